@@ -1,0 +1,14 @@
+export { DEFAULT_TEXT } from "./answer.js";
+export { startProvider } from "./provider.js";
+export type {
+  ErrorName,
+  Fault,
+  FaultPoint,
+  Provider,
+  ProviderOptions,
+  RawReply,
+  ReceivedRequest,
+  Reply,
+  ToolCall,
+  Usage,
+} from "./types.js";

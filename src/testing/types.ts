@@ -1,0 +1,124 @@
+import type { IncomingHttpHeaders } from "node:http";
+
+export interface ProviderOptions {
+  /** With a key, any other gets that API's bad-key error. Without one, any key or none passes. */
+  apiKey?: string;
+  /** Default: any free port. */
+  port?: number;
+}
+
+export interface Provider {
+  /** `http://127.0.0.1:PORT`. Endpoints are matched by the end of the path, so any prefix may follow. */
+  readonly url: string;
+  /** Every request so far, oldest first. A long run may empty it with `requests.length = 0`. */
+  readonly requests: ReceivedRequest[];
+  /** How many requests are being served now. */
+  readonly open: number;
+  /** The most that were served at once. */
+  readonly peak: number;
+  /** Queues one reply for each coming request. A rejected request uses up none. */
+  next(...replies: Reply[]): Provider;
+  /** Sets the reply for when the queue is empty. Default: `{}`, a healthy answer. */
+  always(reply: Reply | ((request: ReceivedRequest) => Reply)): Provider;
+  /** Destroys every socket and clears every timer. Rejects if a function given to `always` threw. */
+  close(): Promise<void>;
+}
+
+/** What to do with one request. `{}` is a healthy answer, in the format of whichever API was called. */
+export interface Reply {
+  /** Streamed a word at a time. Default: `DEFAULT_TEXT`, or none with `toolCalls`. */
+  text?: string;
+  /** Streamed arguments come in several pieces, except from Gemini, which sends each call whole. */
+  toolCalls?: ToolCall[];
+  /** Sent in that API's reasoning form, with a signature that only this provider accepts back. */
+  thinking?: string;
+  /** Default: `"end"`. */
+  stop?: "end" | "length" | "refusal";
+  /** Default: estimated from sizes. */
+  usage?: Partial<Usage>;
+  /** Time before the response headers. */
+  delayMs?: number;
+  /** Sends the headers at once and spreads the body over this long. Without it, the body is one write. */
+  durationMs?: number;
+  headers?: Record<string, string>;
+  /** That API's own status and body for this error. Anywhere past `at: "request"`, it comes inside a 200. */
+  error?: ErrorName;
+  /** The wait hint that goes with `error`, in that API's own form. */
+  retryAfterMs?: number;
+  fault?: Fault;
+  /** Where `error` or `fault` strikes. Default: `"midway"` for `end` and `malformed`, else `"request"`. */
+  at?: FaultPoint;
+  /** Sent as it is, on any path. A `reset` or `stall` fault follows its body. */
+  raw?: RawReply;
+}
+
+export interface ToolCall {
+  name: string;
+  input: object;
+}
+
+/** The cache counts are parts of `inputTokens`, and `reasoningTokens` is a part of `outputTokens`. */
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  reasoningTokens: number;
+}
+
+export type ErrorName =
+  | "overloaded"
+  | "server_error"
+  | "rate_limit"
+  | "no_credit"
+  | "bad_key"
+  | "unknown_model"
+  | "context_length"
+  | "content_policy"
+  | "bad_request";
+
+/**
+ * - `reset`: the socket is destroyed, after what came before was flushed.
+ * - `end`: a clean end with no terminal marker.
+ * - `stall`: silence, until the client leaves.
+ * - `malformed`: an event or body that is not JSON, after which the response goes on to its normal end.
+ */
+export type Fault = "reset" | "end" | "stall" | "malformed";
+
+/**
+ * - `request`: before any response.
+ * - `headers`: after the headers of a 200.
+ * - `opening`: after a stream's opening events, before any content.
+ * - `midway`: after about two thirds of the content deltas, or of a JSON body.
+ */
+export type FaultPoint = "request" | "headers" | "opening" | "midway";
+
+export interface RawReply {
+  /** Default: 200. */
+  status?: number;
+  headers?: Record<string, string>;
+  /** An array of strings or bytes is sent as separate writes, and any other object as JSON. */
+  body: string | Uint8Array | object | (string | Uint8Array)[];
+}
+
+export interface ReceivedRequest {
+  /** Gemini's embedding methods count as `embeddings`, and token counting as `other`. */
+  api: "messages" | "chat" | "responses" | "gemini" | "embeddings" | "other";
+  method: string;
+  /** With its query. */
+  path: string;
+  headers: IncomingHttpHeaders;
+  /** The body, if it is a JSON object. */
+  body: Record<string, unknown> | undefined;
+  raw: Buffer;
+  model: string | undefined;
+  stream: boolean;
+  /** When it arrived, by `performance.now()`. */
+  at: number;
+  /** The status, once headers were sent. */
+  status: number | undefined;
+  /** `faulted` is by the script, `rejected` is by validation, and `abandoned` means that the client left first. */
+  state: "open" | "answered" | "faulted" | "rejected" | "abandoned";
+  /** The usage of the answer that it began to send, even if that was then cut short. */
+  usage: Usage | undefined;
+}
