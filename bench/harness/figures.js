@@ -1,0 +1,19 @@
+const whole = (value) => Math.round(value).toLocaleString("en-US");
+const seconds = (ms) => `${(ms / 1000).toFixed(2)} s`;
+const milliseconds = (ms) => `${whole(ms)} ms`;
+const microseconds = (us) => `${us < 10 ? us.toFixed(2) : whole(us)} µs`;
+
+/** Every figure that a row can return, and how it is printed. */
+export const figures = {
+  calls: { label: "calls", format: whole },
+  lost: { label: "lost", format: whole },
+  silent: { label: "lost silently", format: whole },
+  wasted: { label: "wasted", format: whole },
+  p50Ms: { label: "p50", format: seconds },
+  p99Ms: { label: "p99", format: seconds },
+  lagMs: { label: "harness lag", format: milliseconds },
+  cpuUs: { label: "CPU per call", format: microseconds },
+  heapBytes: { label: "heap per call", format: (bytes) => `${whole(bytes)} B` },
+  elapsedMs: { label: "elapsed", format: milliseconds },
+  cpuMs: { label: "CPU", format: milliseconds },
+};

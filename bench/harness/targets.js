@@ -1,0 +1,23 @@
+import { figures } from "./figures.js";
+
+/**
+ * Judges Stormjib, given each contender's figures from one run.
+ * @typedef {(results: Record<string, Record<string, number>>) => { met: boolean, text: string }} Target
+ */
+
+/** @returns {Target} */
+export function atMost(figure, limit) {
+  const { label, format } = figures[figure];
+  return ({ Stormjib }) => ({
+    met: Stormjib[figure] <= limit,
+    text: `${label} ≤ ${format(limit)}: ${format(Stormjib[figure])}`,
+  });
+}
+
+/** @returns {Target} */
+export function atMostTimes(figure, limit, peer) {
+  return (results) => {
+    const ratio = results.Stormjib[figure] / results[peer][figure];
+    return { met: ratio <= limit, text: `${figures[figure].label} ≤ ${limit} × ${peer}: ${ratio.toFixed(2)} ×` };
+  };
+}
