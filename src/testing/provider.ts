@@ -70,11 +70,11 @@ export async function startProvider({ apiKey, port = 0 }: ProviderOptions = {}):
       return peak;
     },
     next(...replies) {
-      script.queue.push(...replies);
+      script.enqueue(replies);
       return provider;
     },
     always(reply) {
-      script.standing = reply;
+      script.setStanding(reply);
       return provider;
     },
     async close() {

@@ -66,16 +66,18 @@ export interface Usage {
   reasoningTokens: number;
 }
 
-export type ErrorName =
-  | "overloaded"
-  | "server_error"
-  | "rate_limit"
-  | "no_credit"
-  | "bad_key"
-  | "unknown_model"
-  | "context_length"
-  | "content_policy"
-  | "bad_request";
+export type ErrorName = (typeof ERROR_NAMES)[number];
+export const ERROR_NAMES = [
+  "overloaded",
+  "server_error",
+  "rate_limit",
+  "no_credit",
+  "bad_key",
+  "unknown_model",
+  "context_length",
+  "content_policy",
+  "bad_request",
+] as const;
 
 /**
  * - `reset`: the socket is destroyed, after what came before was flushed.
@@ -83,7 +85,8 @@ export type ErrorName =
  * - `stall`: silence, until the client leaves.
  * - `malformed`: an event or body that is not JSON, after which the response goes on to its normal end.
  */
-export type Fault = "reset" | "end" | "stall" | "malformed";
+export type Fault = (typeof FAULTS)[number];
+export const FAULTS = ["reset", "end", "stall", "malformed"] as const;
 
 /**
  * - `request`: before any response.
@@ -91,7 +94,8 @@ export type Fault = "reset" | "end" | "stall" | "malformed";
  * - `opening`: after a stream's opening events, before any content.
  * - `midway`: after about two thirds of the content deltas, or of a JSON body.
  */
-export type FaultPoint = "request" | "headers" | "opening" | "midway";
+export type FaultPoint = (typeof FAULT_POINTS)[number];
+export const FAULT_POINTS = ["request", "headers", "opening", "midway"] as const;
 
 export interface RawReply {
   /** Default: 200. */
