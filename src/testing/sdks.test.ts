@@ -98,9 +98,11 @@ describe.each([false, true])("a tool loop with thinking, streamed: %s", (streame
       ],
       usage: { input_tokens: 100, output_tokens: 40, output_tokens_details: { reasoning_tokens: 15 } },
     });
-    const results = first.output
-      .filter((item) => item.type === "function_call")
-      .map(({ call_id }) => ({ type: "function_call_output" as const, call_id, output: "Rain" }));
+    const results = first.output.flatMap((item) =>
+      item.type === "function_call"
+        ? { type: "function_call_output" as const, call_id: item.call_id, output: "Rain" }
+        : [],
+    );
     const second = await ask(question, ...(first.output as OpenAI.Responses.ResponseInput), ...results);
     expect(second.output).toMatchObject([{ content: [{ text: DEFAULT_TEXT }] }]);
   });
