@@ -1,0 +1,38 @@
+import { hasError } from "../failure.js";
+import { fields, isObject, items, text } from "../json.js";
+import type { WireApi } from "../wire-api.js";
+import { MessagesStreamReader } from "./stream.js";
+import { readUsage } from "./usage.js";
+import { anthropic } from "./vendor.js";
+
+const PATH = "/v1/messages";
+/** Tools that the caller runs. The provider runs any other. */
+const CLIENT_TOOL = /^(custom$|bash_|text_editor_|computer_|memory_)/;
+
+export const messages: WireApi = {
+  name: "messages",
+  vendor: anthropic,
+
+  serves: (path, _query, headers) =>
+    path.endsWith(PATH) || (path.endsWith("/messages") && anthropic.recognises(headers)),
+  intent(path, body) {
+    const model = text(body.model);
+    const pathStart = path.endsWith(PATH) ? path.length - PATH.length : path.lastIndexOf("/");
+    return model === undefined ? undefined : { model, stream: body.stream === true, pathStart };
+  },
+  retarget: (model) => ({ path: PATH, patch: { model } }),
+  hasSideEffects: (body) =>
+    body.thread != null ||
+    items(body.mcp_servers).length > 0 ||
+    items(body.tools).some((tool) => !CLIENT_TOOL.test(text(fields(tool).type) ?? "custom")),
+  usesStoredState: (body, source) => body.container != null || body.thread != null || /"file_id"\s*:\s*"/.test(source),
+
+  errorIn: (body) => (hasError(body) ? body : undefined),
+  facts: ({ usage, model, stop_reason }) => ({
+    usage: isObject(usage) ? readUsage(usage) : undefined,
+    model: text(model),
+    stopReason: text(stop_reason),
+  }),
+  readStream: () => new MessagesStreamReader(),
+  errorEvent: (body) => `event: error\ndata: ${JSON.stringify(body)}\n\n`,
+};

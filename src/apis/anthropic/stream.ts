@@ -1,0 +1,62 @@
+import { fields, isObject, type JsonObject, text } from "../json.js";
+import type { AnswerFacts, EventKind, StreamReader } from "../wire-api.js";
+import { readUsage } from "./usage.js";
+
+export class MessagesStreamReader implements StreamReader {
+  complete = false;
+  #usage: JsonObject | undefined;
+  #model: string | undefined;
+  #stopReason: string | undefined;
+  #opened = false;
+  #openBlocks = 0;
+
+  read(data: unknown, name: string | undefined): EventKind {
+    if (name === "error") return "error";
+    if (!isObject(data)) return name === undefined || /^(message|content_block)_/.test(name) ? "malformed" : "quiet";
+    switch (data.type) {
+      case "content_block_delta":
+        return isEmpty(fields(data.delta)) ? "quiet" : "content";
+      case "content_block_start":
+        this.#openBlocks++;
+        return text(fields(data.content_block).text) ? "content" : "quiet";
+      case "content_block_stop":
+        this.#openBlocks--;
+        return "quiet";
+      case "message_start":
+        return this.#open(fields(data.message));
+      case "message_delta":
+        this.#stopReason = text(fields(data.delta).stop_reason) ?? this.#stopReason;
+        this.#count(data.usage);
+        return "quiet";
+      case "message_stop":
+        // A proxy that closes a cut stream with a marker of its own leaves a block open, and gives no reason.
+        this.complete = this.#stopReason !== undefined || (this.#opened && this.#openBlocks <= 0);
+        return "last";
+      default:
+        return data.error ? "error" : "quiet";
+    }
+  }
+
+  facts(): AnswerFacts {
+    return { usage: this.#usage && readUsage(this.#usage), model: this.#model, stopReason: this.#stopReason };
+  }
+
+  #open(message: JsonObject): EventKind {
+    if (this.#opened) return "malformed";
+    this.#opened = true;
+    this.#model = text(message.model);
+    this.#count(message.usage);
+    return "quiet";
+  }
+
+  /** Counts are cumulative, so a later one replaces an earlier one. */
+  #count(usage: unknown): void {
+    if (!isObject(usage)) return;
+    this.#usage = { ...this.#usage, ...Object.fromEntries(Object.entries(usage).filter(([, n]) => n !== null)) };
+  }
+}
+
+/** Thinking may be withheld, leaving only a signature: a failure after that can still go unseen. */
+function isEmpty(delta: JsonObject): boolean {
+  return delta.type === "signature_delta" || (delta.text ?? delta.thinking ?? delta.partial_json) === "";
+}

@@ -1,0 +1,49 @@
+import type { ErrorDialect } from "../failure.js";
+import type { Vendor } from "../wire-api.js";
+
+const STATUS_OF_TYPE = {
+  invalid_request_error: 400,
+  authentication_error: 401,
+  billing_error: 402,
+  permission_error: 403,
+  not_found_error: 404,
+  conflict_error: 409,
+  request_too_large: 413,
+  rate_limit_error: 429,
+  api_error: 500,
+  timeout_error: 504,
+  overloaded_error: 529,
+};
+
+const errors: ErrorDialect = {
+  statusOfCode: STATUS_OF_TYPE,
+  rules: [
+    { reason: "overloaded", code: ["overloaded_error"] },
+    {
+      reason: "no_credit",
+      code: ["organization_on_hold", "enforced_spend_limit_reached", "contract_spend_limit_reached"],
+    },
+    { reason: "no_credit", status: [400], message: /credit balance is too low|You have reached your specified/i },
+    { reason: "context_length", status: [400], message: /prompt is too long|input is too long|exceed context limit/i },
+    {
+      reason: "unsupported",
+      status: [400],
+      message: /is not supported for this model|does not support assistant message prefill/i,
+    },
+    { reason: "unknown_model", status: [404], message: /^model:/ },
+  ],
+};
+
+export const anthropic: Vendor = {
+  baseUrl: "https://api.anthropic.com",
+  keyVariables: ["ANTHROPIC_API_KEY"],
+  errors,
+  recognises: (headers) => headers["anthropic-version"] !== undefined,
+  onlyReads: (path) => path.endsWith("/count_tokens"),
+  authorize: (apiKey) => ({ "x-api-key": apiKey }),
+  errorBody({ status, code, message }) {
+    const type = Object.entries(STATUS_OF_TYPE).find(([, known]) => known === status)?.[0];
+    const error = { type: type ?? (status < 500 ? "invalid_request_error" : "api_error"), message };
+    return { type: "error", error: { ...error, details: { error_code: code } } };
+  },
+};

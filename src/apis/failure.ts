@@ -1,0 +1,124 @@
+import type { Verdict } from "../core/outcome.js";
+import { fields, isObject, type JsonObject, text } from "./json.js";
+import { waitHintMs } from "./wait-hints.js";
+
+/** Header names are in lower case. */
+export type HeaderMap = Readonly<Record<string, string | undefined>>;
+
+/** Each kind of provider error: its verdict, and the status that stands for it when it came inside a 200. */
+const REASONS = {
+  overloaded: ["transient", 503],
+  server_error: ["transient", 500],
+  rate_limited: ["throttled", 429],
+  bad_key: ["unusable", 401],
+  no_credit: ["unusable", 429],
+  daily_quota: ["unusable", 429],
+  unknown_model: ["unusable", 404],
+  context_length: ["unfit", 400],
+  unsupported: ["unfit", 400],
+  over_rate_limit: ["unfit", 429],
+  content_policy: ["caller", 400],
+  bad_request: ["caller", 400],
+} as const satisfies Record<string, readonly [Verdict, number]>;
+
+export type Reason = keyof typeof REASONS;
+
+/** What an error says, whichever way its body was shaped. */
+export interface ErrorFacts {
+  /** Absent for an error inside a 200 that names none. */
+  readonly status: number | undefined;
+  readonly codes: readonly unknown[];
+  readonly message: string;
+  readonly error: JsonObject;
+}
+
+/** Matches an error for which everything that is given holds. */
+export interface ErrorRule {
+  readonly reason: Reason;
+  readonly status?: readonly number[];
+  readonly code?: readonly string[];
+  readonly message?: RegExp;
+  readonly when?: (facts: ErrorFacts) => boolean;
+}
+
+/** How one provider reports errors. */
+export interface ErrorDialect {
+  /** The first match wins; where none does, the status decides. */
+  readonly rules: readonly ErrorRule[];
+  /** The status that an error's type or code would have had outside a stream. */
+  readonly statusOfCode: Readonly<Record<string, number>>;
+  /** A wait that the body asks for. */
+  waitHintMs?(facts: ErrorFacts): number | undefined;
+}
+
+export interface Failure {
+  readonly verdict: Verdict;
+  readonly reason: Reason;
+  /** The error's own status, or the one that it stands for. Never a success. */
+  readonly status: number;
+  readonly message: string;
+  readonly retryAfterMs: number | undefined;
+  /** The provider turned the request away, and certainly did not run it. */
+  readonly refused: boolean;
+  /** The provider said that another try is pointless. */
+  readonly noRetry: boolean;
+}
+
+export function judge(
+  dialect: ErrorDialect,
+  httpStatus: number | undefined,
+  headers: HeaderMap,
+  body: unknown,
+): Failure {
+  const facts = readFacts(dialect, httpStatus, body);
+  const reason = dialect.rules.find((rule) => matches(rule, facts))?.reason ?? reasonOfStatus(facts.status);
+  const [usual, usualStatus] = REASONS[reason];
+  const shouldRetry = headers["x-should-retry"];
+  const verdict = shouldRetry === "true" && usual === "caller" ? "transient" : usual;
+  const mayPass = verdict === "transient" || verdict === "throttled";
+  return {
+    verdict,
+    reason,
+    status: facts.status ?? usualStatus,
+    message: facts.message,
+    retryAfterMs: mayPass ? (waitHintMs(headers) ?? dialect.waitHintMs?.(facts)) : undefined,
+    refused: httpStatus === undefined ? verdict === "unusable" : usual !== "transient" || reason === "overloaded",
+    noRetry: mayPass && httpStatus !== undefined && shouldRetry === "false",
+  };
+}
+
+/** The error in a body that came with a 200, if there is one. */
+export function hasError(body: unknown): boolean {
+  const { error, object } = fields(Array.isArray(body) ? body[0] : body);
+  return isObject(error) || text(error) !== undefined || object === "error";
+}
+
+const LONGEST_MESSAGE = 4096;
+
+function readFacts({ statusOfCode }: ErrorDialect, httpStatus: number | undefined, body: unknown): ErrorFacts {
+  const outer = fields(Array.isArray(body) ? body[0] : body);
+  const error = isObject(outer.error) ? outer.error : outer;
+  const codes = [fields(error.details).error_code, error.code, error.status, error.type];
+  const implied = codes
+    .map((code) => (typeof code === "string" && Object.hasOwn(statusOfCode, code) ? statusOfCode[code] : Number(code)))
+    .find((status) => status !== undefined && Number.isInteger(status) && status >= 400 && status < 600);
+  const message = text(error.message) ?? text(outer.error) ?? text(body) ?? "";
+  return { status: httpStatus ?? implied, codes, message: message.slice(0, LONGEST_MESSAGE), error };
+}
+
+function matches({ status, code, message, when }: ErrorRule, facts: ErrorFacts): boolean {
+  return (
+    (!status || facts.status === undefined || status.includes(facts.status)) &&
+    (!code || code.some((wanted) => facts.codes.includes(wanted))) &&
+    (!message || message.test(facts.message)) &&
+    (!when || when(facts))
+  );
+}
+
+function reasonOfStatus(status: number | undefined): Reason {
+  if (status === 529) return "overloaded";
+  if (status === undefined || status === 408 || status >= 500) return "server_error";
+  if (status === 429) return "rate_limited";
+  if (status === 401 || status === 403) return "bad_key";
+  return status === 402 ? "no_credit" : "bad_request";
+}

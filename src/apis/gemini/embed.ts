@@ -1,0 +1,17 @@
+import { fields, items } from "../json.js";
+import type { WireApi } from "../wire-api.js";
+import { generateContent, modelPath } from "./generate.js";
+
+/** Addressed, and failing, as generation does; but the body repeats the model's name. */
+export const embedContent: WireApi = {
+  ...generateContent,
+  name: "gemini-embeddings",
+  modelBound: true,
+  serves: (path) => path.endsWith(":embedContent") || path.endsWith(":batchEmbedContents"),
+  retarget(model, path, body) {
+    const name = `models/${model.replace(/^models\//, "")}`;
+    const requests = items(body.requests).map((request) => ({ ...fields(request), model: name }));
+    const patch = { ...(body.model !== undefined && { model: name }), ...(requests.length > 0 && { requests }) };
+    return { path: modelPath(model, path), patch };
+  },
+};

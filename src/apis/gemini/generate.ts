@@ -1,0 +1,97 @@
+import { hasError } from "../failure.js";
+import { count, fields, isObject, items, type JsonObject, text } from "../json.js";
+import type { AnswerFacts, EventKind, StreamReader, Usage, WireApi } from "../wire-api.js";
+import { gemini } from "./vendor.js";
+
+/** Version, model and method. Under a base URL with a version of its own, as on Vertex, the first is absent. */
+const MODEL_PATH = /(\/v1(?:alpha|beta)?)?\/models\/([^/:]+):(\w+)$/;
+const CLIENT_TOOLS = new Set(["functionDeclarations", "function_declarations", "computerUse"]);
+const FILE_REFERENCE = /"file_?[uU]ri"\s*:\s*"[^"]*\/files\//;
+
+export function modelPath(model: string, path: string): string {
+  const [, version = "/v1beta", , method] = MODEL_PATH.exec(path) ?? [];
+  return `${version}/models/${encodeURIComponent(model.replace(/^models\//, ""))}:${method}`;
+}
+
+function readUsage(usage: unknown): Usage | undefined {
+  if (!isObject(usage)) return undefined;
+  return {
+    inputTokens: count(usage.promptTokenCount) + count(usage.toolUsePromptTokenCount),
+    outputTokens: count(usage.candidatesTokenCount) + count(usage.thoughtsTokenCount),
+    cacheReadTokens: count(usage.cachedContentTokenCount),
+    cacheWriteTokens: 0,
+    reasoningTokens: count(usage.thoughtsTokenCount),
+  };
+}
+
+const blockReason = (answer: JsonObject) => text(fields(answer.promptFeedback).blockReason);
+
+class GeminiStreamReader implements StreamReader {
+  readonly #asked: number;
+  readonly #finished = new Set<unknown>();
+  #blocked = false;
+  #usage: unknown;
+  #model: string | undefined;
+  #stopReason: string | undefined;
+
+  constructor(request: JsonObject) {
+    this.#asked = count(fields(request.generationConfig).candidateCount) || 1;
+  }
+
+  get complete(): boolean {
+    return this.#blocked || this.#finished.size >= this.#asked;
+  }
+
+  read(data: unknown): EventKind {
+    if (hasError(data)) return "error";
+    if (!isObject(data)) return "malformed";
+    this.#usage = data.usageMetadata ?? this.#usage;
+    this.#model ??= text(data.modelVersion);
+    if (blockReason(data)) {
+      this.#blocked = true;
+      this.#stopReason = blockReason(data);
+    }
+    let kind: EventKind = "quiet";
+    for (const item of items(data.candidates)) {
+      const { content, finishReason, index } = fields(item);
+      if (items(fields(content).parts).some((part) => fields(part).text !== "")) kind = "content";
+      if (!finishReason || finishReason === "FINISH_REASON_UNSPECIFIED") continue;
+      this.#finished.add(index ?? 0);
+      this.#stopReason = text(finishReason);
+    }
+    return kind;
+  }
+
+  facts(): AnswerFacts {
+    return { usage: readUsage(this.#usage), model: this.#model, stopReason: this.#stopReason };
+  }
+}
+
+export const generateContent: WireApi = {
+  name: "gemini",
+  vendor: gemini,
+
+  // Without `alt=sse` a stream is one long JSON array, which no SDK asks for.
+  serves: (path, query) =>
+    path.endsWith(":generateContent") || (path.endsWith(":streamGenerateContent") && query.includes("alt=sse")),
+  intent(path) {
+    const match = MODEL_PATH.exec(path);
+    return match?.[2]
+      ? { model: match[2], stream: match[3] === "streamGenerateContent", pathStart: match.index }
+      : undefined;
+  },
+  retarget: (model, path) => ({ path: modelPath(model, path), patch: {} }),
+  hasSideEffects: (body) =>
+    items(body.tools).some((tool) => Object.keys(fields(tool)).some((kind) => !CLIENT_TOOLS.has(kind))),
+  usesStoredState: (body, source) =>
+    (body.cachedContent ?? body.continuationToken) != null || FILE_REFERENCE.test(source),
+
+  errorIn: (body) => (hasError(body) ? (Array.isArray(body) ? body[0] : body) : undefined),
+  facts: (answer) => ({
+    usage: readUsage(answer.usageMetadata),
+    model: text(answer.modelVersion),
+    stopReason: text(fields(items(answer.candidates)[0]).finishReason) ?? blockReason(answer),
+  }),
+  readStream: (request) => new GeminiStreamReader(request),
+  errorEvent: (body) => `data: ${JSON.stringify(body)}\n\n`,
+};

@@ -1,0 +1,88 @@
+import { hasError } from "../failure.js";
+import { count, fields, isObject, items, type JsonObject, text } from "../json.js";
+import type { AnswerFacts, EventKind, StreamReader, WireApi } from "../wire-api.js";
+import { addressing, FILE_REFERENCE, readUsage } from "./shared.js";
+
+const chatUsage = (usage: unknown) => readUsage(usage, "prompt_tokens", "completion_tokens");
+
+/** Once generation has begun, some hosts report an error on the choice. */
+function choiceError(choice: JsonObject): JsonObject | undefined {
+  if (isObject(choice.error)) return { error: choice.error };
+  if (choice.finish_reason !== "error") return undefined;
+  return { error: { message: "The model stopped with an error.", type: "server_error", param: null, code: null } };
+}
+
+function hasContent(delta: JsonObject): boolean {
+  for (const name in delta) {
+    const value = delta[name];
+    if (name !== "role" && value && (!Array.isArray(value) || value.length > 0)) return true;
+  }
+  return false;
+}
+
+class ChatStreamReader implements StreamReader {
+  readonly #asked: number;
+  readonly #begun = new Set<unknown>();
+  readonly #finished = new Set<unknown>();
+  #usage: unknown;
+  #model: string | undefined;
+  #stopReason: string | undefined;
+  #done = false;
+
+  constructor(request: JsonObject) {
+    this.#asked = count(request.n) || 1;
+  }
+
+  /** Some servers ignore `n`, so after `[DONE]` it is enough that every choice that began has finished. */
+  get complete(): boolean {
+    return this.#finished.size >= Math.max(this.#begun.size, this.#done ? 1 : this.#asked);
+  }
+
+  read(data: unknown, name: string | undefined): EventKind {
+    if (name === "error") return "error";
+    if (!isObject(data)) {
+      this.#done = typeof data === "string" && data.startsWith("[DONE]");
+      if (this.#done) return "last";
+      return name === undefined ? "malformed" : "quiet";
+    }
+    if (data.error || data.object === "error") return "error";
+    this.#usage = data.usage ?? this.#usage;
+    this.#model ??= text(data.model);
+    let kind: EventKind = "quiet";
+    for (const item of items(data.choices)) {
+      const choice = fields(item);
+      if (choiceError(choice)) return "error";
+      this.#begun.add(choice.index ?? 0);
+      if (hasContent(fields(choice.delta))) kind = "content";
+      if (!choice.finish_reason) continue;
+      this.#finished.add(choice.index ?? 0);
+      this.#stopReason = text(choice.finish_reason);
+    }
+    return kind;
+  }
+
+  facts(): AnswerFacts {
+    return { usage: chatUsage(this.#usage), model: this.#model, stopReason: this.#stopReason };
+  }
+}
+
+export const chat: WireApi = {
+  name: "chat",
+  ...addressing("/chat/completions"),
+  hasSideEffects: (body) =>
+    body.web_search_options != null ||
+    items(body.tools).some((tool) => !/^(function|custom)$/.test(text(fields(tool).type) ?? "function")),
+  usesStoredState: (_body, source) => FILE_REFERENCE.test(source),
+
+  errorIn(body) {
+    if (hasError(body)) return body;
+    return items(fields(body).choices).map(fields).map(choiceError).find(Boolean);
+  },
+  facts: ({ usage, model, choices }) => ({
+    usage: chatUsage(usage),
+    model: text(model),
+    stopReason: text(fields(items(choices)[0]).finish_reason),
+  }),
+  readStream: (request) => new ChatStreamReader(request),
+  errorEvent: (body) => `data: ${JSON.stringify(body)}\n\n`,
+};

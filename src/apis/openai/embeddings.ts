@@ -1,0 +1,11 @@
+import type { WireApi } from "../wire-api.js";
+import { chat } from "./chat.js";
+import { addressing } from "./shared.js";
+
+/** Errors and usage are shaped as in Chat. */
+export const embeddings: WireApi = {
+  ...chat,
+  name: "embeddings",
+  ...addressing("/embeddings"),
+  modelBound: true,
+};

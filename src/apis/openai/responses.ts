@@ -1,0 +1,76 @@
+import { hasError } from "../failure.js";
+import { fields, isObject, items, type JsonObject, text } from "../json.js";
+import type { AnswerFacts, EventKind, StreamReader, WireApi } from "../wire-api.js";
+import { addressing, FILE_REFERENCE, readUsage } from "./shared.js";
+
+/** Tools that the caller runs. The provider runs any other. */
+const CLIENT_TOOL = /^(function|custom|namespace|computer|computer_use_preview|local_shell|apply_patch)$/;
+const STORED_ITEM = /"item_reference"|"encrypted_content"\s*:\s*"|"id"\s*:\s*"rs_/;
+const FAILED = { message: "The response failed.", type: "server_error", param: null, code: "server_error" };
+
+function facts({ usage, model, status, incomplete_details }: JsonObject): AnswerFacts {
+  return {
+    usage: readUsage(usage, "input_tokens", "output_tokens"),
+    model: text(model),
+    stopReason: text(fields(incomplete_details).reason) ?? (status === "in_progress" ? undefined : text(status)),
+  };
+}
+
+class ResponsesStreamReader implements StreamReader {
+  complete = false;
+  #response: JsonObject = {};
+
+  read(data: unknown, name: string | undefined): EventKind {
+    if (name === "error") return "error";
+    if (!isObject(data)) {
+      if (data === "[DONE]") return "last";
+      return name === undefined || name.startsWith("response.") ? "malformed" : "quiet";
+    }
+    if (data.delta !== undefined) return data.delta === "" ? "quiet" : "content";
+    if (isObject(data.response)) this.#response = data.response;
+    const type = text(data.type) ?? name ?? "";
+    if (type === "error" || type === "response.failed" || data.error) return "error";
+    if (type === "response.completed" || type === "response.incomplete") {
+      if (this.#response.status === "failed") return "error";
+      this.complete = true;
+      return "last";
+    }
+    // A server tool's progress is shown to users, and its work cannot be repeated unseen.
+    return type.includes("_call.") ? "content" : "quiet";
+  }
+
+  facts(): AnswerFacts {
+    return facts(this.#response);
+  }
+}
+
+const address = addressing("/responses");
+
+export const responses: WireApi = {
+  name: "responses",
+  ...address,
+  // A background response runs on without us, and its caller needs the opening event, with its id, at once.
+  intent: (path, body) => (body.background === true ? undefined : address.intent(path, body)),
+  hasSideEffects: (body) =>
+    body.conversation != null || items(body.tools).some((tool) => !CLIENT_TOOL.test(text(fields(tool).type) ?? "")),
+  usesStoredState: (body, source) =>
+    (body.previous_response_id ?? body.conversation ?? body.prompt) != null ||
+    FILE_REFERENCE.test(source) ||
+    STORED_ITEM.test(source),
+
+  errorIn(body) {
+    const { type, code, message, param, response } = fields(body);
+    const holder = isObject(response) ? response : body;
+    if (hasError(holder)) return Array.isArray(holder) ? holder : { error: fields(holder).error ?? holder };
+    // The documented error event is flat; the live one nests its fields.
+    if (type === "error") return { error: { message, type: code, param, code } };
+    return type === "response.failed" || fields(holder).status === "failed" ? { error: FAILED } : undefined;
+  },
+  facts,
+  readStream: () => new ResponsesStreamReader(),
+  errorEvent(body) {
+    const { code = null, message, param = null, type = code ?? "server_error" } = fields(body.error);
+    const error = { type, code: code ?? type, message, param };
+    return `event: error\ndata: ${JSON.stringify({ ...error, type: "error", sequence_number: 0, error })}\n\n`;
+  },
+};

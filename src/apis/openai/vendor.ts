@@ -1,0 +1,75 @@
+import type { ErrorDialect, ErrorFacts } from "../failure.js";
+import { fields } from "../json.js";
+import { waitHintMs, waitInMessageMs } from "../wait-hints.js";
+import type { Vendor } from "../wire-api.js";
+
+const NO_CREDIT = [
+  "insufficient_quota",
+  "credit_balance_exhausted",
+  "organization_spend_limit_exceeded",
+  "project_spend_limit_exceeded",
+  "organization_usage_limit_exceeded",
+  "billing_hard_limit_reached",
+  "usage_not_included",
+];
+const POLICY = [
+  "invalid_prompt",
+  "bio_policy",
+  "misalignment_policy_violation",
+  "content_filter",
+  "content_policy_violation",
+  "image_content_policy_violation",
+];
+const CONTEXT_OVERFLOW =
+  /exceeds the context window|maximum context length|exceeds the available context size|reduce the length of the messages|input is too long/i;
+
+const metadata = ({ error }: ErrorFacts) => fields(error.metadata);
+
+/** OpenAI's own errors, and those of the hosts that speak its APIs. */
+const errors: ErrorDialect = {
+  statusOfCode: { invalid_api_key: 401, model_not_found: 404, invalid_request_error: 400, server_error: 500 },
+  rules: [
+    { reason: "no_credit", code: NO_CREDIT },
+    { reason: "content_policy", code: POLICY },
+    { reason: "context_length", code: ["context_length_exceeded", "exceed_context_size_error"] },
+    { reason: "unsupported", code: ["unsupported_parameter", "unsupported_value"] },
+    { reason: "unknown_model", code: ["model_not_found", "model_decommissioned", "DeploymentNotFound"] },
+    { reason: "overloaded", code: ["server_is_overloaded", "service_unavailable_error", "capacity_exceeded"] },
+    // Larger than the whole per-minute limit, so it never passes. Groq says the same with a 413.
+    { reason: "over_rate_limit", status: [429, 413], message: /Request too large for/i },
+    { reason: "over_rate_limit", code: ["rate_limit_exceeded"], when: ({ status }) => status === 413 },
+    { reason: "daily_quota", status: [429], message: /per[ -]day/i },
+    { reason: "rate_limited", code: ["rate_limit_exceeded", "slow_down", "ThrottlingException"] },
+    { reason: "context_length", status: [400, 413, 422], message: CONTEXT_OVERFLOW },
+    {
+      reason: "unknown_model",
+      status: [404],
+      message: /\bmodel\b.{0,200}(not found|does not exist)|No endpoints found/i,
+    },
+    // OpenRouter: a 402 that passes, and a 403 that is about the prompt, not the key.
+    { reason: "rate_limited", when: (facts) => metadata(facts).limit_source === "openrouter_in_flight_budget" },
+    { reason: "content_policy", status: [403], when: (facts) => "reasons" in metadata(facts) },
+    { reason: "content_policy", status: [403], message: /moderation|flagged/i },
+    // Groq's flex tier out of capacity; Bedrock's broken model stream.
+    { reason: "overloaded", when: ({ status }) => status === 498 },
+    { reason: "server_error", when: ({ status }) => status === 424 },
+    { reason: "bad_request", when: ({ status, error }) => !status && /image|^invalid_/.test(String(error.code)) },
+  ],
+  waitHintMs({ error, message }) {
+    const headers = Object.entries(fields(error.headers)).map(([name, value]) => [name.toLowerCase(), String(value)]);
+    return waitHintMs(Object.fromEntries(headers)) ?? waitInMessageMs(message);
+  },
+};
+
+export const openai: Vendor = {
+  baseUrl: "https://api.openai.com/v1",
+  keyVariables: ["OPENAI_API_KEY"],
+  errors,
+  recognises: () => true,
+  onlyReads: (path) => path.endsWith("/input_tokens") || path.endsWith("/moderations"),
+  authorize: (apiKey) => ({ authorization: `Bearer ${apiKey}` }),
+  errorBody({ status, code, message }) {
+    const type = status === 429 ? "rate_limit_error" : status < 500 ? "invalid_request_error" : "server_error";
+    return { error: { message, type, param: null, code } };
+  },
+};

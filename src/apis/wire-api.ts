@@ -1,0 +1,93 @@
+import type { ErrorDialect, HeaderMap } from "./failure.js";
+import type { JsonObject } from "./json.js";
+
+/** The last three counts are parts of the first two. */
+export interface Usage {
+  readonly inputTokens: number;
+  readonly outputTokens: number;
+  readonly cacheReadTokens: number;
+  readonly cacheWriteTokens: number;
+  readonly reasoningTokens: number;
+}
+
+/** What a provider has said about its answer. */
+export interface AnswerFacts {
+  readonly usage: Usage | undefined;
+  readonly model: string | undefined;
+  /** In the API's own words. */
+  readonly stopReason: string | undefined;
+}
+
+/**
+ * What one stream event means.
+ * - `quiet`: an opening event, a ping or bookkeeping. It commits nobody to this answer.
+ * - `content`: part of the answer.
+ * - `last`: nothing follows.
+ * - `error`: the provider reports a failure.
+ * - `malformed`: not an event of this API.
+ */
+export type EventKind = "quiet" | "content" | "last" | "error" | "malformed";
+
+/** Follows one answer's stream. */
+export interface StreamReader {
+  /** `data` is the event's parsed JSON, or the raw text where that is not JSON. */
+  read(data: unknown, name: string | undefined): EventKind;
+  /** The API's proof of a whole answer has arrived. */
+  readonly complete: boolean;
+  facts(): AnswerFacts;
+}
+
+/** An error in no API's shape yet. */
+export interface PlainError {
+  readonly status: number;
+  readonly code: string;
+  readonly message: string;
+}
+
+/** What the wire APIs of one vendor share. */
+export interface Vendor {
+  readonly baseUrl: string;
+  /** The environment variables that the vendor's SDKs take a key from. */
+  readonly keyVariables: readonly string[];
+  readonly errors: ErrorDialect;
+  /** Whether a request to some other path is meant for this vendor. */
+  recognises(headers: HeaderMap): boolean;
+  /** Whether a POST to this other path only reads. */
+  onlyReads(path: string): boolean;
+  authorize(apiKey: string): Record<string, string>;
+  errorBody(error: PlainError): JsonObject;
+}
+
+/** What a request to a wire API asks for. */
+export interface Intent {
+  readonly model: string;
+  readonly stream: boolean;
+  /** Where the API's own part of the path begins; what precedes it belongs to the base URL. */
+  readonly pathStart: number;
+}
+
+/** All that is known about one wire API. */
+export interface WireApi {
+  readonly name: string;
+  readonly vendor: Vendor;
+  /** Answers from different models cannot stand in for each other. */
+  readonly modelBound?: boolean;
+
+  /** Whether a POST belongs to this API, by its address alone. */
+  serves(path: string, query: string, headers: HeaderMap): boolean;
+  /** `undefined` for a request that is best passed through unread. */
+  intent(path: string, body: JsonObject): Intent | undefined;
+  /** The path under a base URL, and the changes to the body, that put the same request to another model. */
+  retarget(model: string, path: string, body: JsonObject): { readonly path: string; readonly patch: JsonObject };
+  /** The provider acts on this request beyond answering it, so running it twice may do harm. */
+  hasSideEffects(body: JsonObject): boolean;
+  /** The request refers to something stored in one account, which no other could find. */
+  usesStoredState(body: JsonObject, source: string): boolean;
+
+  /** The error that a 200's body or a stream event holds, as this API's error body. */
+  errorIn(body: unknown): unknown;
+  facts(answer: JsonObject): AnswerFacts;
+  readStream(request: JsonObject): StreamReader;
+  /** An error body as this API's stream event, framing included. */
+  errorEvent(body: JsonObject): string;
+}

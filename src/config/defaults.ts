@@ -1,0 +1,40 @@
+import type { BreakerSettings, LimitSettings, RetrySettings } from "../core/settings.js";
+import type { Config, GuardConfig } from "./schema.js";
+
+export const DEFAULT_FIRST_CONTENT_MS = 30 * 60_000;
+export const DEFAULT_IDLE_MS = 5 * 60_000;
+/** With a backup, a stream that has no response headers after this long moves to it. */
+export const DEFAULT_STREAM_RESPONSE_MS = 60_000;
+
+export function retrySettings(retry: Config["retry"] = {}): RetrySettings {
+  return {
+    maxAttempts: retry.maxAttempts ?? 12,
+    maxBilled: retry.maxBilled ?? 3,
+    baseDelayMs: retry.baseDelay ?? 250,
+    maxDelayMs: retry.maxDelay ?? Math.max(10_000, retry.baseDelay ?? 0),
+    maxWaitMs: retry.maxWait ?? 60_000,
+    switchAfterMs: retry.switchAfter ?? 2000,
+  };
+}
+
+export interface Guards {
+  /** Only those that the user set: what the defaults are depends on the call. */
+  readonly timeouts: NonNullable<GuardConfig["timeouts"]>;
+  readonly breaker: BreakerSettings;
+  readonly limits: LimitSettings;
+}
+
+/** Merges layers of settings key by key, each over the one before. */
+export function guards(...layers: readonly GuardConfig[]): Guards {
+  const merged = <Name extends keyof GuardConfig>(name: Name) => {
+    const entries = layers.flatMap((layer) => Object.entries(layer[name] ?? {}));
+    return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as NonNullable<GuardConfig[Name]>;
+  };
+  const { failures, cooldown, probes = 3, successes = 1, whenOpen = "wait" } = merged("breaker");
+  const { concurrency = Infinity, queue = 100_000 } = merged("limits");
+  return {
+    timeouts: merged("timeouts"),
+    breaker: { failures, cooldownMs: cooldown, probes, successes, whenOpen },
+    limits: { concurrency, queue },
+  };
+}

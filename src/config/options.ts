@@ -1,0 +1,91 @@
+import type { Duration } from "./duration.js";
+
+export interface RetryOptions {
+  /** Attempts for one call over all its targets, the first included. Default 12. */
+  maxAttempts?: number;
+  /** Failures that may have been billed (timeouts, cut streams) before only untried targets remain. Default 3. */
+  maxBilled?: number;
+  /** The ceiling of the first delay; it doubles with each failure. Default 250 ms. */
+  baseDelay?: Duration;
+  /** The highest that ceiling goes. `Retry-After` may exceed it. Default 10 s. */
+  maxDelay?: Duration;
+  /** The most that one call waits, in all, on backoff, pauses and open breakers. Default 60 s. */
+  maxWait?: Duration;
+  /** How long a call waits for a healthy target before it turns to the next. Default 2 s. */
+  switchAfter?: Duration;
+}
+
+export interface TimeoutOptions {
+  /** From the start of an attempt to its first content. An unstreamed answer is its own. Default 30 min. */
+  firstContent?: Duration;
+  /** The longest silence once a response has begun. Default 5 min. */
+  idle?: Duration;
+  /** One attempt, to the end of its body. No default. */
+  attempt?: Duration;
+  /** The whole call, waits included. No default. */
+  call?: Duration;
+}
+
+export interface BreakerOptions {
+  /** The run of failures that opens the breaker. Default: 5 with a backup, 12 without. */
+  failures?: number;
+  /** How long it then admits nobody. Default: a probe after 250 ms, slowing to one every 1.5 s. */
+  cooldown?: Duration;
+  /** Probes in flight at once. Default 3. */
+  probes?: number;
+  /** Successful probes that close it. Default 1. */
+  successes?: number;
+  /** What a call does when all its targets are open. Default `"wait"`, for up to `retry.maxWait`. */
+  whenOpen?: "wait" | "fail";
+}
+
+export interface LimitOptions {
+  /** Attempts in flight at once, for each target. No default. */
+  concurrency?: number;
+  /** Calls that may wait, for each target. Default 100,000. */
+  queue?: number;
+}
+
+/** Set for everything, for a provider or for a target. The narrowest wins, key by key. */
+export interface GuardOptions {
+  timeouts?: TimeoutOptions;
+  breaker?: BreakerOptions;
+  limits?: LimitOptions;
+}
+
+export const API_NAMES = ["anthropic", "openai", "openai-chat", "gemini"] as const;
+export type ApiName = (typeof API_NAMES)[number];
+
+export interface ProviderOptions extends GuardOptions {
+  /** `openai` serves Chat Completions and Responses; `openai-chat` is a compatible server with Chat only. */
+  api?: ApiName;
+  /** As that API's own SDK takes it. Default: the vendor's. */
+  baseUrl?: string;
+  /** Default: the caller's credential where the call was addressed to this provider. */
+  apiKey?: string;
+}
+
+export interface TargetOptions extends GuardOptions {
+  /** `provider/model`, split at the first slash. */
+  target: string;
+  /** Merged into the request body for this target. `null` removes a field. */
+  params?: Record<string, unknown>;
+}
+
+export type RouteTarget = string | TargetOptions;
+
+export interface StreamOptions {
+  /** What a failure after the first content does: `"fail"` loudly (the default), or retry unseen, by `"buffer"`. */
+  recover?: "fail" | "buffer";
+}
+
+export interface StormjibOptions extends GuardOptions {
+  retry?: RetryOptions;
+  stream?: StreamOptions;
+  /** `anthropic`, `openai` and `gemini` are predefined. */
+  providers?: Record<string, ProviderOptions>;
+  /** From a requested model to its targets, best first. A nested list is a pool of equals. */
+  routes?: Record<string, readonly (RouteTarget | readonly RouteTarget[])[]>;
+  /** Sends requests in place of the built-in transport. */
+  fetch?: typeof fetch;
+}

@@ -1,0 +1,79 @@
+import * as v from "valibot";
+import { API_NAMES } from "./options.js";
+import {
+  callback,
+  count,
+  duration,
+  finiteDuration,
+  isPlainObject,
+  oneOf,
+  section,
+  table,
+  text,
+  timeout,
+} from "./validate.js";
+
+export const retryEntries = {
+  maxAttempts: count(1),
+  maxBilled: count(1),
+  baseDelay: finiteDuration,
+  maxDelay: duration,
+  maxWait: duration,
+  switchAfter: duration,
+};
+
+export const guardEntries = {
+  timeouts: section({ firstContent: timeout, idle: timeout, attempt: timeout, call: timeout }),
+  breaker: section({
+    failures: count(1),
+    cooldown: finiteDuration,
+    probes: count(1),
+    successes: count(1),
+    whenOpen: oneOf(["wait", "fail"]),
+  }),
+  limits: section({ concurrency: count(1), queue: count(0) }),
+};
+
+// These messages never quote the value: a key or a URL may be a secret.
+const baseUrl = v.pipe(
+  text,
+  v.check((url) => /^https?:\/\//i.test(url) && URL.canParse(url), "must be an http or https URL"),
+  v.check((url) => !/^[^/]*\/\/[^/]*@/.test(url), "must not hold a user name or password; use apiKey"),
+);
+const apiKey = v.pipe(
+  v.string("must be text"),
+  v.trim(),
+  v.nonEmpty("must not be empty"),
+  v.regex(/^[\x20-\x7e]*$/, "holds a character that cannot go in an HTTP header"),
+);
+
+const provider = section({ api: oneOf(API_NAMES), baseUrl, apiKey, ...guardEntries });
+
+const targetName = v.pipe(
+  v.string('must be "provider/model"'),
+  v.regex(/^[^/]+\/./, (issue) => `must be "provider/model", not ${issue.received}`),
+);
+const targetObject = v.pipe(
+  section({ target: targetName, params: table(v.unknown()), ...guardEntries }),
+  v.check(({ target }) => target !== undefined, 'needs a target, as "provider/model"'),
+);
+const target = v.lazy((input) => (isPlainObject(input) ? targetObject : targetName));
+
+function listOf<Item extends v.GenericSchema>(item: Item) {
+  return v.pipe(v.array(item, "must be a list of targets"), v.nonEmpty("must name at least one target"));
+}
+const pool = listOf(target);
+const route = listOf(v.lazy((input) => (Array.isArray(input) ? pool : target)));
+
+export const optionsSchema = section({
+  retry: section(retryEntries),
+  ...guardEntries,
+  stream: section({ recover: oneOf(["fail", "buffer"]) }),
+  providers: table(provider),
+  routes: table(route),
+  fetch: callback<typeof fetch>(),
+});
+
+/** Options that have passed the schema, with durations in milliseconds. */
+export type Config = v.InferOutput<typeof optionsSchema>;
+export type GuardConfig = Pick<Config, keyof typeof guardEntries>;

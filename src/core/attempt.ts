@@ -1,0 +1,127 @@
+import type { Trial } from "./breaker.js";
+import { Alarm, type AlarmOwner, type Clock } from "./clock.js";
+import type { AttemptTimeout, Interruption, Outcome } from "./outcome.js";
+import type { Target } from "./target.js";
+import type { Ticket } from "./ticket.js";
+
+/** What an attempt does. It reports to its `Attempt`, and ends by calling `settle` or by being stopped. */
+export interface Work<O extends Outcome> {
+  start(): void;
+  /** Lets go of everything at once and says how things stand. */
+  stop(interruption: Interruption): O;
+}
+
+export interface AttemptOwner<T extends Target, O extends Outcome> {
+  readonly clock: Clock;
+  conclude(attempt: Attempt<T, O>, outcome: O, now: number): void;
+}
+
+/** One try at one target, and the timeouts that watch it. */
+export class Attempt<T extends Target = Target, O extends Outcome = Outcome> implements AlarmOwner {
+  readonly ticket: Ticket<T>;
+  readonly trial: Trial;
+  /** Counts from 1. */
+  readonly number: number;
+  /** How long the call waited before this attempt. */
+  readonly waitMs: number;
+  contentAt: number | undefined;
+  endedAt: number | undefined;
+  outcome: O | undefined;
+
+  readonly #owner: AttemptOwner<T, O>;
+  readonly #alarm: Alarm;
+  #work: Work<O> | undefined;
+  /** The latest sign of life; `Infinity` while silence is our own doing. */
+  #heardAt: number | undefined;
+
+  constructor(owner: AttemptOwner<T, O>, ticket: Ticket<T>, trial: Trial, number: number, waitMs: number) {
+    this.#owner = owner;
+    this.#alarm = new Alarm(owner.clock, this);
+    this.ticket = ticket;
+    this.trial = trial;
+    this.number = number;
+    this.waitMs = waitMs;
+  }
+
+  get target(): T {
+    return this.ticket.target;
+  }
+
+  run(work: Work<O>): void {
+    this.#work = work;
+    this.#setAlarm(this.trial.startedAt);
+    work.start();
+  }
+
+  /** A sign of life: starts the idle timeout afresh. */
+  heard(): void {
+    if (this.outcome) return;
+    const wasWatched = this.#heardAt !== undefined && this.#heardAt !== Infinity;
+    this.#heardAt = this.#owner.clock.now();
+    // A running alarm is left to ring and move itself, which is cheaper than moving it for every chunk.
+    if (!wasWatched) this.#setAlarm(this.#heardAt);
+  }
+
+  /** We have stopped reading, so silence means nothing until the next `heard`. */
+  suspendIdle(): void {
+    this.#heardAt = Infinity;
+  }
+
+  /** The answer has begun. */
+  content(): void {
+    if (this.contentAt !== undefined || this.outcome) return;
+    const now = this.#owner.clock.now();
+    this.#answering(now);
+    this.target.gate.admitWaiting(now);
+  }
+
+  /** Ends the attempt. Only the first outcome counts. */
+  settle(outcome: O): void {
+    if (this.outcome) return;
+    const now = this.#owner.clock.now();
+    this.outcome = outcome;
+    this.endedAt = now;
+    this.#work = undefined;
+    this.#alarm.clear();
+    if (outcome.verdict === "ok" && this.contentAt === undefined) this.#answering(now);
+    this.#owner.conclude(this, outcome, now);
+  }
+
+  interrupt(interruption: Interruption): void {
+    if (this.#work) this.settle(this.#work.stop(interruption));
+  }
+
+  onAlarm(now: number): void {
+    const timeout = TIMEOUTS.find((timeout) => this.#expiresAt(timeout) <= now);
+    if (timeout) this.interrupt({ kind: "timeout", timeout, afterMs: this.target.timeouts[`${timeout}Ms`] });
+    else this.#setAlarm(now);
+  }
+
+  #answering(now: number): void {
+    this.contentAt = now;
+    this.target.gate.answering(this.trial, this.target, now);
+  }
+
+  #setAlarm(now: number): void {
+    let at = Infinity;
+    for (const timeout of TIMEOUTS) at = Math.min(at, this.#expiresAt(timeout));
+    this.#alarm.set(at, now);
+  }
+
+  #expiresAt(timeout: AttemptTimeout): number {
+    const { timeouts } = this.target;
+    const { startedAt } = this.trial;
+    switch (timeout) {
+      case "attempt":
+        return startedAt + timeouts.attemptMs;
+      case "firstContent":
+        return this.contentAt === undefined ? startedAt + timeouts.firstContentMs : Infinity;
+      case "response":
+        return this.#heardAt === undefined ? startedAt + timeouts.responseMs : Infinity;
+      case "idle":
+        return (this.#heardAt ?? Infinity) + timeouts.idleMs;
+    }
+  }
+}
+
+const TIMEOUTS: readonly AttemptTimeout[] = ["attempt", "firstContent", "response", "idle"];

@@ -1,0 +1,87 @@
+import type { Refusal } from "./outcome.js";
+import type { Target } from "./target.js";
+import type { Ticket } from "./ticket.js";
+
+/** How long a call is prepared to wait, as points in time. */
+export interface Horizon {
+  readonly now: number;
+  /** For a preferred target, while a lesser one could serve. */
+  readonly switchAt: number;
+  /** For a target that is down. */
+  readonly patienceEndsAt: number;
+  /** For anything at all. */
+  readonly waitUntil: number;
+}
+
+export function canStart(ticket: Ticket, now: number): boolean {
+  return ticket.notBefore <= now && ticket.target.gate.admits(ticket, now);
+}
+
+/** While the ticket is held up by a failure, its own or the target's, the earliest that this could end. */
+export function stalledUntil(ticket: Ticket, now: number): number | undefined {
+  const downUntil = ticket.target.gate.downUntil(ticket, now);
+  return ticket.notBefore > now ? Math.max(ticket.notBefore, downUntil ?? now) : downUntil;
+}
+
+/** Why the call cannot wait for this ticket's turn, if it cannot. */
+export function refusal(ticket: Ticket, { now, patienceEndsAt, waitUntil }: Horizon): Refusal | undefined {
+  const { gate, breaker, limits } = ticket.target;
+  const until = stalledUntil(ticket, now);
+  if (until !== undefined) {
+    const isOpen = gate.breaker.state !== "closed";
+    const tooLong = until > Math.min(patienceEndsAt, waitUntil) || now >= patienceEndsAt;
+    if (tooLong || (isOpen && breaker.whenOpen === "fail")) {
+      return { kind: isOpen ? "circuit_open" : "paused", retryAfterMs: until - now };
+    }
+  }
+  if (now >= waitUntil) return { kind: "deadline" };
+  return ticket.notBefore <= now && gate.queued >= limits.queue ? { kind: "queue_full" } : undefined;
+}
+
+/** Whether another of the call's targets could take over from this one. */
+export function hasBackup(ticket: Ticket, tickets: readonly Ticket[], now: number): boolean {
+  return tickets.some(
+    (other) =>
+      other !== ticket &&
+      other.standing !== "ruledOut" &&
+      other.target.gate.breaker.state === "closed" &&
+      other.target.gate.benchedUntil <= now,
+  );
+}
+
+/**
+ * The tickets that a call should start on or wait for, best first: the best pool that can serve soon, or failing
+ * that, every target that can serve at all.
+ */
+export function shortlist<T extends Target>(tickets: readonly Ticket<T>[], horizon: Horizon): readonly Ticket<T>[] {
+  const { now } = horizon;
+  const remaining = tickets.filter((ticket) => ticket.standing !== "ruledOut");
+  for (const ticket of remaining) ticket.hasBackup = hasBackup(ticket, tickets, now);
+  const viable = narrow(remaining, (ticket) => canStart(ticket, now) || !refusal(ticket, horizon));
+  const usable = narrow(viable, (ticket) => ticket.target.gate.benchedUntil <= now);
+  const preferred = usable.filter((ticket) => ticket.standing === "preferred" && servesSoon(ticket, horizon));
+  const rank = preferred[0]?.target.rank;
+  return (rank === undefined ? usable : preferred.filter((ticket) => ticket.target.rank === rank)).sort(bestFirst);
+}
+
+/** Those that pass the test, or all of them when none does. */
+function narrow<T>(items: T[], test: (item: T) => boolean): T[] {
+  const passing = items.filter(test);
+  return passing.length > 0 ? passing : items;
+}
+
+function servesSoon(ticket: Ticket, { now, switchAt }: Horizon): boolean {
+  if (canStart(ticket, now)) return true;
+  if (now >= switchAt || ticket.target.gate.breaker.state !== "closed") return false;
+  return (stalledUntil(ticket, now) ?? now) <= switchAt;
+}
+
+function bestFirst({ target: a, failures: aFailures }: Ticket, { target: b, failures: bFailures }: Ticket): number {
+  return (
+    aFailures - bFailures ||
+    a.rank - b.rank ||
+    a.gate.running - b.gate.running ||
+    Math.sign(a.gate.startedAt - b.gate.startedAt) ||
+    0
+  );
+}

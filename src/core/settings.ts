@@ -1,0 +1,40 @@
+export interface RetrySettings {
+  readonly maxAttempts: number;
+  readonly maxBilled: number;
+  readonly baseDelayMs: number;
+  readonly maxDelayMs: number;
+  readonly maxWaitMs: number;
+  readonly switchAfterMs: number;
+}
+
+export interface BreakerSettings {
+  /** The run of failures that opens the breaker. Adaptive when unset. */
+  readonly failures: number | undefined;
+  /** How long it then admits nobody. Adaptive when unset. */
+  readonly cooldownMs: number | undefined;
+  readonly probes: number;
+  readonly successes: number;
+  readonly whenOpen: "wait" | "fail";
+}
+
+export interface LimitSettings {
+  readonly concurrency: number;
+  readonly queue: number;
+}
+
+/** The limits on one attempt. `Infinity` switches one off. */
+export interface AttemptTimeouts {
+  /** From the start to the end. */
+  readonly attemptMs: number;
+  /** From the start to the first content. */
+  readonly firstContentMs: number;
+  /** From the start to the first sign of life. */
+  readonly responseMs: number;
+  /** From one sign of life to the next. */
+  readonly idleMs: number;
+}
+
+/** For work that gives no sign of life until it ends. */
+export function onlyAttempt(attemptMs: number): AttemptTimeouts {
+  return { attemptMs, firstContentMs: Infinity, responseMs: Infinity, idleMs: Infinity };
+}

@@ -1,0 +1,23 @@
+import type { Engine } from "../llm/engine.js";
+import { OUTBOUND } from "../transport/index.js";
+import { type FetchArguments, readAnyArguments, readCommonArguments } from "./arguments.js";
+import { FetchResponder } from "./responder.js";
+
+/** A `fetch` that runs each request through the engine. */
+export function createFetch(engine: Engine): typeof fetch {
+  // Kept from now, for the day when the function made here is installed as the global one.
+  const underlying = globalThis.fetch;
+
+  const run = ({ request, signal }: FetchArguments) =>
+    new Promise<Response>((resolve, reject) => {
+      const responder = new FetchResponder(request, signal, resolve, reject);
+      responder.call = engine.call(request, responder, signal);
+      responder.call.start();
+    });
+
+  return async (input, init) => {
+    if (init && OUTBOUND in init) return underlying(input, init);
+    const args = readCommonArguments(input, init) ?? (await readAnyArguments(input, init));
+    return args ? run(args) : underlying(input, init);
+  };
+}

@@ -1,0 +1,123 @@
+import { ByteQueue } from "../llm/bytes.js";
+import type { Responder } from "../llm/delivery.js";
+import type { LlmCall } from "../llm/llm-call.js";
+import type { HttpHead, HttpRequest } from "../transport/transport.js";
+
+/** Past this much unread, the provider is asked to wait. */
+const HIGH_WATER_BYTES = 64 * 1024;
+const BODILESS = new Set([204, 205, 304]);
+
+/** As with `fetch`, a body that was dropped unread gives its connection, and here its slot, back. */
+const dropped = new FinalizationRegistry<ReadableStream>((body) => {
+  if (!body.locked) body.cancel().catch(() => {});
+});
+
+/** Answers with a web `Response`. */
+export class FetchResponder implements Responder {
+  call: LlmCall | undefined;
+
+  readonly #request: HttpRequest;
+  readonly #signal: AbortSignal | undefined;
+  /** Let go of once it has settled, or it would keep the response from being collected. */
+  #promise: { resolve(response: Response): void; reject(reason: unknown): void } | undefined;
+  #controller: ReadableStreamDefaultController<Uint8Array> | undefined;
+  /** Our own queue: a stream's is thrown away on an error, and with it the event that explains the error. */
+  readonly #unread = new ByteQueue();
+  #readerWaits = false;
+  #ending: "end" | Error | undefined;
+
+  constructor(
+    request: HttpRequest,
+    signal: AbortSignal | undefined,
+    resolve: (response: Response) => void,
+    reject: (reason: unknown) => void,
+  ) {
+    this.#request = request;
+    this.#signal = signal;
+    this.#promise = { resolve, reject };
+  }
+
+  send(head: HttpHead, body: Uint8Array): void {
+    this.open(head, false);
+    this.#unread.push(body);
+    this.end();
+  }
+
+  open(head: HttpHead, isLive = true): void {
+    const { method, origin, path } = this.#request;
+    const body = BODILESS.has(head.status) || method === "HEAD" ? null : this.#stream();
+    const response = new Response(body, {
+      status: head.status > 599 ? 502 : head.status,
+      statusText: head.statusText.replace(/[^\t\x20-\x7e]/g, ""),
+      headers: Object.entries(head.headers),
+    });
+    for (const cookie of head.cookies ?? []) response.headers.append("set-cookie", cookie);
+    Object.defineProperty(response, "url", { value: head.redirectedTo ?? origin + path });
+    if (head.redirectedTo) Object.defineProperty(response, "redirected", { value: true });
+    if (body && isLive) dropped.register(response, body, this);
+    this.#promise?.resolve(response);
+    this.#promise = undefined;
+  }
+
+  write(chunk: Uint8Array): boolean {
+    if (!this.#controller) return true;
+    this.#unread.push(chunk);
+    this.#serve();
+    return this.#unread.size < HIGH_WATER_BYTES;
+  }
+
+  end(): void {
+    this.#finish("end");
+  }
+
+  fail(error: Error): void {
+    this.#finish(error);
+  }
+
+  abandon(reason: unknown): void {
+    dropped.unregister(this);
+    this.#promise?.reject(reason);
+    this.#controller?.error(reason);
+    this.#controller = undefined;
+  }
+
+  #finish(ending: "end" | Error): void {
+    dropped.unregister(this);
+    this.#ending = ending;
+    this.#serve();
+  }
+
+  #stream(): ReadableStream<Uint8Array> {
+    const source = {
+      start: (controller: ReadableStreamDefaultController<Uint8Array>) => {
+        this.#controller = controller;
+      },
+      pull: () => {
+        if (this.#signal?.aborted) this.abandon(this.#signal.reason);
+        this.#readerWaits = true;
+        this.#serve();
+        if (!this.#ending) this.call?.resume();
+      },
+      cancel: (reason: unknown) => {
+        this.#controller = undefined;
+        this.call?.abort(reason);
+      },
+    };
+    return new ReadableStream(source, { highWaterMark: 0 });
+  }
+
+  /** Gives a waiting reader all that has arrived, or else the ending. */
+  #serve(): void {
+    const controller = this.#controller;
+    if (!controller || !this.#readerWaits) return;
+    if (this.#unread.size > 0) {
+      this.#readerWaits = false;
+      controller.enqueue(this.#unread.take());
+      if (this.#ending !== "end") return;
+    }
+    if (!this.#ending) return;
+    this.#controller = undefined;
+    if (this.#ending === "end") controller.close();
+    else controller.error(this.#ending);
+  }
+}

@@ -1,0 +1,49 @@
+import { parseDuration } from "../config/duration.js";
+import type { HttpHeaders } from "../transport/transport.js";
+
+/** What a caller asks of Stormjib in `x-stormjib-*` request headers. */
+export interface Controls {
+  readonly tenant: string;
+  readonly priority: number;
+  readonly timeoutMs: number | undefined;
+  readonly fallback: boolean;
+  /** What is wrong with those headers, if anything. */
+  readonly problem?: string | undefined;
+}
+
+const PREFIX = "x-stormjib-";
+const LONGEST_TENANT = 256;
+const NO_CONTROLS: Controls = { tenant: "default", priority: 0, timeoutMs: undefined, fallback: true };
+
+/** Removes the control headers, which are never forwarded, and returns what they say. */
+export function takeControls(headers: HttpHeaders): Controls {
+  let given: Map<string, string> | undefined;
+  for (const name in headers) {
+    if (!name.startsWith(PREFIX)) continue;
+    given ??= new Map();
+    given.set(name.slice(PREFIX.length), headers[name] as string);
+    delete headers[name];
+  }
+  return given ? parse(given) : NO_CONTROLS;
+}
+
+function parse(given: ReadonlyMap<string, string>): Controls {
+  let problem: string | undefined;
+  const read = (name: string, expected: string, accepts: (value: string) => boolean) => {
+    const value = given.get(name);
+    if (!value || accepts(value)) return value || undefined;
+    problem ??= `The ${PREFIX}${name} header must be ${expected}, not ${JSON.stringify(value.slice(0, 40))}.`;
+    return undefined;
+  };
+  const tenant = read("tenant", `at most ${LONGEST_TENANT} characters`, (value) => value.length <= LONGEST_TENANT);
+  const priority = read("priority", "an integer", (value) => /^[+-]?\d{1,15}$/.test(value));
+  const timeout = read("timeout", 'a duration above zero, such as "30s"', (value) => Boolean(parseDuration(value)));
+  const fallback = read("fallback", '"on" or "off"', (value) => /^(on|off)$/i.test(value));
+  return {
+    tenant: tenant ?? NO_CONTROLS.tenant,
+    priority: Number(priority ?? 0),
+    timeoutMs: timeout === undefined ? undefined : parseDuration(timeout),
+    fallback: fallback?.toLowerCase() !== "off",
+    problem,
+  };
+}

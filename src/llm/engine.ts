@@ -1,0 +1,56 @@
+import { retrySettings } from "../config/defaults.js";
+import type { Config } from "../config/schema.js";
+import type { Clock } from "../core/clock.js";
+import { Emitter } from "../core/emitter.js";
+import type { RetrySettings } from "../core/settings.js";
+import { createTransport } from "../transport/index.js";
+import type { HttpRequest, Transport } from "../transport/transport.js";
+import type { Responder } from "./delivery.js";
+import { Gates } from "./gates.js";
+import { LlmCall } from "./llm-call.js";
+import type { EngineEvents } from "./records.js";
+import { LlmRequest } from "./request.js";
+import { Router } from "./router.js";
+
+/** What all the calls of one engine share. */
+export interface EngineParts {
+  readonly clock: Clock;
+  readonly retry: RetrySettings;
+  readonly buffering: boolean;
+  readonly gates: Gates;
+  readonly router: Router;
+  readonly transport: Transport;
+  readonly events: Emitter<EngineEvents>;
+}
+
+/** What stands behind every door. */
+export class Engine {
+  readonly events = new Emitter<EngineEvents>();
+  readonly #parts: EngineParts;
+
+  constructor(config: Config, clock: Clock, transport = createTransport(config.fetch)) {
+    const { events } = this;
+    const gates = new Gates(clock, (event) => events.emit("health", event));
+    const buffering = config.stream?.recover === "buffer";
+    const retry = retrySettings(config.retry);
+    this.#parts = {
+      clock,
+      // Recovering from a cut stream is the point of these modes, so it gets more room.
+      retry: buffering ? { ...retry, maxBilled: 2 * retry.maxBilled } : retry,
+      buffering,
+      gates,
+      router: new Router(config, gates),
+      transport,
+      events,
+    };
+  }
+
+  /** A call that has yet to `start`. */
+  call(request: HttpRequest, responder: Responder, signal: AbortSignal | undefined): LlmCall {
+    return new LlmCall(new LlmRequest(request), responder, signal, this.#parts);
+  }
+
+  close(): Promise<void> {
+    return this.#parts.transport.close();
+  }
+}

@@ -1,0 +1,57 @@
+import type { Usage } from "../apis/wire-api.js";
+import type { HealthEvent } from "../core/gate.js";
+import { type AttemptEvent, type AttemptSummary, type CallSummary, summarize } from "../core/records.js";
+import type { LlmAttempt } from "./http-work.js";
+import type { Skipped } from "./router.js";
+
+export interface AttemptRecord extends AttemptSummary {
+  /** The provider's id for the request. */
+  readonly requestId: string | undefined;
+  /** As far as the provider reported it. */
+  readonly usage: Usage | undefined;
+}
+
+/** What happened to one call. It holds no prompt, answer or key. */
+export interface CallRecord extends CallSummary<AttemptRecord> {
+  /** Whose answer or error the caller got: `provider/model`, or `host/model` with no route. */
+  readonly target: string;
+  /** The wire API, or `other` for a request that was passed through. */
+  readonly api: string;
+  readonly stream: boolean;
+  readonly tenant: string;
+  readonly requestedModel: string | undefined;
+  /** The model that the provider says answered. */
+  readonly model: string | undefined;
+  /** The status that the caller got. */
+  readonly status: number | undefined;
+  /** For a failed call, a short, stable name for the cause. */
+  readonly reason: string | undefined;
+  /** Why the model stopped, in the API's own words. */
+  readonly stopReason: string | undefined;
+  /** Of the answer; zeros where the provider reported none. */
+  readonly usage: Usage;
+  /** From the start of the call, waits and failed attempts included. */
+  readonly firstContentMs: number | undefined;
+  readonly skipped: readonly Skipped[];
+}
+
+export interface EngineEvents {
+  call: CallRecord;
+  attempt: AttemptEvent<AttemptRecord>;
+  health: HealthEvent;
+}
+
+export const NO_USAGE: Usage = Object.freeze({
+  inputTokens: 0,
+  outputTokens: 0,
+  cacheReadTokens: 0,
+  cacheWriteTokens: 0,
+  reasoningTokens: 0,
+});
+
+export function attemptRecord(attempt: LlmAttempt): AttemptRecord {
+  return Object.assign(summarize(attempt), {
+    requestId: attempt.outcome?.requestId,
+    usage: attempt.outcome?.facts?.usage,
+  });
+}

@@ -1,0 +1,74 @@
+import { CREDENTIAL_HEADERS, onlyReads, sdkHints, vendorOf, wireApiAt } from "../apis/index.js";
+import { isObject, type JsonObject, parseJson } from "../apis/json.js";
+import type { Intent, Vendor, WireApi } from "../apis/wire-api.js";
+import { type HttpRequest, isStreamBody } from "../transport/transport.js";
+import { decode } from "./bytes.js";
+import { type Controls, takeControls } from "./controls.js";
+
+/** A request to one of the wire APIs. */
+export interface Inference extends Intent {
+  readonly api: WireApi;
+  readonly body: JsonObject;
+  /** The text that `body` was parsed from. */
+  readonly source: string;
+}
+
+const READING_METHODS = new Set(["GET", "HEAD", "OPTIONS"]);
+
+/** A caller's request, and what we can tell about it. */
+export class LlmRequest {
+  readonly http: HttpRequest;
+  readonly pathname: string;
+  /** With its question mark, or empty. */
+  readonly query: string;
+  readonly controls: Controls;
+  /** Absent for a request that passes through unread. */
+  readonly inference: Inference | undefined;
+  /** The caller's key or token, or empty. */
+  readonly credential: string;
+  readonly sdk: ReturnType<typeof sdkHints>;
+
+  /** Takes over `http`, and removes the control headers from it. */
+  constructor(http: HttpRequest) {
+    const queryStart = http.path.indexOf("?");
+    this.http = http;
+    this.pathname = queryStart < 0 ? http.path : http.path.slice(0, queryStart);
+    this.query = queryStart < 0 ? "" : http.path.slice(queryStart);
+    this.controls = takeControls(http.headers);
+    this.inference = this.#readInference();
+    this.credential = this.#readCredential();
+    this.sdk = sdkHints(http.headers);
+  }
+
+  get vendor(): Vendor {
+    return this.inference?.api.vendor ?? vendorOf(this.http.headers);
+  }
+
+  /** Whether it may be sent again, given whether the last attempt may have been run. */
+  mayResend(mayHaveRun: boolean): boolean {
+    if (isStreamBody(this.http.body)) return false;
+    if (!mayHaveRun) return true;
+    if (this.inference) return !this.inference.api.hasSideEffects(this.inference.body);
+    return READING_METHODS.has(this.http.method) || onlyReads(this.pathname);
+  }
+
+  #readInference(): Inference | undefined {
+    const { method, headers, body: sent } = this.http;
+    const api = method === "POST" ? wireApiAt(this.pathname, this.query, headers) : undefined;
+    const source = api && (sent instanceof Uint8Array ? decode(sent) : sent);
+    if (!api || typeof source !== "string") return undefined;
+    const body = parseJson(source);
+    const intent = isObject(body) && api.intent(this.pathname, body);
+    return intent
+      ? { api, body, source, model: intent.model, stream: intent.stream, pathStart: intent.pathStart }
+      : undefined;
+  }
+
+  #readCredential(): string {
+    for (const name of CREDENTIAL_HEADERS) {
+      const value = this.http.headers[name];
+      if (value) return value.replace(/^Bearer +/i, "");
+    }
+    return (this.query && new URLSearchParams(this.query).get("key")) || "";
+  }
+}

@@ -1,0 +1,173 @@
+import { type Guards, guards } from "../config/defaults.js";
+import type { Config } from "../config/schema.js";
+import type { Target } from "../core/target.js";
+import type { Gates } from "./gates.js";
+import type { Inference, LlmRequest } from "./request.js";
+import { type Provider, readProviders, readRoutes, type Stop } from "./routes.js";
+import { attemptTimeouts } from "./timeouts.js";
+
+export interface LlmTarget extends Target {
+  /** Absent where the request goes just as the caller addressed it. */
+  readonly stop: Stop | undefined;
+  readonly origin: string;
+  /** The key or token that is sent, or empty. */
+  readonly credential: string;
+  /** The credential is the caller's and none of ours, so it may be a customer's. */
+  readonly isCustomers: boolean;
+  readonly callTimeoutMs: number | undefined;
+}
+
+/** A target of the route that this call could not use. */
+export interface Skipped {
+  readonly target: string;
+  readonly reason: string;
+}
+
+export interface Itinerary {
+  /** At least one. */
+  readonly targets: readonly LlmTarget[];
+  readonly skipped: readonly Skipped[];
+}
+
+const NONE: readonly Skipped[] = Object.freeze([]);
+
+/** Decides where a request may go, and with which key. */
+export class Router {
+  readonly #gates: Gates;
+  readonly #providers: readonly Provider[];
+  readonly #routes: ReadonlyMap<string, readonly Stop[]>;
+  readonly #guards: Guards;
+  readonly #ownKeys: ReadonlySet<string | undefined>;
+  readonly #warned = new Set<string>();
+
+  constructor(config: Config, gates: Gates) {
+    const providers = readProviders(config);
+    this.#gates = gates;
+    this.#providers = [...providers.values()];
+    this.#routes = readRoutes(config, providers);
+    this.#guards = guards(config);
+    this.#ownKeys = new Set(this.#providers.flatMap(({ apiKey, environmentKey }) => [apiKey, environmentKey]));
+  }
+
+  plan(request: LlmRequest): Itinerary {
+    const { inference } = request;
+    const route = inference && this.#routeFor(inference.model, request.http.origin);
+    if (!route) return { targets: [this.#direct(request)], skipped: NONE };
+
+    const skipped: Skipped[] = [];
+    const stops = (request.controls.fallback ? route : route.slice(0, 1)).filter((stop) => {
+      const reason = this.#obstacle(stop, route, request, inference);
+      if (reason) skipped.push({ target: stop.name, reason });
+      return !reason;
+    });
+    const hasBackup = (stop: Stop) => stops.some((other) => other !== stop && other.rank >= stop.rank);
+    const targets = stops.map((stop) => this.#routed(stop, request, hasBackup(stop)));
+    return { targets: targets.length > 0 ? targets : [this.#direct(request)], skipped };
+  }
+
+  /** A prompt meant for a private server must never leave it just because of a model's name. */
+  #routeFor(model: string, origin: string): readonly Stop[] | undefined {
+    const route = this.#routes.get(model);
+    if (!route || route.some(({ provider }) => provider.origin === origin)) return route;
+    this.#warnOnce(
+      `route ${model}`,
+      `the route for "${model}" was not used: the call was addressed to ${origin}, where none of its targets is.`,
+    );
+    return undefined;
+  }
+
+  #obstacle(stop: Stop, route: readonly Stop[], request: LlmRequest, inference: Inference): string | undefined {
+    const { api, body, source, model } = inference;
+    const { provider } = stop;
+    if (!provider.serves.includes(api)) return "it does not serve this API";
+    if (provider.needsKey && !credentialFor(provider, request)) {
+      const remedy = `set ${provider.vendor.keyVariables[0]} or providers.${provider.name}.apiKey`;
+      this.#warnOnce(
+        `key ${provider.name}`,
+        `the provider "${provider.name}" is skipped because it has no key: ${remedy}.`,
+      );
+      return "it has no key";
+    }
+    if (api.modelBound) {
+      const reference = route.find((other) => other.model === model) ?? (route[0] as Stop);
+      const isSame = stop.model === reference.model && JSON.stringify(stop.params) === JSON.stringify(reference.params);
+      if (!isSame) return "another model's vectors would not match";
+    }
+    const home = route.find((other) => other.provider.origin === request.http.origin)?.provider ?? provider;
+    const isHome = provider.origin === home.origin && credentialFor(provider, request) === credentialFor(home, request);
+    return isHome || !api.usesStoredState(body, source)
+      ? undefined
+      : "the request refers to state stored in another account";
+  }
+
+  #routed(stop: Stop, request: LlmRequest, hasBackup: boolean): LlmTarget {
+    const { provider, model } = stop;
+    const credential = credentialFor(provider, request);
+    const gate = this.#gates.for(provider.origin + provider.basePath, credential, model);
+    return this.#target(
+      { name: stop.name, rank: stop.rank, stop, origin: provider.origin, credential, gate },
+      stop.guards,
+      request,
+      hasBackup,
+    );
+  }
+
+  #direct(request: LlmRequest): LlmTarget {
+    const { inference, pathname, credential, http } = request;
+    const { origin } = http;
+    const host = origin.slice(origin.indexOf("//") + 2);
+    // Other endpoints have health and limits of their own, by kind: `/v1/files`, `/v1/models`.
+    const basePath = inference ? pathname.slice(0, inference.pathStart) : pathname.split("/", 3).join("/");
+    const provider = this.#providers.find(
+      (known) => known.origin === origin && pathname.startsWith(`${known.basePath}/`),
+    );
+    const gate = this.#gates.for(origin + basePath, credential, inference?.model ?? "");
+    const name = inference ? `${host}/${inference.model}` : host;
+    return this.#target(
+      { name, rank: 0, stop: undefined, origin, credential, gate },
+      provider?.guards ?? this.#guards,
+      request,
+      false,
+    );
+  }
+
+  #target(
+    {
+      name,
+      rank,
+      stop,
+      origin,
+      credential,
+      gate,
+    }: Pick<LlmTarget, "name" | "rank" | "stop" | "origin" | "credential" | "gate">,
+    { timeouts, breaker, limits }: Guards,
+    request: LlmRequest,
+    hasBackup: boolean,
+  ): LlmTarget {
+    return {
+      name,
+      rank,
+      stop,
+      origin,
+      credential,
+      gate,
+      breaker,
+      limits,
+      isCustomers: credential !== "" && !this.#ownKeys.has(credential),
+      timeouts: attemptTimeouts(timeouts, request, hasBackup),
+      callTimeoutMs: timeouts.call,
+    };
+  }
+
+  #warnOnce(topic: string, message: string): void {
+    if (this.#warned.has(topic)) return;
+    this.#warned.add(topic);
+    console.warn(`stormjib: ${message}`);
+  }
+}
+
+/** The caller's credential goes to the origin that it was addressed to, and nowhere else. */
+function credentialFor(provider: Provider, request: LlmRequest): string {
+  const callers = provider.origin === request.http.origin ? request.credential : "";
+  return provider.apiKey ?? (callers || provider.environmentKey) ?? "";
+}

@@ -1,0 +1,111 @@
+import { judgeError } from "../apis/index.js";
+import { type JsonObject, parseJson } from "../apis/json.js";
+import type { EventKind, StreamReader, WireApi } from "../apis/wire-api.js";
+import type { HttpHead } from "../transport/transport.js";
+import type { BodyReader, Outlet } from "./body-reader.js";
+import { ByteQueue, decode, encode, MOST_HELD_BYTES } from "./bytes.js";
+import { broken, type LlmOutcome, reportedInside, tooLarge } from "./outcome.js";
+import { EventFramer, parseEvents, type SseEvent } from "./sse.js";
+
+const BLANK_LINE = encode("\n\n");
+
+/**
+ * Watches an answer's stream. It holds the opening events until the first content (or, when buffering, everything
+ * until the end), passes the rest on byte for byte, and calls it a success only on the API's own proof.
+ */
+export class StreamGuard implements BodyReader {
+  readonly #api: WireApi;
+  readonly #reader: StreamReader;
+  readonly #head: HttpHead;
+  readonly #outlet: Outlet;
+  readonly #buffering: boolean;
+  readonly #framer = new EventFramer();
+  readonly #held = new ByteQueue();
+  #hasContent = false;
+  #flowing = false;
+
+  constructor(api: WireApi, request: JsonObject, head: HttpHead, outlet: Outlet, buffering: boolean) {
+    this.#api = api;
+    this.#reader = api.readStream(request);
+    this.#head = head;
+    this.#outlet = outlet;
+    this.#buffering = buffering;
+  }
+
+  data(chunk: Uint8Array): LlmOutcome | undefined {
+    const events = this.#framer.push(chunk);
+    const outcome = events && this.#scan(events);
+    if (outcome) return outcome;
+    return this.#framer.heldBytes + this.#held.size > MOST_HELD_BYTES
+      ? this.#conclude(tooLarge(MOST_HELD_BYTES))
+      : undefined;
+  }
+
+  end(): LlmOutcome {
+    return this.cut(broken("cut_short", "The stream ended before the answer was complete."));
+  }
+
+  cut(cause: LlmOutcome): LlmOutcome {
+    // A last event may lack its blank line. One that was cut in two reads as malformed, but is the lesser fault.
+    const outcome = this.#framer.heldBytes > 0 && cause.verdict !== "caller" ? this.data(BLANK_LINE) : undefined;
+    return outcome?.reason === "malformed" ? { ...cause, facts: outcome.facts } : (outcome ?? this.#conclude(cause));
+  }
+
+  #scan(bytes: Uint8Array): LlmOutcome | undefined {
+    const text = decode(bytes);
+    for (const event of parseEvents(text)) {
+      const data = parseJson(event.data) ?? event.data;
+      const kind = this.#kindOf(event, data);
+      if (kind === "content") this.#onContent();
+      else if (kind === "last" && this.#reader.complete) this.#onLast();
+      else if (kind !== "quiet") {
+        this.#pass(encode(text.slice(0, event.start)));
+        return this.#conclude(this.#fault(kind, data));
+      }
+    }
+    this.#pass(bytes);
+    return undefined;
+  }
+
+  #onContent(): void {
+    if (this.#hasContent) return;
+    this.#hasContent = true;
+    this.#flowing ||= !this.#buffering;
+    this.#outlet.content();
+  }
+
+  #onLast(): void {
+    this.#flowing = true;
+    this.#outlet.closing();
+  }
+
+  #kindOf(event: SseEvent, data: unknown): EventKind {
+    if (!event.bare) return this.#reader.read(data, event.name);
+    return this.#api.errorIn(data) ? "error" : "malformed";
+  }
+
+  #fault(kind: EventKind, data: unknown): LlmOutcome {
+    if (kind === "last") return broken("cut_short", "The stream was closed before the answer was complete.");
+    if (kind === "malformed") return broken("malformed", "The stream holds something that is not one of its events.");
+    const error = this.#api.errorIn(data) ?? { error: typeof data === "string" ? { message: data } : data };
+    const outcome = reportedInside(judgeError(undefined, this.#head.headers, error), this.#head, error);
+    return this.#hasContent ? { ...outcome, billed: true, refused: false } : outcome;
+  }
+
+  #pass(bytes: Uint8Array): void {
+    this.#held.push(bytes);
+    if (this.#flowing) this.#release();
+  }
+
+  #release(): void {
+    if (this.#held.size > 0) this.#outlet.write(this.#held.take());
+  }
+
+  /** Nothing that goes wrong after the proof of a whole answer can spoil it. */
+  #conclude(fault: LlmOutcome): LlmOutcome {
+    const facts = this.#reader.facts();
+    if (!this.#reader.complete) return { ...fault, facts };
+    this.#release();
+    return { verdict: "ok", facts };
+  }
+}

@@ -1,0 +1,80 @@
+import { judgeError } from "../apis/index.js";
+import { isObject, parseJson } from "../apis/json.js";
+import type { WireApi } from "../apis/wire-api.js";
+import type { HttpHead } from "../transport/transport.js";
+import type { BodyReader } from "./body-reader.js";
+import { ByteQueue, decode, MOST_HELD_BYTES } from "./bytes.js";
+import { broken, type LlmOutcome, reported, reportedInside, tooLarge } from "./outcome.js";
+
+/** No real error comes near this. */
+const MOST_ERROR_BYTES = 16 * 1024 * 1024;
+
+/** An unstreamed answer, which must be whole, and no error in disguise, before the caller sees any of it. */
+export class AnswerReader implements BodyReader {
+  readonly #api: WireApi;
+  readonly #head: HttpHead;
+  readonly #bytes = new ByteQueue();
+
+  constructor(api: WireApi, head: HttpHead) {
+    this.#api = api;
+    this.#head = head;
+  }
+
+  data(chunk: Uint8Array): LlmOutcome | undefined {
+    this.#bytes.push(chunk);
+    return this.#bytes.size > MOST_HELD_BYTES ? tooLarge(MOST_HELD_BYTES) : undefined;
+  }
+
+  end(): LlmOutcome {
+    const head = this.#head;
+    const body = this.#bytes.take();
+    const answer = parseJson(decode(body));
+    const error = this.#api.errorIn(answer);
+    const facts = isObject(answer) ? this.#api.facts(answer) : undefined;
+    if (error) return { ...reportedInside(judgeError(undefined, head.headers, error), head, error), facts };
+    if (facts) return { verdict: "ok", reply: { head, body }, facts };
+    return broken(
+      "malformed",
+      `The answer is cut short, or is not JSON (${head.headers["content-type"] ?? "no content type"}).`,
+    );
+  }
+
+  cut(cause: LlmOutcome): LlmOutcome {
+    return cause;
+  }
+}
+
+/** The body of an error status. */
+export class ErrorReader implements BodyReader {
+  readonly #head: HttpHead;
+  readonly #bytes = new ByteQueue();
+
+  constructor(head: HttpHead) {
+    this.#head = head;
+  }
+
+  data(chunk: Uint8Array): LlmOutcome | undefined {
+    this.#bytes.push(chunk);
+    return this.#bytes.size > MOST_ERROR_BYTES ? this.#judge(false) : undefined;
+  }
+
+  end(): LlmOutcome {
+    return this.#judge(true);
+  }
+
+  /** The status has already said what happened. */
+  cut(cause: LlmOutcome): LlmOutcome {
+    return cause.verdict === "caller" ? cause : this.#judge(false);
+  }
+
+  #judge(isWhole: boolean): LlmOutcome {
+    const { status, headers } = this.#head;
+    const body = this.#bytes.take();
+    const text = decode(body);
+    const json = parseJson(text);
+    if (!isWhole) delete headers["content-length"];
+    // Google's SDK would report its own failure to parse the body in place of the status.
+    if (json === undefined && headers["content-type"]?.includes("json")) headers["content-type"] = "text/plain";
+    return reported(judgeError(status, headers, json ?? text), { head: this.#head, body });
+  }
+}

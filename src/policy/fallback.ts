@@ -1,0 +1,117 @@
+import * as v from "valibot";
+import { guards, retrySettings } from "../config/defaults.js";
+import type { Duration } from "../config/duration.js";
+import { abortSignal, callback, section, text, timeout, validate } from "../config/validate.js";
+import type { Attempt } from "../core/attempt.js";
+import { Call } from "../core/call.js";
+import { systemClock } from "../core/clock.js";
+import { Gate } from "../core/gate.js";
+import type { Ending, Interruption } from "../core/outcome.js";
+import { onlyAttempt } from "../core/settings.js";
+import type { Target } from "../core/target.js";
+import { type AttemptContext, FunctionWork, type Result } from "./function-work.js";
+import { judgeThrown, type RetryIf } from "./thrown.js";
+
+export interface Strategy<Value> {
+  name: string;
+  run(context: Pick<AttemptContext, "signal">): Value | PromiseLike<Value>;
+  /** After this long its signal aborts and the next strategy starts. No default. */
+  timeout?: Duration;
+}
+
+export interface StrategyError {
+  readonly name: string;
+  readonly error: unknown;
+}
+
+type LastResort<Value> = (errors: readonly StrategyError[]) => Value | PromiseLike<Value>;
+
+export interface FallbackOptions<Value> {
+  /** The value when every strategy has failed, or a function that makes it. Default: throw an `AggregateError`. */
+  lastResort?: Value | LastResort<Value>;
+  /** Errors after which a strategy gets one quick retry before the next takes over. Default: none. */
+  retryIf?: RetryIf;
+  signal?: AbortSignal | undefined;
+}
+
+export interface FallbackResult<Value> {
+  readonly value: Value;
+  /** The name of the strategy that served, or `"lastResort"`. */
+  readonly strategy: string;
+  /** The first strategy did not serve. */
+  readonly degraded: boolean;
+  readonly errors: readonly StrategyError[];
+}
+
+interface Rung extends Target {
+  readonly run: (context: AttemptContext) => unknown;
+}
+
+const strategySchema = v.pipe(
+  section({ name: text, run: callback(), timeout }),
+  v.check(({ name, run }) => name !== undefined && run !== undefined, "needs a name and a run function"),
+);
+const schema = v.object({
+  strategies: v.pipe(v.array(strategySchema, "must be a list"), v.nonEmpty("must hold at least one strategy")),
+  options: section({ lastResort: v.unknown(), retryIf: callback<RetryIf>(), signal: abortSignal }),
+});
+
+/** Whatever ends a strategy, the ladder does not come back to it. */
+class StrategyWork extends FunctionWork<Rung> {
+  override stop(interruption: Interruption): Result {
+    return { ...super.stop(interruption), billed: false, final: "target" };
+  }
+}
+
+/** Tries whole strategies in order until one gives a value. Any failure moves down the ladder; an abort never does. */
+export async function fallback<Value>(
+  strategies: readonly Strategy<Value>[],
+  options: FallbackOptions<Value> = {},
+): Promise<FallbackResult<Value>> {
+  const checked = validate(schema, { strategies, options });
+  const rungs = strategies.map(
+    (strategy, rank): Rung => ({
+      ...guards(),
+      name: strategy.name,
+      rank,
+      gate: new Gate(systemClock, () => {}),
+      timeouts: onlyAttempt(checked.strategies[rank]?.timeout ?? Infinity),
+      run: (context) => strategy.run(context),
+    }),
+  );
+  const { ending, attempts } = await climb(rungs, options);
+  if (ending.kind === "abort") throw ending.reason;
+
+  const errors = attempts
+    .filter(({ outcome }) => outcome?.verdict !== "ok")
+    .map(({ target, outcome }) => ({ name: target.name, error: outcome?.value }));
+  const last = attempts.at(-1);
+  if (last?.outcome?.verdict === "ok") {
+    return { value: last.outcome.value as Value, strategy: last.target.name, degraded: last.target.rank > 0, errors };
+  }
+  const { lastResort } = options;
+  if (lastResort === undefined) {
+    const names = strategies.map(({ name }) => name).join(", ");
+    throw new AggregateError(
+      errors.map(({ error }) => error),
+      `Every strategy failed: ${names}.`,
+    );
+  }
+  const value = typeof lastResort === "function" ? await (lastResort as LastResort<Value>)(errors) : lastResort;
+  return { value, strategy: "lastResort", degraded: true, errors };
+}
+
+function climb(rungs: readonly Rung[], { retryIf, signal }: FallbackOptions<unknown>) {
+  const work = (attempt: Attempt<Rung, Result>) =>
+    new StrategyWork(attempt, attempt.target.run, (error) => {
+      const retryable = attempt.ticket.failures === 0 && retryIf?.(error) && judgeThrown(error, retryIf);
+      return retryable && retryable.verdict !== "caller" ? { verdict: "transient" } : { verdict: "unfit" };
+    });
+  const retry = retrySettings({ maxAttempts: Infinity });
+  const terms = { clock: systemClock, retry, targets: rungs, timeoutMs: Infinity };
+  return new Promise<{ ending: Ending; attempts: readonly Attempt<Rung, Result>[] }>((resolve) => {
+    const finish = (ending: Ending) => resolve({ ending, attempts: call.attempts });
+    const call: Call<Rung, Result> = new Call({ work, attemptEnded() {}, finish }, terms, signal, 0);
+    call.start();
+  });
+}

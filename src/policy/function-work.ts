@@ -1,0 +1,88 @@
+import type { Attempt, Work } from "../core/attempt.js";
+import { explain, StormjibError } from "../core/errors.js";
+import { type Interruption, interrupted } from "../core/outcome.js";
+import type { Target } from "../core/target.js";
+import type { Judged } from "./thrown.js";
+
+export interface AttemptContext {
+  /** Counts from 1. */
+  readonly attempt: number;
+  /** Aborts when the caller does, or when this attempt or the call times out. */
+  readonly signal: AbortSignal;
+}
+
+/** How one run of a function ended. */
+export interface Result extends Judged {
+  /** What it returned if the verdict is `ok`, else what it threw. */
+  readonly value: unknown;
+}
+
+/** Makes its signal only when that is read: a controller costs more than all the rest of a call. */
+class LazyContext implements AttemptContext {
+  readonly attempt: number;
+  #controller: AbortController | undefined;
+
+  constructor(attempt: number) {
+    this.attempt = attempt;
+  }
+
+  get signal(): AbortSignal {
+    return LazyContext.controller(this).signal;
+  }
+
+  static controller(context: LazyContext): AbortController {
+    context.#controller ??= new AbortController();
+    return context.#controller;
+  }
+}
+
+/** One run of a user's function, as an attempt of the loop. */
+export class FunctionWork<T extends Target> implements Work<Result> {
+  readonly #attempt: Attempt<T, Result>;
+  readonly #fn: (context: AttemptContext) => unknown;
+  readonly #judge: (error: unknown) => Judged;
+  readonly #context: LazyContext;
+
+  constructor(
+    attempt: Attempt<T, Result>,
+    fn: (context: AttemptContext) => unknown,
+    judge: (error: unknown) => Judged,
+  ) {
+    this.#attempt = attempt;
+    this.#fn = fn;
+    this.#judge = judge;
+    this.#context = new LazyContext(attempt.number);
+  }
+
+  start(): void {
+    const fn = this.#fn;
+    let running: Promise<unknown>;
+    try {
+      running = Promise.resolve(fn(this.#context));
+    } catch (error) {
+      running = Promise.reject(error);
+    }
+    running.then(
+      (value) => this.#attempt.settle({ verdict: "ok", value }),
+      (error) => this.#threw(error),
+    );
+  }
+
+  stop(interruption: Interruption): Result {
+    const value =
+      interruption.kind === "abort" ? interruption.reason : new StormjibError("timeout", explain(interruption));
+    LazyContext.controller(this.#context).abort(value);
+    return { ...interrupted(interruption), value };
+  }
+
+  #threw(error: unknown): void {
+    if (this.#attempt.outcome) return;
+    let result: Result;
+    try {
+      result = { ...this.#judge(error), value: error };
+    } catch (retryIfError) {
+      result = { verdict: "caller", reason: "programming_error", value: retryIfError };
+    }
+    this.#attempt.settle(result);
+  }
+}

@@ -1,0 +1,162 @@
+import { guards, retrySettings } from "../config/defaults.js";
+import type { GuardOptions, RetryOptions } from "../config/options.js";
+import { guardEntries, retryEntries } from "../config/schema.js";
+import { abortSignal, callback, section, text, validate } from "../config/validate.js";
+import type { Attempt } from "../core/attempt.js";
+import { Call, type CallTerms, type Job } from "../core/call.js";
+import { type Clock, systemClock } from "../core/clock.js";
+import { Emitter } from "../core/emitter.js";
+import { explain, StormjibError } from "../core/errors.js";
+import { Gate, type HealthEvent } from "../core/gate.js";
+import type { Ending } from "../core/outcome.js";
+import { type AttemptEvent, type CallSummary, callOutcome, summarize } from "../core/records.js";
+import { onlyAttempt } from "../core/settings.js";
+import type { Target } from "../core/target.js";
+import { type AttemptContext, FunctionWork, type Result } from "./function-work.js";
+import { type Judged, judgeThrown, type RetryIf } from "./thrown.js";
+
+export interface PolicyOptions extends GuardOptions {
+  /** What events call this policy. Default `"policy"`. */
+  name?: string;
+  retry?: RetryOptions;
+  /** Asked about each error that would not be retried by default. Programming errors are never retried. */
+  retryIf?: RetryIf;
+}
+
+export interface RunOptions {
+  signal?: AbortSignal | undefined;
+  /** Higher goes first when calls have to queue. Default 0. */
+  priority?: number | undefined;
+}
+
+export interface PolicyEvents {
+  call: CallSummary;
+  attempt: AttemptEvent;
+  health: HealthEvent;
+}
+
+export interface Policy {
+  /** Rejects with `fn`'s last error, the signal's reason, or a `StormjibError`. */
+  run<Value>(fn: (context: AttemptContext) => Value, options?: RunOptions): Promise<Awaited<Value>>;
+  /** Returns a function that unsubscribes. */
+  on: Emitter<PolicyEvents>["on"];
+}
+
+/** What all runs of one policy share. */
+interface Shared {
+  readonly terms: CallTerms<Target>;
+  readonly events: Emitter<PolicyEvents>;
+  readonly judge: (error: unknown) => Judged;
+}
+
+const CODES = {
+  circuit_open: "circuit_open",
+  paused: "circuit_open",
+  queue_full: "queue_full",
+  deadline: "timeout",
+} as const;
+
+class Run implements Job<Target, Result> {
+  readonly call: Call<Target, Result>;
+  readonly #shared: Shared;
+  readonly #fn: (context: AttemptContext) => unknown;
+  readonly #resolve: (value: never) => void;
+  readonly #reject: (error: unknown) => void;
+  #id: string | undefined;
+
+  constructor(
+    shared: Shared,
+    fn: (context: AttemptContext) => unknown,
+    options: RunOptions | undefined,
+    resolve: (value: never) => void,
+    reject: (error: unknown) => void,
+  ) {
+    this.#shared = shared;
+    this.#fn = fn;
+    this.#resolve = resolve;
+    this.#reject = reject;
+    this.call = new Call(this, shared.terms, options?.signal, options?.priority || 0);
+  }
+
+  get id(): string {
+    this.#id ??= crypto.randomUUID();
+    return this.#id;
+  }
+
+  work(attempt: Attempt<Target, Result>): FunctionWork<Target> {
+    return new FunctionWork(attempt, this.#fn, this.#shared.judge);
+  }
+
+  attemptEnded(attempt: Attempt<Target, Result>): void {
+    const { events } = this.#shared;
+    if (events.wants("attempt"))
+      events.emit("attempt", { ...summarize(attempt), callId: this.id, attempt: attempt.number });
+  }
+
+  finish(ending: Ending): void {
+    const { events } = this.#shared;
+    const { attempts, clock, startedAt } = this.call;
+    const last = attempts.at(-1)?.outcome;
+    if (events.wants("call")) {
+      const outcome = callOutcome(ending, last);
+      events.emit("call", {
+        id: this.id,
+        outcome,
+        attempts: attempts.map(summarize),
+        durationMs: clock.now() - startedAt,
+      });
+    }
+    if (last?.verdict === "ok") this.#resolve(last.value as never);
+    else if (ending.kind === "abort") this.#reject(ending.reason);
+    else if (last || ending.kind === "settled") this.#reject(last?.value);
+    else this.#reject(new StormjibError(CODES[ending.kind], explain(ending)));
+  }
+}
+
+const policySchema = section({
+  name: text,
+  retry: section(retryEntries),
+  ...guardEntries,
+  retryIf: callback<RetryIf>(),
+});
+
+/** Retry, timeouts, a breaker and a concurrency limit around any function. All runs share the breaker and the limit. */
+export function policy(options: PolicyOptions = {}): Policy {
+  return policyOn(systemClock, options);
+}
+
+export function policyOn(clock: Clock, options: PolicyOptions): Policy {
+  const config = validate(policySchema, options);
+  const { timeouts, breaker, limits } = guards(config);
+  const events = new Emitter<PolicyEvents>();
+  const gate = new Gate(clock, (event) => events.emit("health", event));
+  // A function's result is its first content. How long it should take is not ours to guess, so there is no default.
+  const attemptMs = Math.min(timeouts.attempt ?? Infinity, timeouts.firstContent ?? Infinity);
+  const target = { name: config.name ?? "policy", rank: 0, gate, timeouts: onlyAttempt(attemptMs), breaker, limits };
+  const shared: Shared = {
+    terms: { clock, retry: retrySettings(config.retry), targets: [target], timeoutMs: timeouts.call ?? Infinity },
+    events,
+    judge: (error) => judgeThrown(error, config.retryIf),
+  };
+  return {
+    run: (fn, runOptions) =>
+      new Promise((resolve, reject) => new Run(shared, fn, runOptions, resolve, reject).call.start()),
+    on: events.on,
+  };
+}
+
+export interface OneOffRetryOptions extends RetryOptions {
+  retryIf?: RetryIf;
+  signal?: AbortSignal | undefined;
+}
+
+const retrySchema = section({ ...retryEntries, retryIf: callback<RetryIf>(), signal: abortSignal });
+
+/** Runs `fn` until it succeeds or may not be tried again. A `policy()` also remembers from one call to the next. */
+export async function retry<Value>(
+  fn: (context: AttemptContext) => Value,
+  options: OneOffRetryOptions = {},
+): Promise<Awaited<Value>> {
+  const { retryIf, signal, ...settings } = validate(retrySchema, options);
+  return policy({ retry: settings, retryIf, breaker: { failures: Infinity } }).run(fn, { signal });
+}

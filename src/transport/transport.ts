@@ -1,0 +1,53 @@
+export type HttpHeaders = Record<string, string>;
+
+/** Text and bytes can go by any transport. The other forms need a `fetch` to encode them. */
+export type HttpBody = string | Uint8Array | NonNullable<RequestInit["body"]> | undefined;
+
+export interface HttpRequest {
+  readonly method: string;
+  readonly origin: string;
+  /** With the query. */
+  readonly path: string;
+  /** Names in lower case. */
+  readonly headers: HttpHeaders;
+  readonly body: HttpBody;
+  /** The caller's other `fetch` options, such as `dispatcher` and `redirect`. */
+  readonly init: RequestInit | undefined;
+}
+
+export interface HttpHead {
+  readonly status: number;
+  readonly statusText: string;
+  /** Names in lower case. They describe the body as delivered, so after decompression. */
+  readonly headers: HttpHeaders;
+  /** The one header that cannot be joined with commas. */
+  readonly cookies?: readonly string[] | undefined;
+  /** Where the response came from, if that is not where the request went. */
+  readonly redirectedTo?: string | undefined;
+}
+
+/** Gets `onHead`, any number of `onData` and `onEnd`, unless `onError` cuts in. May be called before `send` returns. */
+export interface Receiver {
+  onHead(head: HttpHead): void;
+  /** Returning false asks for no more until `resume`. */
+  onData(chunk: Uint8Array): boolean;
+  onEnd(): void;
+  onError(error: unknown): void;
+}
+
+/** One request and its response. */
+export interface Exchange {
+  send(): void;
+  resume(): void;
+  /** Closes the connection. The receiver hears nothing more. */
+  abort(): void;
+}
+
+export interface Transport {
+  exchange(request: HttpRequest, receiver: Receiver): Exchange;
+  close(): Promise<void>;
+}
+
+export function isStreamBody(body: HttpBody): boolean {
+  return typeof body === "object" && Symbol.asyncIterator in body;
+}
