@@ -1,0 +1,10 @@
+#!/usr/bin/env node
+import { createProgram } from "./program.js";
+
+// The reader of a pipe may leave early, as `head` does. That is no failure.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+  process.exit();
+});
+
+await createProgram().parseAsync();
