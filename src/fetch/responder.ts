@@ -118,6 +118,7 @@ export class FetchResponder implements Responder {
     if (!this.#ending) return;
     this.#controller = undefined;
     if (this.#ending === "end") controller.close();
-    else controller.error(this.#ending);
+    // An error would overtake what is still in the reader's own pipes, and the AI SDK would end quietly with no text.
+    else setTimeout(() => controller.error(this.#ending));
   }
 }

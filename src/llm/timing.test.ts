@@ -1,0 +1,147 @@
+import { expect, test } from "vitest";
+import { VirtualClock } from "../../test/support/virtual-clock.js";
+import { optionsSchema } from "../config/schema.js";
+import { validate } from "../config/validate.js";
+import { Engine } from "./engine.js";
+
+const MINUTE = 60_000;
+const event = (type, rest = {}) => `event: ${type}\ndata: ${JSON.stringify({ type, ...rest })}\n\n`;
+const OPENING = event("message_start");
+const CONTENT = event("content_block_delta", { delta: { text: "Hi" } });
+const CLOSING = event("message_stop");
+const ROUTE = {
+  providers: {
+    a: { api: "anthropic", baseUrl: "http://127.0.0.1:1" },
+    b: { api: "anthropic", baseUrl: "http://127.0.0.1:2" },
+  },
+  routes: { m: ["a/m", "b/m"] },
+};
+
+/** One call on a virtual clock, over a transport that the test speaks for. */
+function call({ streamed = true, headers = {}, ...options } = {}) {
+  const clock = new VirtualClock();
+  const sent = [];
+  const exchange = (request, receiver) => {
+    const provider = {
+      origin: request.origin,
+      at: clock.time,
+      head: (status = 200, more = {}) =>
+        receiver.onHead({ status, statusText: "", headers: { "request-id": "r", ...more } }),
+      say: (text) => receiver.onData(Buffer.from(text)),
+      end: () => receiver.onEnd(),
+    };
+    return {
+      send: () => sent.push(provider),
+      resume() {},
+      abort: () => Object.assign(provider, { abortedAt: clock.time }),
+    };
+  };
+  const got = { body: "" };
+  const write = (chunk) => Boolean(Object.assign(got, { body: got.body + Buffer.from(chunk) }));
+  const open = (head) => Object.assign(got, { head, headAt: clock.time });
+  const end = (ending = "end") => Object.assign(got, { ending, endAt: clock.time });
+  const responder = { open, write, end, fail: end, send: (head, body) => [open(head), write(body), end()] };
+  const engine = new Engine(validate(optionsSchema, options), clock, { exchange });
+  const body = JSON.stringify({ model: "m", stream: streamed });
+  engine.call({ method: "POST", origin: "http://127.0.0.1:1", path: "/v1/messages", headers, body }, responder).start();
+  return { clock, sent, got };
+}
+
+test("a held stream gets anonymous headers after 15 s, then keep-alives, then the answer", () => {
+  const { clock, sent, got } = call();
+  sent[0].head();
+  sent[0].say(OPENING);
+  clock.advance(31_000);
+  expect(got.headAt).toBe(15_000);
+  expect(Object.keys(got.head.headers)).toEqual(["content-type", "cache-control", "x-stormjib-call-id"]);
+  sent[0].say(CONTENT + CLOSING);
+  sent[0].end();
+  expect(got).toMatchObject({ body: `: keep-alive\n\n: keep-alive\n\n${OPENING}${CONTENT}${CLOSING}`, ending: "end" });
+  expect(clock.pending).toBe(0);
+});
+
+test("after those headers, a failure is sent in the stream", () => {
+  const { clock, sent, got } = call();
+  clock.advance(16_000);
+  sent[0].head(400);
+  sent[0].say('{"type":"error","error":{"type":"invalid_request_error","message":"Bad."}}');
+  sent[0].end();
+  expect(got.body).toContain(
+    'event: error\ndata: {"type":"error","error":{"type":"invalid_request_error","message":"Bad."}}\n\n',
+  );
+  expect(got.ending).toMatchObject({ code: "broken_stream", message: "Bad." });
+});
+
+test("pings reset idle but not firstContent", () => {
+  const { clock, sent } = call({ timeouts: { idle: 1000, firstContent: 5000 } });
+  sent[0].head();
+  while (sent[0].abortedAt === undefined) {
+    sent[0].say(event("ping"));
+    clock.advance(900);
+  }
+  expect(sent[0].abortedAt).toBe(5000);
+});
+
+test("by default, once content comes, only five minutes of silence end a stream", () => {
+  const { clock, sent, got } = call();
+  sent[0].head();
+  for (let i = 0; i < 30; i++) {
+    sent[0].say(CONTENT);
+    clock.advance(4 * MINUTE);
+  }
+  clock.advance();
+  expect(got).toMatchObject({ endAt: 121 * MINUTE, ending: { message: expect.stringContaining("silent") } });
+  expect(sent).toHaveLength(1);
+});
+
+test("an unstreamed answer has 30 minutes, or as long as the SDK allows", () => {
+  const endOfFirstAttempt = (headers) => {
+    const { clock, sent } = call({ streamed: false, headers, ...ROUTE });
+    clock.advance();
+    return sent[0].abortedAt;
+  };
+  expect(endOfFirstAttempt({})).toBe(30 * MINUTE);
+  expect(endOfFirstAttempt({ "x-stainless-timeout": "0" })).toBe(30 * MINUTE);
+  expect(endOfFirstAttempt({ "x-stainless-timeout": "3600" })).toBe(60 * MINUTE);
+});
+
+test("a stream with no headers moves on after 60 s, but only where there is a backup", () => {
+  const { clock, sent } = call(ROUTE);
+  clock.advance(20 * MINUTE);
+  expect(sent.map(({ origin, at }) => [origin.at(-1), at])).toEqual([
+    ["1", 0],
+    ["2", MINUTE],
+  ]);
+});
+
+test("the SDK's timeout bounds our waiting", () => {
+  const { sent, got } = call({ streamed: false, headers: { "x-stainless-timeout": "5" } });
+  sent[0].head(429, { "retry-after": "5" });
+  sent[0].end();
+  expect(got).toMatchObject({ head: { status: 429 }, endAt: 0 });
+});
+
+test("a whole answer does not wait for a connection that stays open", () => {
+  const { clock, sent, got } = call();
+  sent[0].head();
+  sent[0].say(OPENING + CONTENT + CLOSING);
+  clock.advance();
+  expect([got.ending, got.endAt, sent[0].abortedAt]).toEqual(["end", 1000, 1000]);
+});
+
+test("a buffered stream gets headers at its first content, names no target that may change, and is tried six times", () => {
+  const { clock, sent, got } = call({ ...ROUTE, stream: { recover: "buffer" } });
+  for (const provider of sent) {
+    provider.head();
+    provider.say(OPENING + CONTENT);
+    expect(got.head.headers).not.toHaveProperty("x-stormjib-target");
+    provider.end();
+    clock.advance(10_000);
+  }
+  expect(sent).toHaveLength(6);
+  expect(got).toMatchObject({
+    headAt: 0,
+    body: expect.not.stringContaining(CONTENT),
+    ending: { code: "broken_stream" },
+  });
+});

@@ -1,0 +1,88 @@
+import { guards, retrySettings } from "../../src/config/defaults.js";
+import { Call } from "../../src/core/call.js";
+import { Gate } from "../../src/core/gate.js";
+import { interrupted } from "../../src/core/outcome.js";
+import { onlyAttempt } from "../../src/core/settings.js";
+import { VirtualClock } from "./virtual-clock.js";
+
+export const ok = (ms = 1000) => ({ verdict: "ok", ms });
+export const refused = (more = {}) => ({ verdict: "transient", ms: 20, ...more });
+export const throttled = (retryAfterMs?) => ({ verdict: "throttled", ms: 20, retryAfterMs });
+export const hang = () => ({ verdict: "ok", ms: Infinity });
+
+/** The bare loop on a virtual clock. A target's `behave()` gives each attempt's outcome and how long it takes. */
+export class Simulation {
+  calls = [];
+  health = [];
+
+  constructor(seed = 1) {
+    this.clock = new VirtualClock(seed);
+  }
+
+  target(name, behave, { rank = 0, ...options } = {}) {
+    const { timeouts, breaker, limits } = guards(options);
+    const gate = new Gate(this.clock, (event) => this.health.push(event));
+    const attemptTimeouts = onlyAttempt(timeouts.attempt ?? Infinity);
+    return { name, rank, gate, breaker, limits, timeouts: attemptTimeouts, behave, starts: [], running: 0, peak: 0 };
+  }
+
+  call(targets, { retry, timeoutMs = Infinity, priority = 0, signal, ...terms } = {}) {
+    const { clock } = this;
+    const result = { endings: [], startedAt: clock.time };
+    const job = {
+      work: (attempt) => this.#work(attempt),
+      attemptEnded() {},
+      finish(ending) {
+        result.endings.push(ending);
+        result.tookMs = clock.time - result.startedAt;
+        result.ok = call.attempts.at(-1)?.outcome.verdict === "ok";
+        result.path = call.attempts.map(({ target }) => target.name).join("");
+      },
+    };
+    const call = new Call(job, { clock, retry: retrySettings(retry), targets, timeoutMs, ...terms }, signal, priority);
+    result.attempts = call.attempts;
+    this.calls.push(result);
+    call.start();
+    return result;
+  }
+
+  /** Steady traffic, run to its end. */
+  traffic(targets, { perSecond = 30, seconds = 20, ...options } = {}) {
+    for (let sent = 0; sent < perSecond * seconds; sent++) {
+      this.call(targets, options);
+      this.clock.advance(1000 / perSecond);
+    }
+    this.clock.advance();
+    const times = this.calls.map(({ tookMs }) => tookMs).sort((a, b) => a - b);
+    const answered = this.calls.filter((call) => call.ok).length;
+    return {
+      lost: this.calls.length - answered,
+      wasted: targets.reduce((sum, { starts }) => sum + starts.length, -answered),
+      percentile: (share) => times[Math.floor(share * times.length)],
+    };
+  }
+
+  #work(attempt) {
+    const { clock } = this;
+    const { target } = attempt;
+    let timer;
+    return {
+      start() {
+        target.starts.push(clock.time);
+        target.peak = Math.max(target.peak, ++target.running);
+        const { ms, ...outcome } = target.behave();
+        const end = () => {
+          target.running--;
+          attempt.settle(outcome);
+        };
+        if (ms === 0) end();
+        else if (ms !== Infinity) timer = clock.in(ms, end);
+      },
+      stop(interruption) {
+        target.running--;
+        clock.cancel(timer);
+        return interrupted(interruption);
+      },
+    };
+  }
+}

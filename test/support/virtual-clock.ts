@@ -1,0 +1,67 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+
+/** A clock that moves only when told to, with seeded randomness. */
+export class VirtualClock {
+  time = 0;
+  #seed;
+  #timers = [];
+
+  constructor(seed = 1) {
+    this.#seed = seed;
+  }
+
+  get pending() {
+    return this.#timers.length;
+  }
+
+  now = () => this.time;
+
+  random = () => {
+    this.#seed = (this.#seed + 0x9e3779b9) | 0;
+    let mixed = Math.imul(this.#seed ^ (this.#seed >>> 16), 0x21f0aaad);
+    mixed = Math.imul(mixed ^ (mixed >>> 15), 0x735a2d97);
+    return ((mixed ^ (mixed >>> 15)) >>> 0) / 2 ** 32;
+  };
+
+  after(ms, sleeper) {
+    const timer = { at: this.time + ms, sleeper };
+    this.#timers.splice(this.#timers.findLastIndex(({ at }) => at <= timer.at) + 1, 0, timer);
+    return timer;
+  }
+
+  cancel(timer) {
+    const index = this.#timers.indexOf(timer);
+    if (index >= 0) this.#timers.splice(index, 1);
+  }
+
+  in(ms, wake) {
+    return this.after(ms, { wake });
+  }
+
+  sleep(ms) {
+    return new Promise((wake) => this.in(ms, wake));
+  }
+
+  /** Runs the timers that fall due, with no turn for promises between them. */
+  advance(ms = Infinity) {
+    const until = this.time + ms;
+    while (this.#step(until));
+    if (until !== Infinity) this.time = until;
+  }
+
+  /** Like `advance`, for code that uses promises. */
+  async run(ms = Infinity) {
+    const until = this.time + ms;
+    do await nextTurn();
+    while (this.#step(until));
+    if (until !== Infinity) this.time = until;
+  }
+
+  #step(until) {
+    if (!(this.#timers[0]?.at <= until)) return false;
+    const { at, sleeper } = this.#timers.shift();
+    this.time = at;
+    sleeper.wake();
+    return true;
+  }
+}
