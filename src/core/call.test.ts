@@ -285,7 +285,7 @@ describe("the breaker", () => {
     const sim = new Simulation();
     const a = sim.target("A", () => (sim.clock.time < 10_000 ? refused() : ok()));
     sim.traffic([a], { perSecond: 100, seconds: 10 });
-    const waves = Object.values(a.starts.reduce((sizes, at) => ({ ...sizes, [at]: (sizes[at] ?? 0) + 1 }), {}));
+    const waves = [...new Set(a.starts)].map((at) => a.starts.filter((other) => other === at).length);
     expect(waves.filter((size) => size > 20).slice(0, 4)).toEqual([32, 64, 128, 256]);
   });
 
