@@ -1,0 +1,37 @@
+import type { Usage } from "../wire-api.js";
+
+export type StopReason = "end" | "stop_sequence" | "length" | "tool_use" | "refusal";
+
+/**
+ * An answer in no API's form, as the events of its stream: one `start`, any content, one `end`. Thinking is no part of
+ * it, since it means nothing to another model.
+ */
+export type AnswerEvent =
+  | { readonly type: "start"; readonly id: string; readonly model: string; readonly usage?: Usage | undefined }
+  | { readonly type: "text"; readonly text: string }
+  | { readonly type: "toolCall"; readonly id: string; readonly name: string }
+  /** A piece of the JSON input of the latest tool call. */
+  | { readonly type: "toolInput"; readonly json: string }
+  | { readonly type: "end"; readonly stop: StopReason; readonly usage: Usage | undefined };
+
+/** Reads one API's stream. Errors and the proof of completeness are the stream guard's business, not its. */
+export interface EventDecoder {
+  /** `data` is one event's parsed JSON. Never gives the `end`. */
+  decode(data: unknown): readonly AnswerEvent[];
+  /** Called once the answer is known to be whole: whatever was held back, and the `end`. */
+  finish(): readonly AnswerEvent[];
+}
+
+/** Writes one API's stream. */
+export interface EventEncoder {
+  /** The SSE text for this event, which is empty while the format makes it wait. */
+  encode(event: AnswerEvent): string;
+}
+
+/** A broken stream that can be taken up again. */
+export interface Resumption {
+  /** All the text that the caller has been given. */
+  readonly text: string;
+  /** Goes on from the very event where the stream broke. It is given no `start`. */
+  readonly encoder: EventEncoder;
+}
