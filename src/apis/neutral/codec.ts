@@ -1,0 +1,66 @@
+import type { HeaderMap } from "../failure.js";
+import type { JsonObject } from "../json.js";
+import type { AnswerEvent, EventDecoder, EventEncoder, Resumption } from "./answer.js";
+import type { Prompt } from "./prompt.js";
+
+/**
+ * A request or an answer cannot be carried faithfully. The message is the reason that goes on the record: it names a
+ * field or a kind, and never quotes content.
+ */
+export class Untranslatable extends Error {
+  override readonly name = "Untranslatable";
+}
+
+export function cannotCarry(what: string): never {
+  throw new Untranslatable(`${what} cannot be carried`);
+}
+
+export interface Destination {
+  readonly model: string;
+  readonly stream: boolean;
+  /** A server that speaks Chat Completions but is not OpenAI. */
+  readonly compatible: boolean;
+}
+
+export interface WrittenRequest {
+  readonly body: JsonObject;
+  readonly headers: Record<string, string>;
+  /** Every hint left out, the prompt's own included. */
+  readonly dropped: readonly string[];
+}
+
+export interface Fit {
+  /** A merge patch. */
+  readonly patch: JsonObject;
+  readonly dropped: readonly string[];
+}
+
+/**
+ * One wire API, to and from the neutral form. Whatever reads or writes may throw `Untranslatable`. A `request` is the
+ * caller's body, and a patch is a JSON merge patch to it.
+ */
+export interface Codec {
+  readRequest(body: JsonObject, headers: HeaderMap): Prompt;
+  writeRequest(prompt: Prompt, to: Destination): WrittenRequest;
+  readAnswer(body: JsonObject): AnswerEvent[];
+  writeAnswer(events: readonly AnswerEvent[], request: JsonObject): JsonObject;
+  decoder(): EventDecoder;
+  encoder(request: JsonObject): EventEncoder;
+
+  /**
+   * Takes up a broken stream, given the parsed data of every event that the caller has had. `undefined` unless the
+   * break was in plain text: not before it, nor in thinking, a tool call, structured output or one of several choices.
+   */
+  resume(request: JsonObject, sent: readonly unknown[]): Resumption | undefined;
+  /** A patch that appends an assistant turn and then a user turn. */
+  appendTurns(request: JsonObject, assistantText: string, userText: string): JsonObject;
+  /** A patch that removes the reasoning that another model or account signed, or `undefined` when there is none. */
+  withoutSignatures(request: JsonObject): JsonObject | undefined;
+  /** Suits a request to another model of the same API. Throws where that would change its meaning. */
+  fitTo(request: JsonObject, to: Destination): Fit;
+  /**
+   * A patch that makes what our encoder wrote in an earlier turn acceptable to a real provider. Called on every
+   * request, so it looks for a marker in `source`, the request's text, before anything else.
+   */
+  repairHistory?(request: JsonObject, source: string): JsonObject | undefined;
+}

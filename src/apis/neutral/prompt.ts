@@ -1,0 +1,83 @@
+import type { JsonObject } from "../json.js";
+
+export interface Text {
+  readonly type: "text";
+  readonly text: string;
+}
+
+/** An image or a PDF. */
+export interface Media {
+  readonly type: "image" | "pdf";
+  readonly source: { readonly mediaType: string; readonly base64: string } | { readonly url: string };
+  readonly name?: string | undefined;
+}
+
+export type Content = Text | Media;
+
+export interface ToolCall {
+  readonly type: "toolCall";
+  readonly id: string;
+  readonly name: string;
+  readonly input: JsonObject;
+}
+
+export interface ToolResult {
+  readonly type: "toolResult";
+  /** The id and name of the call that it answers. */
+  readonly id: string;
+  readonly name: string;
+  readonly content: readonly Content[];
+  readonly isError: boolean;
+}
+
+export interface UserTurn {
+  readonly role: "user";
+  /** One for each call of the turn before, in the order of the calls. */
+  readonly results: readonly ToolResult[];
+  readonly content: readonly Content[];
+}
+
+export interface AssistantTurn {
+  readonly role: "assistant";
+  readonly content: readonly (Text | ToolCall)[];
+}
+
+export type Turn = UserTurn | AssistantTurn;
+
+export interface Tool {
+  readonly name: string;
+  readonly description: string | undefined;
+  /** The JSON Schema of an object. */
+  readonly schema: JsonObject;
+  readonly strict: boolean;
+}
+
+export type ToolChoice = "auto" | "none" | "required" | { readonly name: string };
+
+/** The answer must be JSON, and match `schema` where there is one. */
+export interface JsonOutput {
+  readonly schema: JsonObject | undefined;
+  readonly strict: boolean;
+}
+
+/** Least first. */
+export const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
+export type Effort = (typeof EFFORTS)[number];
+
+/** A request in no API's form. */
+export interface Prompt {
+  readonly system: readonly string[];
+  /** The roles alternate, no turn is empty, the last is the user's, and every tool call id is unique and portable. */
+  readonly turns: readonly Turn[];
+  readonly tools: readonly Tool[];
+  readonly toolChoice: ToolChoice;
+  readonly parallelCalls: boolean;
+  readonly output: JsonOutput | undefined;
+  readonly stop: readonly string[];
+  readonly maxTokens: number | undefined;
+  readonly effort: Effort | undefined;
+  readonly temperature: number | undefined;
+  readonly topP: number | undefined;
+  /** The hints that the request held and this form does not. */
+  readonly dropped: readonly string[];
+}
