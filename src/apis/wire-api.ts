@@ -35,6 +35,8 @@ export interface StreamReader {
   /** The API's proof of a whole answer has arrived. */
   readonly complete: boolean;
   facts(): AnswerFacts;
+  /** Once there has been content, an event that this matches need not be read. See `plain-deltas.ts`. */
+  readonly plainDelta?: RegExp | undefined;
 }
 
 /** An error in no API's shape yet. */

@@ -2,7 +2,6 @@ import { ByteQueue } from "./bytes.js";
 
 const LF = 10;
 const CR = 13;
-const SPACE = 32;
 
 /** Cuts a byte stream after whole events, so that what is passed on never ends in the middle of one. */
 export class EventFramer {
@@ -56,42 +55,63 @@ export interface SseEvent {
   readonly start: number;
 }
 
-/** The events in a text that ends with a blank line. Comments and events without data are left out. */
-export function parseEvents(text: string): SseEvent[] {
-  const events: SseEvent[] = [];
-  const hasCr = text.includes("\r");
-  let name: string | undefined;
-  let data: string | undefined;
-  let bare: string | undefined;
-  let start = 0;
-  for (let from = 0; from < text.length; ) {
-    const to = hasCr ? lineEnd(text, from) : text.indexOf("\n", from) >>> 0;
-    const next = to + (hasCr && text.startsWith("\r\n", to) ? 2 : 1);
-    if (to === from) {
-      if (data) events.push({ name, data, bare: false, start });
-      if (bare) events.push({ name: undefined, data: bare, bare: true, start });
-      name = data = bare = undefined;
-      start = next;
-    } else if (text.startsWith("data:", from)) {
-      const value = valueAt(text, from + 5, to);
-      data = data === undefined ? value : `${data}\n${value}`;
-    } else if (text.startsWith("event:", from)) {
-      name = valueAt(text, from + 6, to) || undefined;
-    } else if (bare !== undefined || text[from] === "{" || text[from] === "[") {
-      bare = (bare ?? "") + text.slice(from, to);
-    }
-    from = next;
+/** Reads the events in a text that ends with a blank line. Comments and events without data are left out. */
+export class EventParser {
+  readonly #text: string;
+  #position = 0;
+  // Remembered, so that a text with only one kind of line break is searched for the other just once.
+  #nextLf = -1;
+  #nextCr = -1;
+
+  constructor(text: string) {
+    this.#text = text;
   }
-  return events;
+
+  /** Steps over the events that a sticky pattern matches. */
+  skip(pattern: RegExp): void {
+    pattern.lastIndex = this.#position;
+    while (pattern.test(this.#text)) this.#position = pattern.lastIndex;
+  }
+
+  next(): SseEvent | undefined {
+    let name: string | undefined;
+    let data: string | undefined;
+    let bare: string | undefined;
+    let start = this.#position;
+    for (let line = this.#line(); line !== undefined; line = this.#line()) {
+      if (line === "") {
+        if (data) return { name, data, bare: false, start };
+        if (bare) return { name: undefined, data: bare, bare: true, start };
+        name = data = undefined;
+        start = this.#position;
+      } else if (line.startsWith("data:")) {
+        data = data === undefined ? fieldValue(line, 5) : `${data}\n${fieldValue(line, 5)}`;
+      } else if (line.startsWith("event:")) {
+        name = fieldValue(line, 6) || undefined;
+      } else if (bare !== undefined || line[0] === "{" || line[0] === "[") {
+        bare = (bare ?? "") + line;
+      }
+    }
+    return undefined;
+  }
+
+  #line(): string | undefined {
+    const text = this.#text;
+    const from = this.#position;
+    if (from >= text.length) return undefined;
+    if (this.#nextLf < from) this.#nextLf = indexOrEnd(text, "\n", from);
+    if (this.#nextCr < from) this.#nextCr = indexOrEnd(text, "\r", from);
+    const to = Math.min(this.#nextLf, this.#nextCr);
+    this.#position = to + (this.#nextLf === to + 1 && this.#nextCr === to ? 2 : 1);
+    return text.slice(from, to);
+  }
 }
 
-const LINE_BREAK = /[\r\n]/g;
-
-function lineEnd(text: string, from: number): number {
-  LINE_BREAK.lastIndex = from;
-  return LINE_BREAK.test(text) ? LINE_BREAK.lastIndex - 1 : text.length;
+function indexOrEnd(text: string, char: string, from: number): number {
+  const index = text.indexOf(char, from);
+  return index < 0 ? text.length : index;
 }
 
-function valueAt(text: string, from: number, to: number): string {
-  return text.slice(text.charCodeAt(from) === SPACE ? from + 1 : from, to);
+function fieldValue(line: string, from: number): string {
+  return line.slice(line[from] === " " ? from + 1 : from);
 }

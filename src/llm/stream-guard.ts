@@ -5,7 +5,7 @@ import type { HttpHead } from "../transport/transport.js";
 import type { BodyReader, Outlet } from "./body-reader.js";
 import { ByteQueue, decode, encode, MOST_HELD_BYTES } from "./bytes.js";
 import { broken, type LlmOutcome, reportedInside, tooLarge } from "./outcome.js";
-import { EventFramer, parseEvents, type SseEvent } from "./sse.js";
+import { EventFramer, EventParser, type SseEvent } from "./sse.js";
 
 const BLANK_LINE = encode("\n\n");
 
@@ -53,7 +53,8 @@ export class StreamGuard implements BodyReader {
 
   #scan(bytes: Uint8Array): LlmOutcome | undefined {
     const text = decode(bytes);
-    for (const event of parseEvents(text)) {
+    const parser = new EventParser(text);
+    for (let event = this.#next(parser); event; event = this.#next(parser)) {
       const data = parseJson(event.data) ?? event.data;
       const kind = this.#kindOf(event, data);
       if (kind === "content") this.#onContent();
@@ -65,6 +66,12 @@ export class StreamGuard implements BodyReader {
     }
     this.#pass(bytes);
     return undefined;
+  }
+
+  #next(parser: EventParser): SseEvent | undefined {
+    const plainDelta = this.#hasContent && this.#reader.plainDelta;
+    if (plainDelta) parser.skip(plainDelta);
+    return parser.next();
   }
 
   #onContent(): void {

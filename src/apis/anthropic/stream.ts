@@ -1,8 +1,15 @@
 import { fields, isObject, type JsonObject, text } from "../json.js";
+import { eventPattern, INTEGER, STRING } from "../plain-deltas.js";
 import type { AnswerFacts, EventKind, StreamReader } from "../wire-api.js";
 import { readUsage } from "./usage.js";
 
+const PLAIN_DELTA = eventPattern(
+  "content_block_delta",
+  `{"type":"content_block_delta","index":${INTEGER},"delta":{"type":"\\w+","\\w+":${STRING}} *}`,
+);
+
 export class MessagesStreamReader implements StreamReader {
+  readonly plainDelta = PLAIN_DELTA;
   complete = false;
   #usage: JsonObject | undefined;
   #model: string | undefined;

@@ -1,5 +1,6 @@
 import { hasError } from "../failure.js";
 import { count, fields, isObject, items, type JsonObject, text } from "../json.js";
+import { eventPattern, inertMember, STRING } from "../plain-deltas.js";
 import type { AnswerFacts, EventKind, StreamReader, WireApi } from "../wire-api.js";
 import { addressing, FILE_REFERENCE, readUsage } from "./shared.js";
 
@@ -20,6 +21,10 @@ function hasContent(delta: JsonObject): boolean {
   return false;
 }
 
+const INERT = `(?:${inertMember(["id", "created", "model", "service_tier", "system_fingerprint", "obfuscation"])}|"object":"chat\\.completion\\.chunk"|"usage":null)`;
+const PLAIN_CHOICE = `{"index":0,"delta":{"content":${STRING}}(?:,"(?:logprobs|finish_reason)":null){0,2}}`;
+const PLAIN_DELTA = eventPattern(undefined, `{(?:${INERT},){0,9}"choices":\\[${PLAIN_CHOICE}\\](?:,${INERT}){0,9}}`);
+
 class ChatStreamReader implements StreamReader {
   readonly #asked: number;
   readonly #begun = new Set<unknown>();
@@ -31,6 +36,10 @@ class ChatStreamReader implements StreamReader {
 
   constructor(request: JsonObject) {
     this.#asked = count(request.n) || 1;
+  }
+
+  get plainDelta(): RegExp | undefined {
+    return this.#begun.has(0) ? PLAIN_DELTA : undefined;
   }
 
   /** Some servers ignore `n`, so after `[DONE]` it is enough that every choice that began has finished. */

@@ -1,5 +1,6 @@
 import { hasError } from "../failure.js";
 import { fields, isObject, items, type JsonObject, text } from "../json.js";
+import { eventPattern, inertMember } from "../plain-deltas.js";
 import type { AnswerFacts, EventKind, StreamReader, WireApi } from "../wire-api.js";
 import { addressing, FILE_REFERENCE, readUsage } from "./shared.js";
 
@@ -16,7 +17,20 @@ function facts({ usage, model, status, incomplete_details }: JsonObject): Answer
   };
 }
 
+const TEXT_DELTA = "response\\.output_text\\.delta";
+const INERT = inertMember([
+  "delta",
+  "item_id",
+  "output_index",
+  "content_index",
+  "sequence_number",
+  "logprobs",
+  "obfuscation",
+]);
+const PLAIN_DELTA = eventPattern(TEXT_DELTA, `{"type":"${TEXT_DELTA}"(?:,${INERT}){1,9}}`);
+
 class ResponsesStreamReader implements StreamReader {
+  readonly plainDelta = PLAIN_DELTA;
   complete = false;
   #response: JsonObject = {};
 
