@@ -1,28 +1,36 @@
-export interface Abortable {
-  abort(reason: unknown): void;
-}
+import { Bag, type BagItem } from "./bag.js";
 
-/** All the calls that follow one signal. They share a listener, because adding many to one signal is quadratic. */
-class Followers extends Set<Abortable> {
-  handleEvent({ target }: Event): void {
-    // Newest first: a running call that ended earlier would hand its slot to one that is about to be aborted.
-    for (const follower of [...this].reverse()) follower.abort((target as AbortSignal).reason);
-  }
+export interface Abortable extends BagItem {
+  abort(reason: unknown): void;
 }
 
 const followersOf = new WeakMap<AbortSignal, Followers>();
 
-export function follow(signal: AbortSignal, follower: Abortable): void {
-  let followers = followersOf.get(signal);
-  if (!followers) {
-    followers = new Followers();
-    followersOf.set(signal, followers);
-  }
-  if (followers.size === 0) signal.addEventListener("abort", followers);
-  followers.add(follower);
-}
+/** All the calls that follow one signal. They share a listener, because adding many to one signal is quadratic. */
+export class Followers extends Bag<Abortable> {
+  readonly signal: AbortSignal;
 
-export function unfollow(signal: AbortSignal, follower: Abortable): void {
-  const followers = followersOf.get(signal);
-  if (followers?.delete(follower) && followers.size === 0) signal.removeEventListener("abort", followers);
+  static of(signal: AbortSignal): Followers {
+    return followersOf.get(signal) ?? new Followers(signal);
+  }
+
+  private constructor(signal: AbortSignal) {
+    super();
+    this.signal = signal;
+    followersOf.set(signal, this);
+  }
+
+  override add(follower: Abortable): void {
+    if (this.items.length === 0) this.signal.addEventListener("abort", this);
+    super.add(follower);
+  }
+
+  override remove(follower: Abortable): void {
+    super.remove(follower);
+    if (this.items.length === 0) this.signal.removeEventListener("abort", this);
+  }
+
+  handleEvent(): void {
+    for (const follower of this.items.toReversed()) follower.abort(this.signal.reason);
+  }
 }

@@ -1,5 +1,6 @@
+import { Alarm, type AlarmOwner } from "./alarm.js";
 import type { Trial } from "./breaker.js";
-import { Alarm, type AlarmOwner, type Clock } from "./clock.js";
+import type { Clock } from "./clock.js";
 import type { AttemptTimeout, Interruption, Outcome } from "./outcome.js";
 import type { Target } from "./target.js";
 import type { Ticket } from "./ticket.js";
@@ -29,18 +30,21 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
   outcome: O | undefined;
 
   readonly #owner: AttemptOwner<T, O>;
-  readonly #alarm: Alarm;
+  readonly #alarm = new Alarm(this);
   #work: Work<O> | undefined;
   /** The latest sign of life; `Infinity` while silence is our own doing. */
   #heardAt: number | undefined;
 
   constructor(owner: AttemptOwner<T, O>, ticket: Ticket<T>, trial: Trial, number: number, waitMs: number) {
     this.#owner = owner;
-    this.#alarm = new Alarm(owner.clock, this);
     this.ticket = ticket;
     this.trial = trial;
     this.number = number;
     this.waitMs = waitMs;
+  }
+
+  get clock(): Clock {
+    return this.#owner.clock;
   }
 
   get target(): T {
@@ -57,7 +61,7 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
   heard(): void {
     if (this.outcome) return;
     const wasWatched = this.#heardAt !== undefined && this.#heardAt !== Infinity;
-    this.#heardAt = this.#owner.clock.now();
+    this.#heardAt = this.clock.now();
     // A running alarm is left to ring and move itself, which is cheaper than moving it for every chunk.
     if (!wasWatched) this.#setAlarm(this.#heardAt);
   }
@@ -70,7 +74,7 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
   /** The answer has begun. */
   content(): void {
     if (this.contentAt !== undefined || this.outcome) return;
-    const now = this.#owner.clock.now();
+    const now = this.clock.now();
     this.#answering(now);
     this.target.gate.admitWaiting(now);
   }
@@ -78,7 +82,7 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
   /** Ends the attempt. Only the first outcome counts. */
   settle(outcome: O): void {
     if (this.outcome) return;
-    const now = this.#owner.clock.now();
+    const now = this.clock.now();
     this.outcome = outcome;
     this.endedAt = now;
     this.#work = undefined;
@@ -103,9 +107,8 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
   }
 
   #setAlarm(now: number): void {
-    let at = Infinity;
-    for (const timeout of TIMEOUTS) at = Math.min(at, this.#expiresAt(timeout));
-    this.#alarm.set(at, now);
+    const waitingAt = Math.min(this.#expiresAt("firstContent"), this.#expiresAt("response"));
+    this.#alarm.set(Math.min(waitingAt, this.#expiresAt("attempt"), this.#expiresAt("idle")), now);
   }
 
   #expiresAt(timeout: AttemptTimeout): number {

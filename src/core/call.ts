@@ -1,7 +1,8 @@
-import { type Abortable, follow, unfollow } from "./abort.js";
+import { type Abortable, Followers } from "./abort.js";
+import { Alarm, type AlarmOwner } from "./alarm.js";
 import { Attempt, type AttemptOwner, type Work } from "./attempt.js";
-import { canStart, type Horizon, hasBackup, refusal, shortlist, stalledUntil } from "./choose.js";
-import { Alarm, type AlarmOwner, type Clock } from "./clock.js";
+import { backoffEnd, canStart, type Horizon, hasBackup, refusal, shortlist, stalledUntil } from "./choose.js";
+import type { Clock } from "./clock.js";
 import type { Ending, Outcome } from "./outcome.js";
 import { RetryLedger } from "./retry-ledger.js";
 import { currentScope } from "./scope.js";
@@ -11,6 +12,7 @@ import { Ticket, type Waiter } from "./ticket.js";
 
 /** An attempt given up after this long, while its target answered nobody, counts against that target. */
 const SUSPICIOUS_SILENCE_MS = 10_000;
+const NO_ATTEMPTS: readonly never[] = [];
 const SETTLED: Ending = { kind: "settled" };
 
 /** What a call is for. None of these may throw. */
@@ -38,14 +40,15 @@ let arrivals = 0;
 
 /** The loop: choose a target, get admitted, attempt, learn, then answer, switch or wait. */
 export class Call<T extends Target, O extends Outcome> implements Abortable, AlarmOwner, AttemptOwner<T, O>, Waiter {
-  readonly attempts: Attempt<T, O>[] = [];
+  attempts: readonly Attempt<T, O>[] = NO_ATTEMPTS;
+  bagIndex = 0;
   readonly startedAt: number;
 
   readonly #job: Job<T, O>;
   readonly #terms: CallTerms<T>;
-  readonly #signal: AbortSignal | undefined;
+  readonly #followers: Followers | undefined;
   readonly #tickets: readonly Ticket<T>[];
-  readonly #alarm: Alarm;
+  readonly #alarm = new Alarm(this);
   readonly #scope = currentScope();
   #ledger: RetryLedger | undefined;
   #running: Attempt<T, O> | undefined;
@@ -57,8 +60,7 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
   constructor(job: Job<T, O>, terms: CallTerms<T>, signal: AbortSignal | undefined, priority: number) {
     this.#job = job;
     this.#terms = terms;
-    this.#signal = signal;
-    this.#alarm = new Alarm(terms.clock, this);
+    this.#followers = signal && Followers.of(signal);
     this.startedAt = terms.clock.now();
     const arrival = arrivals++;
     this.#tickets = terms.targets.map((target) => {
@@ -73,8 +75,8 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
   }
 
   start(): void {
-    if (this.#signal) follow(this.#signal, this);
-    if (this.#signal?.aborted) this.abort(this.#signal.reason);
+    this.#followers?.add(this);
+    if (this.#followers?.signal.aborted) this.abort(this.#followers.signal.reason);
     else this.#choose(this.startedAt);
   }
 
@@ -95,7 +97,7 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
   admit(ticket: Ticket<T>, now: number): void {
     this.#stopWaiting(now);
     // The alarm or the abort may be due in this very turn of the event loop.
-    if (this.#signal?.aborted) this.abort(this.#signal.reason);
+    if (this.#followers?.signal.aborted) this.abort(this.#followers.signal.reason);
     else if (now >= this.startedAt + this.#terms.timeoutMs) this.#cutShort({ kind: "deadline" });
     else this.#attempt(ticket, now);
   }
@@ -155,19 +157,20 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
         return;
       }
       stalled &&= stalledUntil(ticket, now) !== undefined;
-      if (ticket.notBefore > now) wakeAt = Math.min(wakeAt, ticket.notBefore);
-      else ticket.target.gate.enqueue(ticket, now);
+      const backoff = backoffEnd(ticket, now);
+      if (backoff === undefined) ticket.target.gate.enqueue(ticket, now);
+      else wakeAt = Math.min(wakeAt, backoff);
     }
     if (tickets.length < this.#tickets.length && switchAt > now) wakeAt = Math.min(wakeAt, switchAt);
     if (stalled) this.#stalledSince = now;
-    this.#alarm.set(stalled ? Math.min(wakeAt, patienceEndsAt) : wakeAt, now);
+    this.#alarm.set(stalled ? Math.min(wakeAt, patienceEndsAt) : wakeAt, now, true);
   }
 
   #stopWaiting(now: number): void {
     let since = this.#stalledSince;
     this.#stalledSince = undefined;
     for (const ticket of this.#tickets) {
-      if (ticket.heapIndex < 0) continue;
+      if (!ticket.isQueued) continue;
       const { gate } = ticket.target;
       // Waiting for one's turn at a target that is answering is no stall.
       if (since !== undefined && ticket.retryCost === 0 && gate.answeredAt > since) since = undefined;
@@ -184,7 +187,7 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
     this.#alarm.set(this.startedAt + this.#terms.timeoutMs, now);
     const trial = ticket.target.gate.enter(ticket, now);
     const attempt = new Attempt(this, ticket, trial, this.attempts.length + 1, now - this.#waitingSince());
-    this.attempts.push(attempt);
+    this.attempts = this.attempts === NO_ATTEMPTS ? [attempt] : [...this.attempts, attempt];
     this.#running = attempt;
     this.#scope.runInAsyncScope(attempt.run, attempt, this.#job.work(attempt));
   }
@@ -200,7 +203,7 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
     this.#ending = ending;
     this.#alarm.clear();
     if (ending !== SETTLED) this.#stopWaiting(this.clock.now());
-    if (this.#signal) unfollow(this.#signal, this);
+    this.#followers?.remove(this);
     this.#scope.runInAsyncScope(this.#job.finish, this.#job, ending);
   }
 }

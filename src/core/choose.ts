@@ -13,14 +13,20 @@ export interface Horizon {
   readonly waitUntil: number;
 }
 
+/** While the call is backing off from this target, when that ends. */
+export function backoffEnd({ notBefore }: Ticket, now: number): number | undefined {
+  return notBefore !== undefined && notBefore > now ? notBefore : undefined;
+}
+
 export function canStart(ticket: Ticket, now: number): boolean {
-  return ticket.notBefore <= now && ticket.target.gate.admits(ticket, now);
+  return backoffEnd(ticket, now) === undefined && ticket.target.gate.admits(ticket, now);
 }
 
 /** While the ticket is held up by a failure, its own or the target's, the earliest that this could end. */
 export function stalledUntil(ticket: Ticket, now: number): number | undefined {
   const downUntil = ticket.target.gate.downUntil(ticket, now);
-  return ticket.notBefore > now ? Math.max(ticket.notBefore, downUntil ?? now) : downUntil;
+  const backoff = backoffEnd(ticket, now);
+  return backoff === undefined ? downUntil : Math.max(backoff, downUntil ?? now);
 }
 
 /** Why the call cannot wait for this ticket's turn, if it cannot. */
@@ -35,7 +41,7 @@ export function refusal(ticket: Ticket, { now, patienceEndsAt, waitUntil }: Hori
     }
   }
   if (now >= waitUntil) return { kind: "deadline" };
-  return ticket.notBefore <= now && gate.queued >= limits.queue ? { kind: "queue_full" } : undefined;
+  return backoffEnd(ticket, now) === undefined && gate.queued >= limits.queue ? { kind: "queue_full" } : undefined;
 }
 
 /** Whether another of the call's targets could take over from this one. */

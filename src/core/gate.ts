@@ -1,11 +1,12 @@
+import { Alarm, type AlarmOwner } from "./alarm.js";
 import { Breaker, type BreakerState, type Trial } from "./breaker.js";
-import { Alarm, type AlarmOwner, type Clock } from "./clock.js";
-import { Heap } from "./heap.js";
+import type { Clock } from "./clock.js";
 import type { Outcome } from "./outcome.js";
+import { precedes, Queue } from "./queue.js";
 import { RetryBucket } from "./retry-bucket.js";
 import { SlowStart } from "./slow-start.js";
 import type { Target } from "./target.js";
-import { precedes, type Ticket } from "./ticket.js";
+import type { Ticket } from "./ticket.js";
 
 const BENCH_MS = 60_000;
 /** A shorter pause is mere pacing, and not worth waking a long queue for. */
@@ -22,6 +23,7 @@ export interface HealthEvent {
 
 /** The state that all calls to one target share, and the queue in which they wait for it. */
 export class Gate implements AlarmOwner {
+  readonly clock: Clock;
   readonly breaker = new Breaker();
   running = 0;
   startedAt = -Infinity;
@@ -30,16 +32,16 @@ export class Gate implements AlarmOwner {
   benchedUntil = -Infinity;
 
   readonly #onHealth: (event: HealthEvent) => void;
-  readonly #alarm: Alarm;
+  readonly #alarm = new Alarm(this);
   readonly #bucket = new RetryBucket();
   // Two queues, so that retries waiting for the bucket do not hold up first tries.
-  readonly #firstTries = new Heap(precedes);
-  readonly #retries = new Heap(precedes);
+  readonly #firstTries = new Queue<Ticket>();
+  readonly #retries = new Queue<Ticket>();
   #slowStart: SlowStart | undefined;
   #admitting = false;
 
   constructor(clock: Clock, onHealth: (event: HealthEvent) => void) {
-    this.#alarm = new Alarm(clock, this);
+    this.clock = clock;
     this.#onHealth = onHealth;
   }
 
@@ -67,8 +69,9 @@ export class Gate implements AlarmOwner {
   }
 
   dequeue(ticket: Ticket, now: number): void {
-    const wasFirst = ticket.heapIndex === 0;
-    this.#queueFor(ticket).remove(ticket);
+    const queue = this.#queueFor(ticket);
+    const wasFirst = queue.first === ticket;
+    queue.remove(ticket);
     if (wasFirst && !this.#admitting) this.#setAlarm(now);
   }
 
@@ -115,11 +118,7 @@ export class Gate implements AlarmOwner {
 
   /** Asks every waiting call whether it still wants to wait. */
   stir(now: number): void {
-    for (const ticket of [...this.#firstTries.items, ...this.#retries.items].sort((a, b) =>
-      precedes(a, b) ? -1 : 1,
-    )) {
-      if (ticket.heapIndex >= 0) ticket.waiter.reconsider(now);
-    }
+    for (const ticket of [...this.#retries, ...this.#firstTries]) if (ticket.isQueued) ticket.waiter.reconsider(now);
   }
 
   /** Starts as many waiting calls as may go. */
@@ -169,7 +168,7 @@ export class Gate implements AlarmOwner {
     queueMicrotask(() => this.#onHealth({ target: target.name, state, reason }));
   }
 
-  #queueFor(ticket: Ticket): Heap<Ticket> {
+  #queueFor(ticket: Ticket): Queue<Ticket> {
     return ticket.retryCost > 0 ? this.#retries : this.#firstTries;
   }
 

@@ -12,17 +12,8 @@ export class Heap<T extends HeapItem> {
     this.#precedes = precedes;
   }
 
-  get size(): number {
-    return this.#items.length;
-  }
-
   get first(): T | undefined {
     return this.#items[0];
-  }
-
-  /** The items in no particular order. */
-  get items(): readonly T[] {
-    return this.#items;
   }
 
   add(item: T): void {

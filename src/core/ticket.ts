@@ -1,4 +1,4 @@
-import type { HeapItem } from "./heap.js";
+import type { Queued } from "./queue.js";
 import type { Target } from "./target.js";
 
 /** A call, as a queue sees it. */
@@ -10,17 +10,18 @@ export interface Waiter {
 }
 
 /** One call's standing with one target. A call may queue with several tickets; the first admitted wins. */
-export class Ticket<T extends Target = Target> implements HeapItem {
+export class Ticket<T extends Target = Target> implements Queued<Ticket> {
   readonly waiter: Waiter;
   readonly target: T;
   readonly priority: number;
-  /** Breaks ties in priority: lower goes first. */
   arrival: number;
-  heapIndex = -1;
+  isQueued = false;
+  ahead: Ticket | undefined;
+  behind: Ticket | undefined;
 
   failures = 0;
   /** The end of this call's own backoff. */
-  notBefore = 0;
+  notBefore: number | undefined;
   /** What the next attempt takes from the retry bucket. */
   retryCost = 0;
   /** The call has somewhere else to go. */
@@ -34,8 +35,4 @@ export class Ticket<T extends Target = Target> implements HeapItem {
     this.priority = priority;
     this.arrival = arrival;
   }
-}
-
-export function precedes(a: Ticket, b: Ticket): boolean {
-  return a.priority === b.priority ? a.arrival < b.arrival : a.priority > b.priority;
 }

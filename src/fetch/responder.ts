@@ -38,25 +38,17 @@ export class FetchResponder implements Responder {
   }
 
   send(head: HttpHead, body: Uint8Array): void {
-    this.open(head, false);
-    this.#unread.push(body);
-    this.end();
+    const start = (controller: ReadableStreamDefaultController<Uint8Array>) => {
+      if (body.length > 0) controller.enqueue(body);
+      controller.close();
+    };
+    this.#respond(head, this.#hasBody(head) ? new ReadableStream({ start }) : null);
   }
 
-  open(head: HttpHead, isLive = true): void {
-    const { method, origin, path } = this.#request;
-    const body = BODILESS.has(head.status) || method === "HEAD" ? null : this.#stream();
-    const response = new Response(body, {
-      status: head.status > 599 ? 502 : head.status,
-      statusText: head.statusText.replace(/[^\t\x20-\x7e]/g, ""),
-      headers: Object.entries(head.headers),
-    });
-    for (const cookie of head.cookies ?? []) response.headers.append("set-cookie", cookie);
-    Object.defineProperty(response, "url", { value: head.redirectedTo ?? origin + path });
-    if (head.redirectedTo) Object.defineProperty(response, "redirected", { value: true });
-    if (body && isLive) dropped.register(response, body, this);
-    this.#promise?.resolve(response);
-    this.#promise = undefined;
+  open(head: HttpHead): void {
+    const body = this.#hasBody(head) ? this.#liveBody() : null;
+    const response = this.#respond(head, body);
+    if (body) dropped.register(response, body, this);
   }
 
   write(chunk: Uint8Array): boolean {
@@ -81,13 +73,32 @@ export class FetchResponder implements Responder {
     this.#controller = undefined;
   }
 
+  #hasBody({ status }: HttpHead): boolean {
+    return !BODILESS.has(status) && this.#request.method !== "HEAD";
+  }
+
+  #respond(head: HttpHead, body: ReadableStream | null): Response {
+    const { origin, path } = this.#request;
+    const response = new Response(body, {
+      status: head.status > 599 ? 502 : head.status,
+      statusText: head.statusText.replace(/[^\t\x20-\x7e]/g, ""),
+      headers: Object.entries(head.headers),
+    });
+    for (const cookie of head.cookies ?? []) response.headers.append("set-cookie", cookie);
+    Object.defineProperty(response, "url", { value: head.redirectedTo ?? origin + path });
+    if (head.redirectedTo) Object.defineProperty(response, "redirected", { value: true });
+    this.#promise?.resolve(response);
+    this.#promise = undefined;
+    return response;
+  }
+
   #finish(ending: "end" | Error): void {
     dropped.unregister(this);
     this.#ending = ending;
     this.#serve();
   }
 
-  #stream(): ReadableStream<Uint8Array> {
+  #liveBody(): ReadableStream<Uint8Array> {
     const source = {
       start: (controller: ReadableStreamDefaultController<Uint8Array>) => {
         this.#controller = controller;

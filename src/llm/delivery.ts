@@ -1,6 +1,7 @@
 import { fields, isObject, parseJson, text } from "../apis/json.js";
 import type { PlainError } from "../apis/wire-api.js";
-import { Alarm, type AlarmOwner, type Clock } from "../core/clock.js";
+import { Alarm, type AlarmOwner } from "../core/alarm.js";
+import type { Clock } from "../core/clock.js";
 import { StormjibError } from "../core/errors.js";
 import type { HttpHead, HttpHeaders } from "../transport/transport.js";
 import { decode, encode } from "./bytes.js";
@@ -34,13 +35,14 @@ const STREAM_HEADERS = { "content-type": "text/event-stream; charset=utf-8", "ca
 
 /** All that one caller is told, across however many attempts. */
 export class Delivery implements AlarmOwner {
+  readonly clock: Clock;
   /** The status that the caller has been given. */
   status: number | undefined;
 
   readonly #callId: string;
   readonly #request: LlmRequest;
   readonly #responder: Responder;
-  readonly #keepAlive: Alarm;
+  readonly #keepAlive = new Alarm(this);
   readonly #hasOneTarget: boolean;
 
   constructor(callId: string, request: LlmRequest, responder: Responder, clock: Clock, hasOneTarget: boolean) {
@@ -48,7 +50,7 @@ export class Delivery implements AlarmOwner {
     this.#request = request;
     this.#responder = responder;
     this.#hasOneTarget = hasOneTarget;
-    this.#keepAlive = new Alarm(clock, this);
+    this.clock = clock;
     if (request.inference?.stream) this.#keepAliveLater(clock.now());
   }
 

@@ -28,7 +28,13 @@ export class Simulation {
 
   call(targets, { retry, timeoutMs = Infinity, priority = 0, signal, ...terms } = {}) {
     const { clock } = this;
-    const result = { endings: [], startedAt: clock.time };
+    const result = {
+      endings: [],
+      startedAt: clock.time,
+      get attempts() {
+        return call.attempts;
+      },
+    };
     const job = {
       work: (attempt) => this.#work(attempt),
       attemptEnded() {},
@@ -40,7 +46,6 @@ export class Simulation {
       },
     };
     const call = new Call(job, { clock, retry: retrySettings(retry), targets, timeoutMs, ...terms }, signal, priority);
-    result.attempts = call.attempts;
     this.calls.push(result);
     call.start();
     return result;
