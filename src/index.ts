@@ -36,7 +36,7 @@ export interface Stormjib {
   readonly fetch: typeof fetch;
   /** Returns a function that unsubscribes. */
   on<Name extends keyof EngineEvents>(name: Name, listener: (event: EngineEvents[Name]) => unknown): () => void;
-  /** Flushes what is pending, and closes the connections that this instance opened. */
+  /** Flushes what is pending. Idle connections belong to the runtime's pool, and keep no process alive. */
   close(): Promise<void>;
 }
 

@@ -10,11 +10,11 @@ import { brotliCompressSync, createGzip, deflateSync, gzipSync } from "node:zlib
 import { HttpResponse, http } from "msw";
 import { setupServer } from "msw/node";
 import { toFile } from "openai";
-import { Agent, getGlobalDispatcher, MockAgent, setGlobalDispatcher } from "undici";
+import { Agent, getGlobalDispatcher, MockAgent, Pool, setGlobalDispatcher } from "undici";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DEFAULT_TEXT } from "../src/testing/index.js";
 import { anthropic, chat } from "./support/clients.js";
-import { alone, provider, server, stormjib } from "./support/harness.js";
+import { alone, provider, server, stormjib, withBackup } from "./support/harness.js";
 
 const CHAT = "/v1/chat/completions";
 const overloaded = { error: "overloaded" };
@@ -328,4 +328,30 @@ test("a listener that throws or rejects harms no call, and can be removed", asyn
   off();
   await sdk.ask();
   expect([records.length, throwing.mock.calls.length, warn.mock.calls.length]).toEqual([2, 1, 2]);
+});
+
+test("a POST that was acted on is not repeated because the page it redirects to refuses", async () => {
+  const methods = [];
+  const { url } = await server(({ method }, response) => {
+    methods.push(method);
+    response.writeHead(method === "POST" ? 303 : 429, { location: "/result" }).end();
+  });
+  expect((await stormjib().jib.fetch(`${url}/v1/batches`, post("{}"))).status).toBe(429);
+  expect(methods).toEqual(["POST", "GET"]);
+});
+
+test("a pool that is bound to one origin is not given another's request", async () => {
+  const { a, b, jib } = await withBackup(chat);
+  const dispatcher = new Pool(a.url);
+  onTestFinished(() => dispatcher.close());
+  a.always(overloaded);
+  await chat.connect(a.url, jib.fetch, { fetchOptions: { dispatcher } }).ask();
+  expect(JSON.stringify(a.requests)).not.toContain("key-b");
+  expect(b.requests).toHaveLength(1);
+});
+
+test("a 200 that only complains is no answer", async () => {
+  const { a, sdk } = await alone(chat);
+  a.next({ raw: { body: { message: "Internal server error" } } }, { raw: { body: { detail: "Upstream failed" } } });
+  expect(await sdk.ask()).toBe(DEFAULT_TEXT);
 });

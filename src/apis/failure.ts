@@ -89,8 +89,11 @@ export function judge(
 
 /** The error in a body that came with a 200, if there is one. */
 export function hasError(body: unknown): boolean {
-  const { error, object } = fields(Array.isArray(body) ? body[0] : body);
-  return isObject(error) || text(error) !== undefined || object === "error";
+  const { error, object, message, detail, id } = fields(Array.isArray(body) ? body[0] : body);
+  // API gateways and web frameworks complain in a bare `message` or `detail`.
+  return (
+    isObject(error) || object === "error" || (text(error) ?? (id ? undefined : text(message ?? detail))) !== undefined
+  );
 }
 
 const LONGEST_MESSAGE = 4096;
@@ -102,7 +105,7 @@ function readFacts({ statusOfCode }: ErrorDialect, httpStatus: number | undefine
   const implied = codes
     .map((code) => (typeof code === "string" && Object.hasOwn(statusOfCode, code) ? statusOfCode[code] : Number(code)))
     .find((status) => status !== undefined && Number.isInteger(status) && status >= 400 && status < 600);
-  const message = text(error.message) ?? text(outer.error) ?? text(body) ?? "";
+  const message = text(error.message) ?? text(error.detail) ?? text(outer.error) ?? text(body) ?? "";
   return { status: httpStatus ?? implied, codes, message: message.slice(0, LONGEST_MESSAGE), error };
 }
 

@@ -1,6 +1,7 @@
 import { requestIdIn } from "../apis/index.js";
+import { Alarm, type AlarmOwner } from "../core/alarm.js";
 import type { Attempt, Work } from "../core/attempt.js";
-import { Alarm, type AlarmOwner } from "../core/clock.js";
+import type { Clock } from "../core/clock.js";
 import { explain } from "../core/errors.js";
 import { type Interruption, interrupted } from "../core/outcome.js";
 import { describeNetworkError, networkFault } from "../transport/network-errors.js";
@@ -20,7 +21,7 @@ export type LlmAttempt = Attempt<LlmTarget, LlmOutcome>;
 
 /** A request that fails after this long was probably being worked on. */
 const PROBABLY_RUNNING_MS = 10_000;
-/** How long a whole answer's connection may take to end by itself, and so stay fit for reuse. */
+/** How long a body may take to end once its meaning is known. Ending by itself keeps its connection fit for reuse. */
 const LINGER_MS = 1000;
 const ACCOUNT_FAULTS = new Set(["bad_key", "no_credit", "daily_quota"]);
 
@@ -42,6 +43,10 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
     this.#request = request;
     this.#delivery = delivery;
     this.#parts = parts;
+  }
+
+  get clock(): Clock {
+    return this.#parts.clock;
   }
 
   start(): void {
@@ -113,14 +118,15 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
 
   closing(): void {
     if (this.#linger) return;
-    const now = this.#parts.clock.now();
-    this.#linger = new Alarm(this.#parts.clock, this);
+    const now = this.clock.now();
+    this.#linger = new Alarm(this);
     this.#linger.set(now + LINGER_MS, now);
   }
 
   onAlarm(): void {
     this.#exchange?.abort();
-    this.onEnd();
+    if (!this.#attempt.outcome) this.#attempt.interrupt({ kind: "timeout", timeout: "idle", afterMs: LINGER_MS });
+    this.#linger?.clear();
   }
 
   #commit(): void {
@@ -131,7 +137,10 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
 
   #readerFor(head: HttpHead): BodyReader {
     const { inference } = this.#request;
-    if (head.status >= 400) return new ErrorReader(head);
+    if (head.status >= 400) {
+      this.closing();
+      return new ErrorReader(head);
+    }
     if (!inference || head.status >= 300) return this.#passThrough();
     if (!inference.stream && !head.headers["content-type"]?.startsWith("text/event-stream")) {
       return new AnswerReader(inference.api, head);
@@ -149,7 +158,10 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
 
   #letGo(outcome: LlmOutcome): void {
     if (outcome.verdict === "ok") this.closing();
-    else this.#exchange?.abort();
+    else {
+      this.#linger?.clear();
+      this.#exchange?.abort();
+    }
   }
 
   #networkFailure(error: unknown): LlmOutcome {
@@ -176,8 +188,8 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
     const requestId = this.#head && requestIdIn(this.#head.headers);
     if (outcome.verdict === "ok")
       return { verdict: "ok", reply: outcome.reply, facts: outcome.facts, status, requestId };
-    const mayHaveRun = !outcome.refused;
-    const tookMs = this.#parts.clock.now() - this.#attempt.trial.startedAt;
+    const mayHaveRun = !outcome.refused || this.#exchange?.wasActedOn === true;
+    const tookMs = this.clock.now() - this.#attempt.trial.startedAt;
     return {
       ...outcome,
       status,

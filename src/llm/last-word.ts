@@ -19,7 +19,7 @@ export function lastWord(attempts: readonly LlmAttempt[], ending: Exclude<Ending
   const last = attempts.at(-1);
   // The request's own fault, or one that could not be retried, is what the caller has to know about.
   const isDecisive =
-    ending.kind === "settled" && (last?.outcome?.verdict === "caller" || last?.outcome?.final === "call");
+    last?.outcome?.final === "call" || (ending.kind === "settled" && last?.outcome?.verdict === "caller");
   const reported = attempts.filter(({ outcome }) => outcome?.reply).reverse();
   const attempt = isDecisive ? last : (reported.sort((a, b) => a.target.rank - b.target.rank)[0] ?? last);
   const failure = attempt?.outcome?.reply ?? attempt?.outcome?.error;

@@ -1,6 +1,6 @@
 import { ACCOUNT_HEADERS, CREDENTIAL_HEADERS, PORTABLE_HEADER, PORTABLE_QUERY } from "../apis/index.js";
 import type { Vendor } from "../apis/wire-api.js";
-import type { HttpHeaders, HttpRequest } from "../transport/transport.js";
+import { type HttpHeaders, type HttpRequest, initElsewhere } from "../transport/transport.js";
 import { patchJson } from "./json-patch.js";
 import type { LlmRequest } from "./request.js";
 import type { LlmTarget } from "./router.js";
@@ -17,7 +17,7 @@ export function outbound(request: LlmRequest, target: LlmTarget): HttpRequest {
     path: provider.basePath + path + queryFor(request, target),
     headers: headersFor(request, target, provider.vendor),
     body: patchJson(inference.source, inference.body, { ...patch, ...params }),
-    init: http.init,
+    init: provider.origin === http.origin ? http.init : initElsewhere(http.init),
   };
 }
 

@@ -2,6 +2,7 @@ import { ByteQueue } from "./bytes.js";
 
 const LF = 10;
 const CR = 13;
+const FIELD_OR_COMMENT = /^[\w-]*:|^(data|event|id|\s+)$/;
 
 /** Cuts a byte stream after whole events, so that what is passed on never ends in the middle of one. */
 export class EventFramer {
@@ -49,7 +50,7 @@ export class EventFramer {
 export interface SseEvent {
   readonly name: string | undefined;
   readonly data: string;
-  /** The text was not framed as an event. Gemini reports errors so. */
+  /** The text was not framed as an event. Gemini reports errors so; anything else is damage. */
   readonly bare: boolean;
   /** Where the event begins in the text. */
   readonly start: number;
@@ -80,15 +81,15 @@ export class EventParser {
     let start = this.#position;
     for (let line = this.#line(); line !== undefined; line = this.#line()) {
       if (line === "") {
-        if (data) return { name, data, bare: false, start };
         if (bare) return { name: undefined, data: bare, bare: true, start };
+        if (data) return { name, data, bare: false, start };
         name = data = undefined;
         start = this.#position;
       } else if (line.startsWith("data:")) {
         data = data === undefined ? fieldValue(line, 5) : `${data}\n${fieldValue(line, 5)}`;
       } else if (line.startsWith("event:")) {
         name = fieldValue(line, 6) || undefined;
-      } else if (bare !== undefined || line[0] === "{" || line[0] === "[") {
+      } else if (bare !== undefined || !FIELD_OR_COMMENT.test(line)) {
         bare = (bare ?? "") + line;
       }
     }

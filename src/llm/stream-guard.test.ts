@@ -68,7 +68,14 @@ function scan(api, text, { cuts = [], request = {}, buffering = false } = {}) {
 
 describe.each(STREAMS)("$api.name", ({ api, opening, content, closing, falseClosing, error }) => {
   const whole = opening + content + content + closing;
-  const brokenEnds = ["", falseClosing, error, 'data: {"cut', `data: {"not json\n\n${closing}`];
+  const brokenEnds = [
+    "",
+    falseClosing,
+    error,
+    'data: {"cut',
+    `data: {"not json\n\n${closing}`,
+    `<html>502</html>\n\n${closing}`,
+  ];
 
   test.each(["\n", "\r\n", "\r"])("a whole stream with %j line ends passes byte for byte", (lineEnd) => {
     const text = whole.replaceAll("\n", lineEnd);
@@ -156,4 +163,10 @@ test("Anthropic's later counts replace its earlier ones, and compaction is added
     named("message_start", { message: { usage: start } }) + named("message_delta", { usage }),
   );
   expect(facts.usage).toMatchObject({ inputTokens: 115, cacheReadTokens: 5, outputTokens: 27 });
+});
+
+test("text after a finish reason takes the proof back", () => {
+  const error = data({ error: { code: 503 } });
+  expect(scan(generateContent, candidate("a", "STOP") + candidate("b") + error).verdict).toBe("transient");
+  expect(scan(chat, choice({ content: "a" }, "stop") + choice({ content: "b" }) + error).verdict).toBe("transient");
 });

@@ -145,3 +145,22 @@ test("a buffered stream gets headers at its first content, names no target that 
     ending: { code: "broken_stream" },
   });
 });
+
+test("an error status does not wait for a body that stalls", () => {
+  const { clock, sent } = call(ROUTE);
+  sent[0].head(529);
+  sent[0].say('{"type":"err');
+  clock.advance(1300);
+  expect([sent[0].abortedAt, sent.length]).toEqual([1000, 2]);
+});
+
+test("a deadline in the middle of a stream is reported as that, whatever failed earlier", () => {
+  const { clock, sent, got } = call({ timeouts: { call: 5000 } });
+  sent[0].head(529);
+  sent[0].end();
+  clock.advance(250);
+  sent[1].head();
+  sent[1].say(OPENING + CONTENT);
+  clock.advance();
+  expect(got.ending.message).toContain("deadline");
+});

@@ -64,6 +64,9 @@ test("retryIf buys a strategy one retry", async () => {
     strategy: "next",
   });
   expect(first.run).toHaveBeenCalledTimes(2);
+  expect(await fallback([first, serving("next")], { retryIf: (error) => error.no.such })).toMatchObject({
+    strategy: "next",
+  });
 });
 
 test("a bad ladder is refused by its path", async () => {

@@ -103,10 +103,9 @@ export async function fallback<Value>(
 
 function climb(rungs: readonly Rung[], { retryIf, signal }: FallbackOptions<unknown>) {
   const work = (attempt: Attempt<Rung, Result>) =>
-    new StrategyWork(attempt, attempt.target.run, (error) => {
-      const retryable = attempt.ticket.failures === 0 && retryIf?.(error) && judgeThrown(error, retryIf);
-      return retryable && retryable.verdict !== "caller" ? { verdict: "transient" } : { verdict: "unfit" };
-    });
+    new StrategyWork(attempt, attempt.target.run, (error) => ({
+      verdict: attempt.ticket.failures === 0 && deservesRetry(error, retryIf) ? "transient" : "unfit",
+    }));
   const retry = retrySettings({ maxAttempts: Infinity });
   const terms = { clock: systemClock, retry, targets: rungs, timeoutMs: Infinity };
   return new Promise<{ ending: Ending; attempts: readonly Attempt<Rung, Result>[] }>((resolve) => {
@@ -114,4 +113,13 @@ function climb(rungs: readonly Rung[], { retryIf, signal }: FallbackOptions<unkn
     const call: Call<Rung, Result> = new Call({ work, attemptEnded() {}, finish }, terms, signal, 0);
     call.start();
   });
+}
+
+function deservesRetry(error: unknown, retryIf: RetryIf | undefined): boolean {
+  try {
+    return Boolean(retryIf?.(error)) && judgeThrown(error, retryIf).verdict !== "caller";
+  } catch {
+    // A fault in the test is no reason to give up the rest of the ladder.
+    return false;
+  }
 }

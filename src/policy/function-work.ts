@@ -17,31 +17,30 @@ export interface Result extends Judged {
   readonly value: unknown;
 }
 
-/** Makes its signal only when that is read: a controller costs more than all the rest of a call. */
-class LazyContext implements AttemptContext {
+interface Lazy {
   readonly attempt: number;
-  #controller: AbortController | undefined;
-
-  constructor(attempt: number) {
-    this.attempt = attempt;
-  }
-
-  get signal(): AbortSignal {
-    return LazyContext.controller(this).signal;
-  }
-
-  static controller(context: LazyContext): AbortController {
-    context.#controller ??= new AbortController();
-    return context.#controller;
-  }
+  signal: AbortController | undefined;
 }
+
+function controllerOf(lazy: Lazy): AbortController {
+  lazy.signal ??= new AbortController();
+  return lazy.signal;
+}
+
+/**
+ * Makes the signal only when it is read, since a controller costs more than all the rest of a call. A getter on a
+ * prototype would be lost when the context is spread, and one of its own is slow to define.
+ */
+const lazySignal: ProxyHandler<Lazy> = {
+  get: (lazy, key) => (key === "signal" ? controllerOf(lazy).signal : Reflect.get(lazy, key)),
+};
 
 /** One run of a user's function, as an attempt of the loop. */
 export class FunctionWork<T extends Target> implements Work<Result> {
   readonly #attempt: Attempt<T, Result>;
   readonly #fn: (context: AttemptContext) => unknown;
   readonly #judge: (error: unknown) => Judged;
-  readonly #context: LazyContext;
+  readonly #context: Lazy;
 
   constructor(
     attempt: Attempt<T, Result>,
@@ -51,14 +50,14 @@ export class FunctionWork<T extends Target> implements Work<Result> {
     this.#attempt = attempt;
     this.#fn = fn;
     this.#judge = judge;
-    this.#context = new LazyContext(attempt.number);
+    this.#context = { attempt: attempt.number, signal: undefined };
   }
 
   start(): void {
     const fn = this.#fn;
     let running: Promise<unknown>;
     try {
-      running = Promise.resolve(fn(this.#context));
+      running = Promise.resolve(fn(new Proxy(this.#context, lazySignal) as unknown as AttemptContext));
     } catch (error) {
       running = Promise.reject(error);
     }
@@ -71,7 +70,7 @@ export class FunctionWork<T extends Target> implements Work<Result> {
   stop(interruption: Interruption): Result {
     const value =
       interruption.kind === "abort" ? interruption.reason : new StormjibError("timeout", explain(interruption));
-    LazyContext.controller(this.#context).abort(value);
+    controllerOf(this.#context).abort(value);
     return { ...interrupted(interruption), value };
   }
 

@@ -62,6 +62,8 @@ test.each([
   ["a 503 that says not to", httpError(503, { "x-should-retry": "false" }), undefined, 1],
   ["a bug in parsing", new SyntaxError("Unexpected token"), () => true, 1],
   ["a type error", new TypeError("x is not a function"), () => true, 1],
+  ["a type error with a cause", new TypeError("x is undefined", { cause: httpError(503) }), undefined, 1],
+  ["a fetch of a bad URL", new TypeError("fetch failed", { cause: new Error("unknown scheme") }), undefined, 1],
   ["a failed fetch", new TypeError("fetch failed", { cause: { code: "ECONNRESET" } }), undefined, 3],
 ])("%s is tried the right number of times", async (_, error, retryIf, times) => {
   const fn = failing(error);
@@ -133,4 +135,8 @@ test("it reports attempts, calls and health", async () => {
     { id: events[0].callId, outcome: "ok", attempts: [{}, {}] },
     { state: "closed" },
   ]);
+});
+
+test("the context keeps its signal when it is spread", async () => {
+  expect(await retry((context) => ({ ...context }))).toEqual({ attempt: 1, signal: expect.any(AbortSignal) });
 });

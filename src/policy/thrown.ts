@@ -16,9 +16,11 @@ const BUGS = [TypeError, ReferenceError, SyntaxError, RangeError, EvalError, URI
 
 /** Judges what a function threw: an SDK's or an HTTP client's error, a network failure, or anything else. */
 export function judgeThrown(error: unknown, retryIf: RetryIf | undefined): Judged {
+  // `fetch` reports network failures as `TypeError`s too.
+  const isBug = BUGS.includes(String(fields(error).name)) && !networkFault(error);
+  if (isBug) return { verdict: "caller", reason: "programming_error" };
   const known = recognise(error);
   if (known && (known.verdict === "transient" || known.verdict === "throttled") && !known.final) return known;
-  if (!known && BUGS.includes(String(fields(error).name))) return { verdict: "caller", reason: "programming_error" };
   if (retryIf?.(error)) return { verdict: "transient", reason: known?.reason ?? "error", status: known?.status };
   return known ?? { verdict: "caller", reason: "error" };
 }

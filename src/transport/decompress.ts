@@ -1,7 +1,7 @@
 import type { Transform } from "node:stream";
 import type { HttpHeaders, Receiver } from "./transport.js";
 
-export const ACCEPTED_ENCODINGS = "gzip, deflate, br";
+export const ACCEPTED_ENCODINGS = "gzip, br";
 
 /** Stands between a compressed body and its receiver. */
 export interface Decompressor extends Receiver {
@@ -11,7 +11,8 @@ export interface Decompressor extends Receiver {
 
 function inflater(encoding: string): Transform | undefined {
   const zlib = process.getBuiltinModule("node:zlib");
-  if (encoding === "gzip" || encoding === "x-gzip" || encoding === "deflate") return zlib.createUnzip();
+  if (encoding === "gzip" || encoding === "x-gzip" || encoding === "deflate")
+    return zlib.createUnzip({ finishFlush: zlib.constants.Z_SYNC_FLUSH });
   if (encoding === "br") return zlib.createBrotliDecompress();
   return encoding === "zstd" ? (zlib as { createZstdDecompress?(): Transform }).createZstdDecompress?.() : undefined;
 }

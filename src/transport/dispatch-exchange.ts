@@ -33,7 +33,9 @@ export class DispatchExchange implements Exchange, Dispatcher.DispatchHandler {
       "user-agent": "node",
       ...this.#request.headers,
     };
-    const body = this.#request.body as string | Uint8Array | undefined;
+    const given = this.#request.body as string | Uint8Array | undefined;
+    // A mock agent matches a `Buffer` by its text.
+    const body = given instanceof Uint8Array ? Buffer.from(given.buffer, given.byteOffset, given.length) : given;
     try {
       this.#dispatcher.dispatch({ method, origin, path, headers, body, ...NO_TIMEOUTS }, this);
     } catch (error) {

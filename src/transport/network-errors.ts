@@ -13,6 +13,7 @@ const LOST =
 /** What `fetch` says, with no code, on each runtime. */
 const FETCH_FAILED =
   /^(fetch failed|terminated|Failed to fetch|Load failed|Network connection lost\.?|NetworkError\b.*)$/;
+const BAD_URL = /^(unknown scheme|bad port)$/;
 const DEEPEST_CAUSE = 8;
 
 /** An error and its causes, outermost first. */
@@ -35,6 +36,7 @@ export function networkFault(error: unknown): NetworkFault | undefined {
     if (UNTRUSTED.test(code)) return "untrusted";
     if (LOST.test(code)) return "connection_lost";
   }
+  if (chain.some(({ message }) => BAD_URL.test(String(message)))) return undefined;
   return chain.some(({ message }) => FETCH_FAILED.test(String(message))) ? "connection_lost" : undefined;
 }
 

@@ -2,6 +2,7 @@ import {
   type Exchange,
   type HttpHead,
   type HttpRequest,
+  initElsewhere,
   isStreamBody,
   type Receiver,
   type Transport,
@@ -17,6 +18,7 @@ export class RedirectError extends Error {}
 
 /** Follows redirects as `fetch` does, except that another origin is sent no header that could be a credential. */
 export class RedirectingExchange implements Exchange, Receiver {
+  wasActedOn = false;
   readonly #open: Transport["exchange"];
   readonly #receiver: Receiver;
   #request: HttpRequest;
@@ -50,6 +52,7 @@ export class RedirectingExchange implements Exchange, Receiver {
       return;
     }
     this.#current.abort();
+    this.wasActedOn ||= head.status <= 303;
     const next = ++this.#followed > MOST_REDIRECTS ? "too many" : redirected(this.#request, head.status, location);
     if (typeof next === "string") {
       this.#receiver.onError(new RedirectError(`A redirect was not followed: ${next}.`));
@@ -92,6 +95,7 @@ function redirected(request: HttpRequest, status: number, location: string): Htt
   return {
     ...request,
     ...(becomesGet && { method: "GET", body: undefined }),
+    init: crossOrigin ? initElsewhere(request.init) : request.init,
     origin: url.origin,
     path: url.pathname + url.search,
     headers: Object.fromEntries(headers),

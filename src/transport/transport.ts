@@ -37,6 +37,8 @@ export interface Receiver {
 
 /** One request and its response. */
 export interface Exchange {
+  /** The server has acted on the request and sent us on, so a later refusal proves nothing. */
+  readonly wasActedOn?: boolean;
   send(): void;
   resume(): void;
   /** Closes the connection. The receiver hears nothing more. */
@@ -46,6 +48,16 @@ export interface Exchange {
 export interface Transport {
   exchange(request: HttpRequest, receiver: Receiver): Exchange;
   close(): Promise<void>;
+}
+
+/** The caller's options, fit for another origin: a pool sends all it is given to its own, keys included. */
+export function initElsewhere(init: RequestInit | undefined): RequestInit | undefined {
+  const { dispatcher, ...rest } = init ?? {};
+  if (!dispatcher || dispatcher.constructor?.name.startsWith("Mock")) return init;
+  const isBound =
+    "upstreams" in dispatcher ||
+    Object.getOwnPropertySymbols(dispatcher).some(({ description }) => description === "url");
+  return isBound ? rest : init;
 }
 
 export function isStreamBody(body: HttpBody): boolean {

@@ -54,7 +54,11 @@ class GeminiStreamReader implements StreamReader {
     let kind: EventKind = "quiet";
     for (const item of items(data.candidates)) {
       const { content, finishReason, index } = fields(item);
-      if (items(fields(content).parts).some((part) => fields(part).text !== "")) kind = "content";
+      if (items(fields(content).parts).some((part) => fields(part).text !== "")) {
+        kind = "content";
+        // Some servers give a reason with every chunk, so only the latest counts.
+        this.#finished.delete(index ?? 0);
+      }
       if (!finishReason || finishReason === "FINISH_REASON_UNSPECIFIED") continue;
       this.#finished.add(index ?? 0);
       this.#stopReason = text(finishReason);

@@ -29,6 +29,7 @@ const errors: ErrorDialect = {
   rules: [
     { reason: "bad_key", when: (facts) => details(facts).some(({ reason }) => reason === "API_KEY_INVALID") },
     { reason: "bad_key", status: [400], message: /API key (not valid|expired)/i },
+    { reason: "bad_request", code: ["FAILED_PRECONDITION"], message: /\bFile\b/ },
     { reason: "no_credit", code: ["FAILED_PRECONDITION"] },
     // A file or cache that is missing, or is someone else's, says nothing about the key.
     { reason: "bad_request", status: [403], message: /access the File|CachedContent not found/i },

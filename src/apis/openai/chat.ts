@@ -33,17 +33,20 @@ class ChatStreamReader implements StreamReader {
   #model: string | undefined;
   #stopReason: string | undefined;
   #done = false;
+  /** Text came after its choice had finished, so that proved nothing. */
+  #overran = false;
 
   constructor(request: JsonObject) {
     this.#asked = count(request.n) || 1;
   }
 
   get plainDelta(): RegExp | undefined {
-    return this.#begun.has(0) ? PLAIN_DELTA : undefined;
+    return this.#begun.has(0) && this.#finished.size === 0 ? PLAIN_DELTA : undefined;
   }
 
   /** Some servers ignore `n`, so after `[DONE]` it is enough that every choice that began has finished. */
   get complete(): boolean {
+    if (this.#overran && !this.#done) return false;
     return this.#finished.size >= Math.max(this.#begun.size, this.#done ? 1 : this.#asked);
   }
 
@@ -63,7 +66,9 @@ class ChatStreamReader implements StreamReader {
       if (choiceError(choice)) return "error";
       this.#begun.add(choice.index ?? 0);
       if (hasContent(fields(choice.delta))) kind = "content";
+      if (text(fields(choice.delta).content) && this.#finished.has(choice.index ?? 0)) this.#overran = true;
       if (!choice.finish_reason) continue;
+      this.#overran = false;
       this.#finished.add(choice.index ?? 0);
       this.#stopReason = text(choice.finish_reason);
     }
