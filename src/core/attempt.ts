@@ -14,6 +14,7 @@ export interface Work<O extends Outcome> {
 
 export interface AttemptOwner<T extends Target, O extends Outcome> {
   readonly clock: Clock;
+  answering(attempt: Attempt<T, O>, now: number): void;
   conclude(attempt: Attempt<T, O>, outcome: O, now: number): void;
 }
 
@@ -25,6 +26,8 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
   readonly number: number;
   /** How long the call waited before this attempt. */
   readonly waitMs: number;
+  /** It is a rival to an attempt that was slow. */
+  readonly isHedge: boolean;
   contentAt: number | undefined;
   endedAt: number | undefined;
   outcome: O | undefined;
@@ -35,12 +38,20 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
   /** The latest sign of life; `Infinity` while silence is our own doing. */
   #heardAt: number | undefined;
 
-  constructor(owner: AttemptOwner<T, O>, ticket: Ticket<T>, trial: Trial, number: number, waitMs: number) {
+  constructor(
+    owner: AttemptOwner<T, O>,
+    ticket: Ticket<T>,
+    trial: Trial,
+    number: number,
+    waitMs: number,
+    isHedge: boolean,
+  ) {
     this.#owner = owner;
     this.ticket = ticket;
     this.trial = trial;
     this.number = number;
     this.waitMs = waitMs;
+    this.isHedge = isHedge;
   }
 
   get clock(): Clock {
@@ -104,6 +115,7 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
   #answering(now: number): void {
     this.contentAt = now;
     this.target.gate.answering(this.trial, this.target, now);
+    this.#owner.answering(this, now);
   }
 
   #setAlarm(now: number): void {

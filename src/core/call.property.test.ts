@@ -2,6 +2,7 @@ import { getEventListeners } from "node:events";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Simulation } from "../../test/support/simulation.js";
+import { HedgeBudget, Hedging } from "./hedging.js";
 
 const ms = (max) => fc.integer({ min: 1, max });
 const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
@@ -44,12 +45,13 @@ const call = fc.record({
 const retry = fc.record({ maxAttempts: ms(8), maxBilled: ms(4), maxWait: fc.nat(20_000), switchAfter: fc.nat(3000) });
 const scenario = fc.record({
   seed: fc.nat(),
+  hedgeAfterMs: maybe(ms(2000)),
   retry,
   targets: fc.array(target, { minLength: 1, maxLength: 3 }),
   calls: fc.array(call, { minLength: 1, maxLength: 60, size: "max" }),
 });
 
-function play({ seed, retry, targets: specs, calls }) {
+function play({ seed, hedgeAfterMs, retry, targets: specs, calls }) {
   const sim = new Simulation(seed);
   let rank = 0;
   const targets = specs.map(({ script, joinsPool, ...options }, index) => {
@@ -63,7 +65,12 @@ function play({ seed, retry, targets: specs, calls }) {
     const controller = new AbortController();
     if (abortAfterMs !== undefined) sim.clock.in(abortAfterMs, () => controller.abort());
     signals.push(controller.signal);
-    sim.call(targets, { ...options, retry, signal: controller.signal });
+    sim.call(targets, {
+      ...options,
+      retry,
+      hedging: hedgeAfterMs && new Hedging(new HedgeBudget(), hedgeAfterMs),
+      signal: controller.signal,
+    });
     overfull ||= targets.some(({ gate, limits }) => gate.queued > limits.queue);
     sim.clock.advance(gapMs);
   }
@@ -95,9 +102,13 @@ test("no limit is passed", () => {
     expect(overfull).toBe(false);
     for (const { peak, limits } of targets) expect(peak).toBeLessThanOrEqual(limits.concurrency);
     for (const { attempts } of sim.calls) {
-      const counted = attempts.filter(({ outcome }) => outcome.verdict !== "throttled");
+      const counted = attempts.filter(
+        ({ outcome }) => outcome.verdict !== "throttled" && outcome.reason !== "lost_race",
+      );
       expect(counted.length).toBeLessThanOrEqual(retry.maxAttempts);
-      const billed = attempts.slice(0, -1).filter(({ outcome }) => outcome.billed);
+      const billed = attempts
+        .slice(0, -1)
+        .filter(({ outcome, isHedge }) => outcome.billed && !isHedge && outcome.reason !== "lost_race");
       expect(billed.length).toBeLessThan(retry.maxBilled + targets.length);
     }
   });

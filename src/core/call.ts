@@ -1,57 +1,37 @@
 import { type Abortable, Followers } from "./abort.js";
 import { Alarm, type AlarmOwner } from "./alarm.js";
-import { Attempt, type AttemptOwner, type Work } from "./attempt.js";
+import { Attempt, type AttemptOwner } from "./attempt.js";
 import { backoffEnd, canStart, type Horizon, hasBackup, refusal, shortlist, stalledUntil } from "./choose.js";
 import type { Clock } from "./clock.js";
-import type { Ending, Outcome } from "./outcome.js";
+import type { CallTerms, Job } from "./job.js";
+import type { CutShort, Ending, Interruption, Outcome } from "./outcome.js";
 import { RetryLedger } from "./retry-ledger.js";
 import { currentScope } from "./scope.js";
-import type { RetrySettings } from "./settings.js";
 import type { Target } from "./target.js";
 import { Ticket, type Waiter } from "./ticket.js";
 
-/** An attempt given up after this long, while its target answered nobody, counts against that target. */
-const SUSPICIOUS_SILENCE_MS = 10_000;
 const NO_ATTEMPTS: readonly never[] = [];
 const SETTLED: Ending = { kind: "settled" };
-
-/** What a call is for. None of these may throw. */
-export interface Job<T extends Target, O extends Outcome> {
-  work(attempt: Attempt<T, O>): Work<O>;
-  attemptEnded(attempt: Attempt<T, O>): void;
-  /** Called exactly once, when the call holds nothing any more. */
-  finish(ending: Ending): void;
-}
-
-export interface CallTerms<T extends Target> {
-  readonly clock: Clock;
-  readonly retry: RetrySettings;
-  /** In order of rank; at least one. */
-  readonly targets: readonly T[];
-  /** Ends the call, whatever it is doing. */
-  readonly timeoutMs: number;
-  /** Ends the call if it is waiting. */
-  readonly waitLimitMs?: number;
-  /** Targets of a better rank than this have been tried already, by someone else. */
-  readonly firstRank?: number;
-}
 
 let arrivals = 0;
 
 /** The loop: choose a target, get admitted, attempt, learn, then answer, switch or wait. */
 export class Call<T extends Target, O extends Outcome> implements Abortable, AlarmOwner, AttemptOwner<T, O>, Waiter {
-  attempts: readonly Attempt<T, O>[] = NO_ATTEMPTS;
-  bagIndex = 0;
   readonly startedAt: number;
+  /** The caller's asynchronous context. Attempts run in it, and so should whatever reports on them. */
+  readonly scope = currentScope();
+  attempts: readonly Attempt<T, O>[] = NO_ATTEMPTS;
+  /** The latest attempt to end, leaving aside one that lost a race. */
+  last: Attempt<T, O> | undefined;
+  bagIndex = 0;
 
   readonly #job: Job<T, O>;
   readonly #terms: CallTerms<T>;
   readonly #followers: Followers | undefined;
   readonly #tickets: readonly Ticket<T>[];
   readonly #alarm = new Alarm(this);
-  readonly #scope = currentScope();
   #ledger: RetryLedger | undefined;
-  #running: Attempt<T, O> | undefined;
+  #running = 0;
   #ending: Ending | undefined;
   /** Time spent held up by failures, which is what `maxWait` bounds. */
   #stalledMs = 0;
@@ -76,8 +56,8 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
 
   start(): void {
     this.#followers?.add(this);
-    if (this.#followers?.signal.aborted) this.abort(this.#followers.signal.reason);
-    else this.#choose(this.startedAt);
+    this.#terms.hedging?.budget.earn();
+    if (!this.#isOver(this.startedAt)) this.#choose(this.startedAt);
   }
 
   abort(reason: unknown): void {
@@ -85,7 +65,8 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
   }
 
   onAlarm(now: number): void {
-    if (now >= this.startedAt + this.#terms.timeoutMs) this.#cutShort({ kind: "deadline" });
+    if (this.#isOver(now)) return;
+    if (this.#running > 0) this.#hedge(now);
     else this.reconsider(now);
   }
 
@@ -96,52 +77,74 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
 
   admit(ticket: Ticket<T>, now: number): void {
     this.#stopWaiting(now);
-    // The alarm or the abort may be due in this very turn of the event loop.
-    if (this.#followers?.signal.aborted) this.abort(this.#followers.signal.reason);
-    else if (now >= this.startedAt + this.#terms.timeoutMs) this.#cutShort({ kind: "deadline" });
-    else this.#attempt(ticket, now);
+    if (!this.#isOver(now)) this.#attempt(ticket, now);
+  }
+
+  /** The first content wins. */
+  answering(attempt: Attempt<T, O>, now: number): void {
+    this.#terms.hedging?.learn(attempt.target, now - attempt.trial.startedAt);
+    if (this.#running > 1) this.#interrupt({ kind: "lost_race" }, attempt);
   }
 
   conclude(attempt: Attempt<T, O>, outcome: O, now: number): void {
     const { ticket } = attempt;
     const { gate } = ticket.target;
     const failed = outcome.verdict !== "ok";
-    if (failed) ticket.hasBackup = hasBackup(ticket, this.#tickets, now);
-    const wentDown = gate.leave(attempt.trial, ticket, outcome, failed && isUnhealthy(attempt, outcome, now), now);
-    // Listeners run from here on, and may abort the call. It counts as running until they have.
+    if (failed) {
+      this.#vet(this.#tickets);
+      ticket.hasBackup = hasBackup(ticket, this.#tickets, now);
+    }
+    const wentDown = gate.leave(attempt, outcome, now);
+    const lost = outcome.reason === "lost_race";
+    if (!lost) this.last = attempt;
+    if (failed && !lost) {
+      this.#ledger ??= new RetryLedger(this.#terms.retry, this.#tickets, this.startedAt);
+      this.#ledger.book(attempt, outcome, now, this.clock.random());
+      // Calls take turns at probing an open target, so that none uses up its attempts on behalf of the rest.
+      if (gate.breaker.state !== "closed") ticket.arrival = arrivals++;
+      if (outcome.verdict === "caller" && !attempt.isHedge && !this.#ending) this.#interrupt({ kind: "lost_race" });
+    }
+    // Listeners run here, and may abort the call, so the attempt counts as running until they have.
     this.#job.attemptEnded(attempt);
-    this.#running = undefined;
-
-    if (!failed) this.#finish(SETTLED);
-    else if (this.#ending) this.#finish(this.#ending);
-    else this.#retry(attempt, outcome, now);
+    if (--this.#running === 0) this.#carryOn(now);
 
     if (wentDown) gate.stir(now);
     gate.admitWaiting(now);
   }
 
-  #retry(attempt: Attempt<T, O>, outcome: O, now: number): void {
-    this.#ledger ??= new RetryLedger(this.#terms.retry, this.#tickets, this.startedAt);
-    // Calls take turns at probing an open target, so that none uses up its attempts on behalf of the rest.
-    if (attempt.target.gate.breaker.state !== "closed") attempt.ticket.arrival = arrivals++;
-    if (this.#ledger.book(attempt, outcome, now, this.clock.random())) this.#choose(now);
-    else this.#finish(SETTLED);
+  #carryOn(now: number): void {
+    if (this.last?.outcome?.verdict === "ok") this.#finish(SETTLED);
+    else if (this.#ending || !this.#ledger?.allowsAnother) this.#finish(this.#ending ?? SETTLED);
+    else this.#choose(now);
   }
 
   #choose(now: number): void {
     const { retry, timeoutMs, waitLimitMs = Infinity } = this.#terms;
-    const waitedMs = this.attempts.reduce((sum, { waitMs }) => sum + waitMs, now - this.#waitingSince());
+    const waitedMs = this.last ? this.attempts.reduce((sum, { waitMs }) => sum + waitMs, 0) : 0;
     const horizon: Horizon = {
       now,
       // Rounded, so that a sliver left by floating point does not count as time to wait.
-      switchAt: now + Math.round(retry.switchAfterMs - waitedMs),
+      switchAt: now + Math.round(retry.switchAfterMs - waitedMs - (now - this.#waitingSince())),
       patienceEndsAt: now + Math.round(retry.maxWaitMs - this.#stalledMs),
       waitUntil: this.startedAt + Math.min(timeoutMs, waitLimitMs),
     };
-    const tickets = this.#tickets.length === 1 ? this.#tickets : shortlist(this.#tickets, horizon);
+    let tickets = shortlist(this.#tickets, horizon);
+    while (!this.#vet(tickets)) tickets = shortlist(this.#tickets, horizon);
     const ready = now < horizon.waitUntil && tickets.find((ticket) => canStart(ticket, now));
     if (ready) this.#attempt(ready, now);
-    else this.#wait(tickets, horizon);
+    else if (tickets.length > 0) this.#wait(tickets, horizon);
+    else this.#finish(SETTLED);
+  }
+
+  /** Rules out the targets that cannot take the job, and returns whether there were none. */
+  #vet(tickets: readonly Ticket<T>[]): boolean {
+    let allSuit = true;
+    for (const ticket of tickets) {
+      if (ticket.standing === "ruledOut" || (this.#job.suits?.(ticket.target) ?? true)) continue;
+      ticket.standing = "ruledOut";
+      allSuit = false;
+    }
+    return allSuit;
   }
 
   /** Joins the queue of each ticket whose backoff is over, and sets the alarm for when the choice could change. */
@@ -180,23 +183,51 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
   }
 
   #waitingSince(): number {
-    return this.attempts.at(-1)?.endedAt ?? this.startedAt;
+    return this.last?.endedAt ?? this.startedAt;
   }
 
   #attempt(ticket: Ticket<T>, now: number): void {
-    this.#alarm.set(this.startedAt + this.#terms.timeoutMs, now);
+    const { timeoutMs, hedging } = this.#terms;
+    const isHedge = this.#running++ > 0;
+    const mayHedge = hedging && !isHedge && !this.attempts.some((earlier) => earlier.isHedge);
+    this.#alarm.set(
+      Math.min(this.startedAt + timeoutMs, mayHedge ? now + hedging.delayMs(ticket.target) : Infinity),
+      now,
+    );
     const trial = ticket.target.gate.enter(ticket, now);
-    const attempt = new Attempt(this, ticket, trial, this.attempts.length + 1, now - this.#waitingSince());
+    const waitMs = isHedge ? 0 : now - this.#waitingSince();
+    const attempt = new Attempt(this, ticket, trial, this.attempts.length + 1, waitMs, isHedge);
     this.attempts = this.attempts === NO_ATTEMPTS ? [attempt] : [...this.attempts, attempt];
-    this.#running = attempt;
-    this.#scope.runInAsyncScope(attempt.run, attempt, this.#job.work(attempt));
+    this.scope.runInAsyncScope(attempt.run, attempt, this.#job.work(attempt));
   }
 
-  #cutShort(ending: { kind: "abort"; reason: unknown } | { kind: "deadline" }): void {
+  #hedge(now: number): void {
+    const { timeoutMs, hedging, retry } = this.#terms;
+    const slow = this.attempts.at(-1) as Attempt<T, O>;
+    this.#alarm.set(this.startedAt + timeoutMs, now);
+    if (slow.contentAt !== undefined || this.attempts.length >= retry.maxAttempts) return;
+    this.#vet(this.#tickets);
+    const rival = hedging?.rivalFor(slow.ticket, this.#tickets, now);
+    if (rival) this.#attempt(rival, now);
+  }
+
+  /** Ends the call if its abort or its deadline is due, as either may be before its own notice has come. */
+  #isOver(now: number): boolean {
+    const signal = this.#followers?.signal;
+    if (signal?.aborted) this.abort(signal.reason);
+    else if (now >= this.startedAt + this.#terms.timeoutMs) this.#cutShort({ kind: "deadline" });
+    return this.#ending !== undefined;
+  }
+
+  #cutShort(ending: CutShort): void {
     if (this.#ending) return;
     this.#ending = ending;
-    if (this.#running) this.#running.interrupt(ending);
+    if (this.#running > 0) this.#interrupt(ending);
     else this.#finish(ending);
+  }
+
+  #interrupt(interruption: Interruption, except?: Attempt<T, O>): void {
+    for (const attempt of this.attempts) if (attempt !== except) attempt.interrupt(interruption);
   }
 
   #finish(ending: Ending): void {
@@ -204,17 +235,6 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
     this.#alarm.clear();
     if (ending !== SETTLED) this.#stopWaiting(this.clock.now());
     this.#followers?.remove(this);
-    this.#scope.runInAsyncScope(this.#job.finish, this.#job, ending);
+    this.#job.finish(ending);
   }
-}
-
-/** Whether a failed attempt counts against its target's health. */
-function isUnhealthy({ ticket, trial, contentAt }: Attempt, outcome: Outcome, now: number): boolean {
-  const { gate, breaker } = ticket.target;
-  // A breaker would make callers wait a minute for what is probably a typo.
-  if (outcome.unknownAddress) return ticket.hasBackup || breaker.failures !== undefined;
-  if (outcome.verdict === "transient") return true;
-  const abandoned = outcome.reason === "abort" || outcome.reason === "deadline";
-  const silentMs = contentAt === undefined && gate.answeredAt < trial.startedAt ? now - trial.startedAt : 0;
-  return abandoned && silentMs >= SUSPICIOUS_SILENCE_MS;
 }

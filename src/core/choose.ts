@@ -60,6 +60,7 @@ export function hasBackup(ticket: Ticket, tickets: readonly Ticket[], now: numbe
  * that, every target that can serve at all.
  */
 export function shortlist<T extends Target>(tickets: readonly Ticket<T>[], horizon: Horizon): readonly Ticket<T>[] {
+  if (tickets.length === 1) return tickets[0]?.standing === "ruledOut" ? [] : tickets;
   const { now } = horizon;
   const remaining = tickets.filter((ticket) => ticket.standing !== "ruledOut");
   for (const ticket of remaining) ticket.hasBackup = hasBackup(ticket, tickets, now);

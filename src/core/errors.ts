@@ -26,6 +26,7 @@ const TIMEOUTS = {
 };
 
 const CAUSES = {
+  lost_race: "Another attempt answered first.",
   abort: "The caller gave up.",
   deadline: "The call could not finish before its deadline.",
   circuit_open: "The circuit breaker is open after repeated failures.",

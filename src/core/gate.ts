@@ -1,4 +1,5 @@
 import { Alarm, type AlarmOwner } from "./alarm.js";
+import type { Attempt } from "./attempt.js";
 import { Breaker, type BreakerState, type Trial } from "./breaker.js";
 import type { Clock } from "./clock.js";
 import type { Outcome } from "./outcome.js";
@@ -8,6 +9,8 @@ import { SlowStart } from "./slow-start.js";
 import type { Target } from "./target.js";
 import type { Ticket } from "./ticket.js";
 
+/** An attempt given up after this long, while its target answered nobody, counts against that target. */
+const SUSPICIOUS_SILENCE_MS = 10_000;
 const BENCH_MS = 60_000;
 /** A shorter pause is mere pacing, and not worth waking a long queue for. */
 const LONG_PAUSE_MS = 1000;
@@ -28,6 +31,7 @@ export class Gate implements AlarmOwner {
   running = 0;
   startedAt = -Infinity;
   answeredAt = -Infinity;
+  throttledAt = -Infinity;
   pausedUntil = -Infinity;
   benchedUntil = -Infinity;
 
@@ -101,7 +105,8 @@ export class Gate implements AlarmOwner {
   }
 
   /** Frees the slot and learns from the outcome. Returns whether the target has just gone down. */
-  leave(trial: Trial, { target, hasBackup }: Ticket, outcome: Outcome, unhealthy: boolean, now: number): boolean {
+  leave(attempt: Attempt, outcome: Outcome, now: number): boolean {
+    const { trial, target, ticket } = attempt;
     this.running--;
     this.#slowStart?.ended(trial);
     if (outcome.verdict === "ok") {
@@ -110,8 +115,9 @@ export class Gate implements AlarmOwner {
       return false;
     }
     let wentDown = false;
-    if (unhealthy) wentDown = this.#fail(trial, target, hasBackup, outcome, now);
+    if (isUnhealthy(attempt, outcome, now)) wentDown = this.#fail(trial, target, ticket.hasBackup, outcome, now);
     else this.breaker.dismissed(trial);
+    if (outcome.verdict === "throttled") this.throttledAt = now;
     if (outcome.verdict === "unusable") return this.#bench(target, outcome, now);
     return this.#pause(outcome.retryAfterMs ?? 0, now) || wentDown;
   }
@@ -198,4 +204,15 @@ export class Gate implements AlarmOwner {
         : this.breaker.admitsAt(ticket.target.breaker, ticket.hasBackup);
     return Math.max(healthyAt, this.pausedUntil, this.#slowStart?.admitsAt(now) ?? -Infinity);
   }
+}
+
+/** Whether a failed attempt counts against its target's health. */
+function isUnhealthy({ ticket, trial, contentAt }: Attempt, outcome: Outcome, now: number): boolean {
+  const { gate, breaker } = ticket.target;
+  // A breaker would make callers wait a minute for what is probably a typo.
+  if (outcome.unknownAddress) return ticket.hasBackup || breaker.failures !== undefined;
+  if (outcome.verdict === "transient") return true;
+  const abandoned = outcome.reason === "abort" || outcome.reason === "deadline" || outcome.reason === "lost_race";
+  const silentMs = contentAt === undefined && gate.answeredAt < trial.startedAt ? now - trial.startedAt : 0;
+  return abandoned && silentMs >= SUSPICIOUS_SILENCE_MS;
 }

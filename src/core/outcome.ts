@@ -19,16 +19,21 @@ export interface Outcome {
   readonly billed?: boolean | undefined;
   /** The target has never been reached, so its address may simply be wrong. */
   readonly unknownAddress?: boolean | undefined;
+  /** The request has been changed to suit this target, which deserves another attempt at once. */
+  readonly amended?: boolean | undefined;
   /** Another attempt is ruled out: on this target, or anywhere. */
   readonly final?: "target" | "call" | undefined;
 }
 
 export type AttemptTimeout = "attempt" | "firstContent" | "response" | "idle";
 
+/** What ends a call, whatever it is doing. */
+export type CutShort = { readonly kind: "abort"; readonly reason: unknown } | { readonly kind: "deadline" };
+
 /** Why running work is being stopped. */
 export type Interruption =
-  | { readonly kind: "abort"; readonly reason: unknown }
-  | { readonly kind: "deadline" }
+  | CutShort
+  | { readonly kind: "lost_race" }
   | { readonly kind: "timeout"; readonly timeout: AttemptTimeout; readonly afterMs: number };
 
 /** How interrupted work is judged: only an attempt's own timeout is the target's fault. */

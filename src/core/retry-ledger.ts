@@ -14,6 +14,7 @@ export class RetryLedger {
   readonly #tickets: readonly Ticket[];
   #attemptsUsed = 0;
   #billed = 0;
+  #closed = false;
   /** The previous failure, or else the start of the call. */
   #since: number;
 
@@ -23,9 +24,14 @@ export class RetryLedger {
     this.#since = startedAt;
   }
 
-  /** Books a failed attempt, and returns whether there may be another. */
-  book({ ticket }: Attempt, outcome: Outcome, now: number, random: number): boolean {
-    if (outcome.verdict === "caller" || outcome.final === "call") return false;
+  get allowsAnother(): boolean {
+    return !this.#closed && this.#attemptsUsed < this.#retry.maxAttempts;
+  }
+
+  /** Books a failed attempt. */
+  book({ ticket, isHedge }: Attempt, outcome: Outcome, now: number, random: number): void {
+    this.#closed ||= outcome.final === "call" || (outcome.verdict === "caller" && !isHedge);
+    if (outcome.amended) return;
     const { answeredAt } = ticket.target.gate;
     const othersGetThrough = answeredAt > this.#since;
     this.#since = now;
@@ -41,11 +47,10 @@ export class RetryLedger {
     if (this.#billed >= this.#retry.maxBilled) {
       for (const tried of this.#tickets) if (tried.failures > 0) tried.standing = "ruledOut";
     }
-    return this.#attemptsUsed < this.#retry.maxAttempts && this.#tickets.some((any) => any.standing !== "ruledOut");
   }
 
   #standing(ticket: Ticket, outcome: Outcome): Ticket["standing"] {
-    if (outcome.verdict === "unusable" || outcome.verdict === "unfit" || outcome.final) return "ruledOut";
+    if (outcome.final || (outcome.verdict !== "transient" && outcome.verdict !== "throttled")) return "ruledOut";
     if (outcome.unknownAddress && ticket.failures >= TRIES_AT_UNKNOWN_ADDRESS) return "ruledOut";
     // Switching loses the prompt cache and changes the model, so a healthy target gets one quick retry.
     const looksHealthy = outcome.reason !== "timeout" && ticket.target.gate.breaker.runLength < 2;

@@ -1,4 +1,5 @@
-import { Call, type Job } from "../core/call.js";
+import { Call } from "../core/call.js";
+import type { Job } from "../core/job.js";
 import type { Ending } from "../core/outcome.js";
 import { callOutcome } from "../core/records.js";
 import { Delivery, type Responder } from "./delivery.js";

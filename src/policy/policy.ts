@@ -3,11 +3,12 @@ import type { GuardOptions, RetryOptions } from "../config/options.js";
 import { guardEntries, retryEntries } from "../config/schema.js";
 import { abortSignal, callback, section, text, validate } from "../config/validate.js";
 import type { Attempt } from "../core/attempt.js";
-import { Call, type CallTerms, type Job } from "../core/call.js";
+import { Call } from "../core/call.js";
 import { type Clock, systemClock } from "../core/clock.js";
 import { Emitter } from "../core/emitter.js";
 import { explain, StormjibError } from "../core/errors.js";
 import { Gate, type HealthEvent } from "../core/gate.js";
+import type { CallTerms, Job } from "../core/job.js";
 import type { Ending } from "../core/outcome.js";
 import { type AttemptEvent, type CallSummary, callOutcome, summarize } from "../core/records.js";
 import { onlyAttempt } from "../core/settings.js";
@@ -61,7 +62,6 @@ class Run implements Job<Target, Result> {
   readonly #shared: Shared;
   readonly #fn: (context: AttemptContext) => unknown;
   readonly #resolve: (value: never) => void;
-  readonly #reject: (error: unknown) => void;
   #id: string | undefined;
 
   constructor(
@@ -69,12 +69,10 @@ class Run implements Job<Target, Result> {
     fn: (context: AttemptContext) => unknown,
     options: RunOptions | undefined,
     resolve: (value: never) => void,
-    reject: (error: unknown) => void,
   ) {
     this.#shared = shared;
     this.#fn = fn;
     this.#resolve = resolve;
-    this.#reject = reject;
     this.call = new Call(this, shared.terms, options?.signal, options?.priority || 0);
   }
 
@@ -88,29 +86,33 @@ class Run implements Job<Target, Result> {
   }
 
   attemptEnded(attempt: Attempt<Target, Result>): void {
-    const { events } = this.#shared;
-    if (events.wants("attempt"))
-      events.emit("attempt", { ...summarize(attempt), callId: this.id, attempt: attempt.number });
+    if (this.#shared.events.wants("attempt"))
+      this.#emit("attempt", { ...summarize(attempt), callId: this.id, attempt: attempt.number });
   }
 
   finish(ending: Ending): void {
-    const { events } = this.#shared;
     const { attempts, clock, startedAt } = this.call;
-    const last = attempts.at(-1)?.outcome;
-    if (events.wants("call")) {
+    const last = this.call.last?.outcome;
+    if (this.#shared.events.wants("call")) {
       const outcome = callOutcome(ending, last);
-      events.emit("call", {
+      this.#emit("call", {
         id: this.id,
         outcome,
         attempts: attempts.map(summarize),
         durationMs: clock.now() - startedAt,
       });
     }
-    if (last?.verdict === "ok") this.#resolve(last.value as never);
-    else if (ending.kind === "abort") this.#reject(ending.reason);
-    else if (last || ending.kind === "settled") this.#reject(last?.value);
-    else this.#reject(new StormjibError(CODES[ending.kind], explain(ending)));
+    this.#resolve((last?.verdict === "ok" ? last.value : Promise.reject(errorFor(ending, last))) as never);
   }
+
+  #emit<Name extends keyof PolicyEvents>(name: Name, event: PolicyEvents[Name]): void {
+    this.call.scope.runInAsyncScope(() => this.#shared.events.emit(name, event), undefined);
+  }
+}
+
+function errorFor(ending: Ending, last: Result | undefined): unknown {
+  if (ending.kind === "abort") return ending.reason;
+  return last || ending.kind === "settled" ? last?.value : new StormjibError(CODES[ending.kind], explain(ending));
 }
 
 const policySchema = section({
@@ -139,8 +141,7 @@ export function policyOn(clock: Clock, options: PolicyOptions): Policy {
     judge: (error) => judgeThrown(error, config.retryIf),
   };
   return {
-    run: (fn, runOptions) =>
-      new Promise((resolve, reject) => new Run(shared, fn, runOptions, resolve, reject).call.start()),
+    run: (fn, runOptions) => new Promise((resolve) => new Run(shared, fn, runOptions, resolve).call.start()),
     on: events.on,
   };
 }

@@ -26,7 +26,7 @@ export class Simulation {
     return { name, rank, gate, breaker, limits, timeouts: attemptTimeouts, behave, starts: [], running: 0, peak: 0 };
   }
 
-  call(targets, { retry, timeoutMs = Infinity, priority = 0, signal, ...terms } = {}) {
+  call(targets, { retry, suits, timeoutMs = Infinity, priority = 0, signal, ...terms } = {}) {
     const { clock } = this;
     const result = {
       endings: [],
@@ -37,11 +37,12 @@ export class Simulation {
     };
     const job = {
       work: (attempt) => this.#work(attempt),
+      suits,
       attemptEnded() {},
       finish(ending) {
         result.endings.push(ending);
         result.tookMs = clock.time - result.startedAt;
-        result.ok = call.attempts.at(-1)?.outcome.verdict === "ok";
+        result.ok = call.last?.outcome.verdict === "ok";
         result.path = call.attempts.map(({ target }) => target.name).join("");
       },
     };
