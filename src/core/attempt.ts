@@ -33,7 +33,7 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
   outcome: O | undefined;
 
   readonly #owner: AttemptOwner<T, O>;
-  readonly #alarm = new Alarm(this);
+  #alarm: Alarm | undefined;
   #work: Work<O> | undefined;
   /** The latest sign of life; `Infinity` while silence is our own doing. */
   #heardAt: number | undefined;
@@ -97,7 +97,7 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
     this.outcome = outcome;
     this.endedAt = now;
     this.#work = undefined;
-    this.#alarm.clear();
+    this.#alarm?.clear();
     if (outcome.verdict === "ok" && this.contentAt === undefined) this.#answering(now);
     this.#owner.conclude(this, outcome, now);
   }
@@ -120,7 +120,9 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
 
   #setAlarm(now: number): void {
     const waitingAt = Math.min(this.#expiresAt("firstContent"), this.#expiresAt("response"));
-    this.#alarm.set(Math.min(waitingAt, this.#expiresAt("attempt"), this.#expiresAt("idle")), now);
+    const at = Math.min(waitingAt, this.#expiresAt("attempt"), this.#expiresAt("idle"));
+    if (at !== Infinity) this.#alarm ??= new Alarm(this);
+    this.#alarm?.set(at, now);
   }
 
   #expiresAt(timeout: AttemptTimeout): number {

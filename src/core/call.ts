@@ -1,5 +1,5 @@
 import { type Abortable, Followers } from "./abort.js";
-import { Alarm, type AlarmOwner } from "./alarm.js";
+import { Alarmed } from "./alarm.js";
 import { Attempt, type AttemptOwner } from "./attempt.js";
 import { backoffEnd, canStart, type Horizon, hasBackup, refusal, shortlist, stalledUntil } from "./choose.js";
 import type { Clock } from "./clock.js";
@@ -16,10 +16,14 @@ const SETTLED: Ending = { kind: "settled" };
 let arrivals = 0;
 
 /** The loop: choose a target, get admitted, attempt, learn, then answer, switch or wait. */
-export class Call<T extends Target, O extends Outcome> implements Abortable, AlarmOwner, AttemptOwner<T, O>, Waiter {
+export class Call<T extends Target, O extends Outcome>
+  extends Alarmed
+  implements Abortable, AttemptOwner<T, O>, Waiter
+{
   readonly startedAt: number;
   /** The caller's asynchronous context. Attempts run in it, and so should whatever reports on them. */
   readonly scope = currentScope();
+  /** Like `last`, it is let go once `Job.finish` has returned. */
   attempts: readonly Attempt<T, O>[] = NO_ATTEMPTS;
   /** The latest attempt to end, leaving aside one that lost a race. */
   last: Attempt<T, O> | undefined;
@@ -28,8 +32,8 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
   readonly #job: Job<T, O>;
   readonly #terms: CallTerms<T>;
   readonly #followers: Followers | undefined;
-  readonly #tickets: readonly Ticket<T>[];
-  readonly #alarm = new Alarm(this);
+  /** The rest are chained to it: an array would be two more objects for every waiting call. */
+  readonly #firstTicket: Ticket<T>;
   #ledger: RetryLedger | undefined;
   #running = 0;
   #ending: Ending | undefined;
@@ -38,20 +42,22 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
   #stalledSince: number | undefined;
 
   constructor(job: Job<T, O>, terms: CallTerms<T>, signal: AbortSignal | undefined, priority: number) {
+    super();
     this.#job = job;
     this.#terms = terms;
     this.#followers = signal && Followers.of(signal);
     this.startedAt = terms.clock.now();
-    const arrival = arrivals++;
-    this.#tickets = terms.targets.map((target) => {
-      const ticket = new Ticket(this, target, priority, arrival);
-      if (target.rank < (terms.firstRank ?? 0)) ticket.standing = "passed";
-      return ticket;
-    });
+    this.#firstTicket = Ticket.chain(this, terms, priority, arrivals++);
   }
 
   get clock(): Clock {
     return this.#terms.clock;
+  }
+
+  get #tickets(): readonly Ticket<T>[] {
+    const tickets = [this.#firstTicket];
+    for (let ticket = this.#firstTicket.sibling; ticket; ticket = ticket.sibling) tickets.push(ticket);
+    return tickets;
   }
 
   start(): void {
@@ -64,7 +70,7 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
     this.#cutShort({ kind: "abort", reason });
   }
 
-  onAlarm(now: number): void {
+  protected onAlarm(now: number): void {
     if (this.#isOver(now)) return;
     if (this.#running > 0) this.#hedge(now);
     else this.reconsider(now);
@@ -164,15 +170,15 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
       if (backoff === undefined) ticket.target.gate.enqueue(ticket, now);
       else wakeAt = Math.min(wakeAt, backoff);
     }
-    if (tickets.length < this.#tickets.length && switchAt > now) wakeAt = Math.min(wakeAt, switchAt);
+    if (tickets.length < this.#terms.targets.length && switchAt > now) wakeAt = Math.min(wakeAt, switchAt);
     if (stalled) this.#stalledSince = now;
-    this.#alarm.set(stalled ? Math.min(wakeAt, patienceEndsAt) : wakeAt, now, true);
+    this.setAlarm(stalled ? Math.min(wakeAt, patienceEndsAt) : wakeAt, now, true);
   }
 
   #stopWaiting(now: number): void {
     let since = this.#stalledSince;
     this.#stalledSince = undefined;
-    for (const ticket of this.#tickets) {
+    for (let ticket: Ticket | undefined = this.#firstTicket; ticket; ticket = ticket.sibling) {
       if (!ticket.isQueued) continue;
       const { gate } = ticket.target;
       // Waiting for one's turn at a target that is answering is no stall.
@@ -190,7 +196,7 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
     const { timeoutMs, hedging } = this.#terms;
     const isHedge = this.#running++ > 0;
     const mayHedge = hedging && !isHedge && !this.attempts.some((earlier) => earlier.isHedge);
-    this.#alarm.set(
+    this.setAlarm(
       Math.min(this.startedAt + timeoutMs, mayHedge ? now + hedging.delayMs(ticket.target) : Infinity),
       now,
     );
@@ -204,7 +210,7 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
   #hedge(now: number): void {
     const { timeoutMs, hedging, retry } = this.#terms;
     const slow = this.attempts.at(-1) as Attempt<T, O>;
-    this.#alarm.set(this.startedAt + timeoutMs, now);
+    this.setAlarm(this.startedAt + timeoutMs, now);
     if (slow.contentAt !== undefined || this.attempts.length >= retry.maxAttempts) return;
     this.#vet(this.#tickets);
     const rival = hedging?.rivalFor(slow.ticket, this.#tickets, now);
@@ -232,9 +238,12 @@ export class Call<T extends Target, O extends Outcome> implements Abortable, Ala
 
   #finish(ending: Ending): void {
     this.#ending = ending;
-    this.#alarm.clear();
+    this.clearAlarm();
     if (ending !== SETTLED) this.#stopWaiting(this.clock.now());
     this.#followers?.remove(this);
     this.#job.finish(ending);
+    // A call that waited long is in the old heap, from where even a dead object keeps young ones alive.
+    this.attempts = NO_ATTEMPTS;
+    this.last = undefined;
   }
 }

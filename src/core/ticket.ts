@@ -1,3 +1,4 @@
+import type { CallTerms } from "./job.js";
 import type { Queued } from "./queue.js";
 import type { Target } from "./target.js";
 
@@ -13,6 +14,8 @@ export interface Waiter {
 export class Ticket<T extends Target = Target> implements Queued<Ticket> {
   readonly waiter: Waiter;
   readonly target: T;
+  /** The same call's ticket for its next target. */
+  readonly sibling: Ticket<T> | undefined;
   readonly priority: number;
   arrival: number;
   isQueued = false;
@@ -29,9 +32,21 @@ export class Ticket<T extends Target = Target> implements Queued<Ticket> {
   /** `preferred` targets are worth a short wait; `passed` ones serve when no preferred one can. */
   standing: "preferred" | "passed" | "ruledOut" = "preferred";
 
-  constructor(waiter: Waiter, target: T, priority: number, arrival: number) {
+  /** A ticket for each of the call's targets. Returns the first. */
+  static chain<T extends Target>(waiter: Waiter, terms: CallTerms<T>, priority: number, arrival: number): Ticket<T> {
+    const { targets, firstRank = 0 } = terms;
+    let ticket: Ticket<T> | undefined;
+    for (let index = targets.length - 1; index >= 0; index--) {
+      ticket = new Ticket(waiter, targets[index] as T, priority, arrival, ticket);
+      if (ticket.target.rank < firstRank) ticket.standing = "passed";
+    }
+    return ticket as Ticket<T>;
+  }
+
+  constructor(waiter: Waiter, target: T, priority: number, arrival: number, sibling: Ticket<T> | undefined) {
     this.waiter = waiter;
     this.target = target;
+    this.sibling = sibling;
     this.priority = priority;
     this.arrival = arrival;
   }

@@ -28,11 +28,12 @@ export class Simulation {
 
   call(targets, { retry, suits, timeoutMs = Infinity, priority = 0, signal, ...terms } = {}) {
     const { clock } = this;
+    let finalAttempts;
     const result = {
       endings: [],
       startedAt: clock.time,
       get attempts() {
-        return call.attempts;
+        return finalAttempts ?? call.attempts;
       },
     };
     const job = {
@@ -40,6 +41,7 @@ export class Simulation {
       suits,
       attemptEnded() {},
       finish(ending) {
+        finalAttempts = call.attempts;
         result.endings.push(ending);
         result.tookMs = clock.time - result.startedAt;
         result.ok = call.last?.outcome.verdict === "ok";
