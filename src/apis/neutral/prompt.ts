@@ -1,4 +1,5 @@
 import type { JsonObject } from "../json.js";
+import type { Effort } from "./effort.js";
 
 export interface Text {
   readonly type: "text";
@@ -56,13 +57,10 @@ export type ToolChoice = "auto" | "none" | "required" | { readonly name: string 
 
 /** The answer must be JSON, and match `schema` where there is one. */
 export interface JsonOutput {
+  readonly name?: string | undefined;
   readonly schema: JsonObject | undefined;
   readonly strict: boolean;
 }
-
-/** Least first. */
-export const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
-export type Effort = (typeof EFFORTS)[number];
 
 /** A request in no API's form. */
 export interface Prompt {
@@ -81,3 +79,9 @@ export interface Prompt {
   /** The hints that the request held and this form does not. */
   readonly dropped: readonly string[];
 }
+
+export const isText = (part: { readonly type: string }): part is Text => part.type === "text";
+export const isToolCall = (part: { readonly type: string }): part is ToolCall => part.type === "toolCall";
+export const textPart = (text: string): Text => ({ type: "text", text });
+
+export const forcesTool = ({ toolChoice }: Prompt): boolean => toolChoice !== "auto" && toolChoice !== "none";

@@ -1,0 +1,52 @@
+import { fields, type JsonObject } from "../../json.js";
+import type { StopReason } from "../../neutral/answer.js";
+import type { AnswerBuilder, CallInProgress } from "../../neutral/answer-builder.js";
+import type { AnswerDialect } from "../../neutral/reading.js";
+import { asList, unknownKind } from "../../neutral/shape.js";
+import { messages } from "../messages.js";
+
+const STOPS = new Map<string, StopReason>([
+  ["end_turn", "end"],
+  ["stop_sequence", "stop_sequence"],
+  ["max_tokens", "length"],
+  ["model_context_window_exceeded", "length"],
+  ["tool_use", "tool_use"],
+  ["refusal", "refusal"],
+]);
+
+export const isThinking = (block: unknown): boolean => /^(redacted_)?thinking$/.test(String(fields(block).type));
+
+function readBlock(block: JsonObject, answer: AnswerBuilder): CallInProgress | undefined {
+  if (block.type === "tool_use") {
+    const call = answer.call(block.id, block.name);
+    // In a stream this is an empty stand-in. A call that stays empty is given its `{}` once it is known to be whole.
+    if (Object.keys(fields(block.input)).length > 0) answer.input(call, block.input);
+    return call;
+  }
+  if (block.type === "text") answer.text(block.text);
+  else if (!isThinking(block)) unknownKind("an answer's block", block.type);
+  return undefined;
+}
+
+export const answers: AnswerDialect = {
+  api: messages,
+  idIn: (data) => data.id ?? fields(data.message).id,
+  stopOf: (reason) => STOPS.get(reason),
+
+  readBody({ content, stop_reason }, answer) {
+    const blocks = asList(content, "answer").map(fields);
+    // A call that the cap cut short looks whole here, with whatever part of its input could be parsed.
+    if (STOPS.get(String(stop_reason)) === "length" && blocks.at(-1)?.type === "tool_use") blocks.pop();
+    for (const block of blocks) readBlock(block, answer);
+  },
+
+  readStream(answer) {
+    const calls = new Map<unknown, CallInProgress | undefined>();
+    return ({ type, index, content_block, delta }) => {
+      if (type === "content_block_start") calls.set(index, readBlock(fields(content_block), answer));
+      if (type !== "content_block_delta") return;
+      answer.text(fields(delta).text);
+      answer.input(calls.get(index), fields(delta).partial_json);
+    };
+  },
+};

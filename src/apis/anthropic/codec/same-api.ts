@@ -1,0 +1,84 @@
+import { count, fields, items, type JsonObject } from "../../json.js";
+import { cannotCarry, type Destination, type Fit } from "../../neutral/codec.js";
+import { effortNamed } from "../../neutral/effort.js";
+import { Losses, numberIn, patchFor, patchWithin, UNCHANGED } from "../../neutral/fitting.js";
+import { type ClaudeTraits, traitsOf } from "./models.js";
+import { isThinking } from "./read-answer.js";
+import { effortOf } from "./read-request.js";
+import { thinkingFor } from "./thinking.js";
+
+const blocksIn = (message: unknown) => items(fields(message).content);
+
+const inToolLoop = ({ messages }: JsonObject) =>
+  blocksIn(items(messages).at(-1)).some((block) => fields(block).type === "tool_result");
+
+const forcesTool = ({ tool_choice }: JsonObject) => ["any", "tool"].includes(String(fields(tool_choice).type));
+
+export function appendTurns({ messages }: JsonObject, assistantText: string, userText: string): JsonObject {
+  const turns = [
+    { role: "assistant", content: assistantText },
+    { role: "user", content: userText },
+  ];
+  // Text of whitespace alone would be refused.
+  return { messages: [...items(messages), ...turns.filter(({ content }) => content.trim() !== "")] };
+}
+
+export function withoutSignatures(request: JsonObject): JsonObject | undefined {
+  const history = items(request.messages);
+  if (!history.some((message) => blocksIn(message).some(isThinking))) return undefined;
+  const messages = history.flatMap((message) => {
+    if (!blocksIn(message).some(isThinking)) return [message];
+    const content = blocksIn(message).filter((block) => !isThinking(block));
+    return content.length > 0 ? [{ ...fields(message), content }] : [];
+  });
+  // With a budget, Claude refuses a tool loop whose thinking is gone.
+  return fields(request.thinking).type === "enabled" && inToolLoop(request)
+    ? { messages, thinking: null }
+    : { messages };
+}
+
+export function fitTo(request: JsonObject, to: Destination): Fit {
+  const model = traitsOf(to.model);
+  if (!model) return UNCHANGED;
+  checkMeaningHolds(request, model);
+  const losses = new Losses();
+  const maxTokens = losses.cap(numberIn(request.max_tokens), model.maxOutput);
+  const thinking = losses.settle("thinking", request.thinking, fittedThinking(request, model, count(maxTokens)));
+  const samples = model.sampling && (thinking === request.thinking || thinking === undefined);
+  const temperature = losses.keepIf(samples, "temperature", request.temperature);
+  const config = fields(request.output_config);
+  const patch = {
+    ...patchFor(request, {
+      max_tokens: maxTokens,
+      temperature,
+      top_p: losses.keepIf(samples && temperature == null, "top_p", request.top_p),
+      top_k: losses.keepIf(samples, "top_k", request.top_k),
+      // The patch merges into the old setting, whose budget must not survive.
+      thinking: thinking && thinking !== request.thinking ? { budget_tokens: null, ...fields(thinking) } : thinking,
+    }),
+    ...patchWithin("output_config", config, { effort: losses.effort(effortNamed(config.effort), model.efforts) }),
+  };
+  return { patch, dropped: losses.names };
+}
+
+function checkMeaningHolds(request: JsonObject, model: ClaudeTraits): void {
+  const messages = items(request.messages).map(fields);
+  const last = messages.at(-1);
+  // A turn that a server tool paused is sent back as it is, and is no prefill.
+  const isPaused = blocksIn(last).some((block) => /_tool_use$|^compaction$/.test(String(fields(block).type)));
+  const refused =
+    (!model.forcedTools && forcesTool(request) && "a forced tool choice") ||
+    (!model.prefill && last?.role === "assistant" && !isPaused && "a prefill") ||
+    (!model.systemTurns && messages.some(({ role }) => role === "system") && "a system turn");
+  if (refused) cannotCarry(`${refused}, which this model refuses,`);
+}
+
+function fittedThinking(request: JsonObject, model: ClaudeTraits, maxTokens: number): unknown {
+  const asked = fields(request.thinking);
+  if (asked.type === "disabled") return model.mustThink ? undefined : request.thinking;
+  if (asked.type !== "enabled" && asked.type !== "adaptive") return request.thinking;
+  const outgrowsCap = maxTokens < count(request.max_tokens) && count(asked.budget_tokens) >= maxTokens;
+  if (model.thinking.includes(asked.type) && !outgrowsCap) return request.thinking;
+  const circumstances = { maxTokens, forcesTool: forcesTool(request), inToolLoop: inToolLoop(request) };
+  return thinkingFor(effortOf(asked) ?? "medium", model, circumstances);
+}

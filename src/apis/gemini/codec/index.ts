@@ -1,0 +1,19 @@
+import type { Codec } from "../../neutral/codec.js";
+import { answerReaders } from "../../neutral/reading.js";
+import { answers } from "./read-answer.js";
+import { readRequest } from "./read-request.js";
+import { appendTurns, fitTo, withoutSignatures } from "./same-api.js";
+import { GeminiEncoder, resume, writeAnswer } from "./write-answer.js";
+import { writeRequest } from "./write-request.js";
+
+export const geminiCodec: Codec = {
+  readRequest,
+  writeRequest,
+  ...answerReaders(answers),
+  writeAnswer,
+  encoder: () => new GeminiEncoder(),
+  resume,
+  appendTurns,
+  withoutSignatures,
+  fitTo,
+};

@@ -1,0 +1,60 @@
+/** Gemini's JSON is a protobuf's, which has several spellings for one request. */
+
+import { fields, isObject, type JsonObject } from "../../json.js";
+import { without } from "../../neutral/fitting.js";
+import { mapSchema, mapValues } from "../../neutral/json-schema.js";
+
+/** What Google says to send with a function call that Gemini did not make. */
+export const SKIP_SIGNATURE = "skip_thought_signature_validator";
+
+const camelCase = (name: string) => name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+
+/** A message with its own field names in `camelCase`, and no nulls. Anything else is returned as it is. */
+export function normalised(value: unknown): unknown {
+  if (!isObject(value)) return value;
+  const present = Object.entries(value).filter(([, field]) => field != null);
+  return Object.fromEntries(present.map(([name, field]) => [camelCase(name), field]));
+}
+
+export const message = (value: unknown): JsonObject => fields(normalised(value));
+
+/** A repeated field, which may also be one value with no list around it. */
+export const repeated = (value: unknown): readonly unknown[] =>
+  Array.isArray(value) ? value : value == null ? [] : [value];
+
+/** The name under which this object holds a field, for a patch to it. */
+export const spelling = (object: JsonObject, name: string): string =>
+  Object.keys(object).find((key) => camelCase(key) === name) ?? name;
+
+/** Bytes may be in either alphabet, and unpadded. The other APIs take only the standard form. */
+export const standardBase64 = (data: string): string =>
+  data.replaceAll("-", "+").replaceAll("_", "/") + "=".repeat((4 - (data.length % 4)) % 4);
+
+const COUNT = /^(min|max)(Items|Length|Properties)$/;
+
+/** Google's OpenAPI subset as JSON Schema: types in lower case, `nullable` as a type, and counts as numbers. */
+export function jsonSchemaOf(openApi: JsonObject): JsonObject {
+  return mapSchema(openApi, (original) => {
+    const node = message(original);
+    const named = typeof node.type === "string" ? node.type.toLowerCase() : undefined;
+    const type = named === "type_unspecified" ? undefined : named;
+    const orNull = (options: readonly unknown[], none: unknown) => (node.nullable ? [...options, none] : options);
+    const isNumeric = type === "integer" || type === "number";
+    const rest = without(node, [
+      "type",
+      "nullable",
+      "propertyOrdering",
+      "example",
+      ...(node.format === "enum" ? ["format"] : []),
+    ]);
+    return {
+      ...(type && { type: node.nullable ? [type, "null"] : type }),
+      ...mapValues(rest, (value, keyword) => {
+        if (keyword === "enum") return orNull(isNumeric ? repeated(value).map(Number) : repeated(value), null);
+        if (keyword === "anyOf") return orNull(repeated(value), { type: "null" });
+        return COUNT.test(keyword) ? Number(value) : value;
+      }),
+      ...(node.example !== undefined && { examples: [node.example] }),
+    };
+  });
+}

@@ -1,0 +1,45 @@
+import { fields, items, type JsonObject } from "../../json.js";
+import type { StopReason } from "../../neutral/answer.js";
+import type { AnswerBuilder } from "../../neutral/answer-builder.js";
+import type { AnswerDialect } from "../../neutral/reading.js";
+import { unknownKind } from "../../neutral/shape.js";
+import { generateContent } from "../generate.js";
+
+const STOPS = new Map<string, StopReason>([
+  ["STOP", "end"],
+  ["MAX_TOKENS", "length"],
+  // Only Google's SDK could ask for the rest.
+  ["CONTINUATION", "length"],
+  ...["SAFETY", "RECITATION", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "IMAGE_SAFETY", "MODEL_ARMOR"].map(
+    (reason) => [reason, "refusal"] as const,
+  ),
+]);
+
+const OTHER_CONTENT = ["inlineData", "fileData", "executableCode", "codeExecutionResult", "toolCall", "toolResponse"];
+
+export const candidateIn = ({ candidates }: JsonObject): JsonObject => fields(items(candidates)[0]);
+export const partsIn = (chunk: JsonObject): JsonObject[] => items(fields(candidateIn(chunk).content).parts).map(fields);
+
+/** The kind of a part that is neither text nor a function call. */
+export const otherKindOf = (part: JsonObject): string | undefined => OTHER_CONTENT.find((kind) => part[kind] != null);
+
+/** A whole answer and a chunk of one have the same form. */
+function readChunk(chunk: JsonObject, answer: AnswerBuilder): void {
+  if (fields(chunk.promptFeedback).blockReason) answer.refusal();
+  for (const part of partsIn(chunk)) {
+    if (part.thought) continue;
+    if (otherKindOf(part)) unknownKind("an answer's part", otherKindOf(part));
+    answer.text(part.text);
+    if (!part.functionCall) continue;
+    const { id, name, args } = fields(part.functionCall);
+    answer.input(answer.call(id, name), args ?? {});
+  }
+}
+
+export const answers: AnswerDialect = {
+  api: generateContent,
+  idIn: ({ responseId }) => responseId,
+  stopOf: (reason) => STOPS.get(reason),
+  readBody: readChunk,
+  readStream: (answer) => (chunk) => readChunk(chunk, answer),
+};

@@ -1,0 +1,69 @@
+import { fields, type JsonObject } from "../../json.js";
+import { cannotCarry, type Destination, type Fit } from "../../neutral/codec.js";
+import { Losses, numberIn, patchWithin, UNCHANGED, without } from "../../neutral/fitting.js";
+import { mapValues } from "../../neutral/json-schema.js";
+import { type GeminiTraits, thinkingConfigFor, traitsOf } from "./models.js";
+import { message, repeated, SKIP_SIGNATURE, spelling } from "./proto.js";
+import { effortOf } from "./read-request.js";
+
+export function appendTurns({ contents }: JsonObject, assistantText: string, userText: string): JsonObject {
+  const turn = (role: string, text: string) => ({ role, parts: [{ text }] });
+  return { contents: [...repeated(contents), turn("model", assistantText), turn("user", userText)] };
+}
+
+const partsOf = (content: unknown) => repeated(fields(content).parts).map(message);
+
+/** Gemini 3 also refuses the unsigned calls that an older model leaves. */
+function needsResigning(parts: JsonObject[]): boolean {
+  const firstCall = parts.find((part) => part.functionCall);
+  if (firstCall && firstCall.thoughtSignature === undefined) return true;
+  return parts.some(({ thoughtSignature = SKIP_SIGNATURE }) => thoughtSignature !== SKIP_SIGNATURE);
+}
+
+function unsigned(part: JsonObject): JsonObject[] {
+  if (part.functionCall) return [{ ...part, thoughtSignature: SKIP_SIGNATURE }];
+  const rest = without(part, ["thoughtSignature"]);
+  return part.thought || part.text === "" || Object.keys(rest).length === 0 ? [] : [rest];
+}
+
+export function withoutSignatures({ contents }: JsonObject): JsonObject | undefined {
+  const history = repeated(contents);
+  if (!history.map(partsOf).some(needsResigning)) return undefined;
+  return {
+    contents: history.flatMap((content) => {
+      const parts = partsOf(content).flatMap(unsigned);
+      return parts.length > 0 ? [{ ...fields(content), parts }] : [];
+    }),
+  };
+}
+
+export function fitTo(request: JsonObject, to: Destination): Fit {
+  const model = traitsOf(to.model);
+  if (!model) return UNCHANGED;
+  const losses = new Losses();
+  const configName = spelling(request, "generationConfig");
+  const config = fields(request[configName]);
+  const capName = spelling(config, "maxOutputTokens");
+  const thinkingName = spelling(config, "thinkingConfig");
+  const patch = patchWithin(configName, config, {
+    [capName]: losses.cap(numberIn(config[capName]), model.maxOutput) ?? config[capName],
+    [thinkingName]: losses.settle("thinkingConfig", config[thinkingName], fitted(config[thinkingName], model, losses)),
+  });
+  const endsWithModel = fields(repeated(request.contents).at(-1)).role === "model" && !request.continuationToken;
+  if (endsWithModel && !model.prefill) cannotCarry("a prefill, which this model refuses,");
+  return { patch, dropped: losses.names };
+}
+
+/** The `thinkingConfig` itself where the model takes it, and otherwise the patch that replaces it. */
+function fitted(config: unknown, model: GeminiTraits, losses: Losses): unknown {
+  if (model.leastBudget === undefined) return undefined;
+  const asked = message(config);
+  const effort = effortOf(asked);
+  const accepted =
+    asked.thinkingLevel === undefined
+      ? effort !== "none" || model.leastBudget === 0
+      : model.levels.some((level) => level === effort);
+  if (effort === undefined || accepted) return config;
+  const cleared = mapValues(fields(config), (value, name) => (name.startsWith("thinking") ? null : value));
+  return { ...cleared, ...thinkingConfigFor(effort, model, losses) };
+}

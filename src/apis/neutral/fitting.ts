@@ -1,0 +1,63 @@
+import type { JsonObject } from "../json.js";
+import type { Fit } from "./codec.js";
+import { type Effort, nearestEffort } from "./effort.js";
+
+/** Suits settings to a model, and keeps the names of those that did not get through as they were. */
+export class Losses {
+  readonly #names: Set<string>;
+
+  constructor(earlier: readonly string[] = []) {
+    this.#names = new Set(earlier);
+  }
+
+  get names(): string[] {
+    return [...this.#names];
+  }
+
+  add(name: string): void {
+    this.#names.add(name);
+  }
+
+  /** Returns `sent`, and notes a loss if that is not what was asked for. */
+  settle<Sent>(name: string, asked: unknown, sent: Sent): Sent {
+    if (asked != null && sent !== asked) this.add(name);
+    return sent;
+  }
+
+  keepIf<Value>(accepted: boolean, name: string, asked: Value): Value | undefined {
+    return this.settle(name, asked, accepted ? asked : undefined);
+  }
+
+  cap(asked: number | undefined, most: number): number | undefined {
+    return this.settle("max_tokens", asked, asked && Math.min(asked, most));
+  }
+
+  effort(asked: Effort | undefined, offered: readonly Effort[]): Effort | undefined {
+    // A model that cannot reason is already doing what `none` asks.
+    if (asked === undefined || (asked === "none" && offered.length === 0)) return undefined;
+    return this.settle("effort", asked, nearestEffort(asked, offered));
+  }
+}
+
+/** The merge patch that gives these members of an object their new values, where `undefined` removes one. */
+export function patchFor(object: JsonObject, values: JsonObject): JsonObject {
+  const changed = Object.entries(values).filter(([name, value]) => (value ?? null) !== (object[name] ?? null));
+  return Object.fromEntries(changed.map(([name, value]) => [name, value ?? null]));
+}
+
+/** The same for the members of one member, as a patch to its parent. */
+export function patchWithin(name: string, object: JsonObject, values: JsonObject): JsonObject {
+  const patch = patchFor(object, values);
+  return Object.keys(patch).length > 0 ? { [name]: patch } : {};
+}
+
+export const UNCHANGED: Fit = { patch: {}, dropped: [] };
+
+export const numberIn = (value: unknown): number | undefined => (typeof value === "number" ? value : undefined);
+
+export const nonEmpty = <Item>(list: readonly Item[]): readonly Item[] | undefined =>
+  list.length > 0 ? list : undefined;
+
+export function without(object: JsonObject, names: readonly string[]): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([name]) => !names.includes(name)));
+}

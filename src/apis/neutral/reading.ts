@@ -1,0 +1,70 @@
+import { isObject, type JsonObject, text } from "../json.js";
+import type { AnswerFacts, WireApi } from "../wire-api.js";
+import type { AnswerEvent, EventDecoder, StopReason } from "./answer.js";
+import { AnswerBuilder } from "./answer-builder.js";
+import { type Codec, cannotCarry } from "./codec.js";
+import { randomId } from "./ids.js";
+import { identifier } from "./shape.js";
+
+/** What sets one API's answers apart. The model, usage and stop reason come from the API's own readers. */
+export interface AnswerDialect {
+  readonly api: WireApi;
+  /** The answer's id, if this body or event gives it. */
+  idIn(data: JsonObject): unknown;
+  /** `undefined` for a reason that leaves no usable answer. */
+  stopOf(reason: string): StopReason | undefined;
+  readBody(body: JsonObject, answer: AnswerBuilder): void;
+  /** Returns the reader of one stream's events. */
+  readStream(answer: AnswerBuilder): (event: JsonObject) => void;
+}
+
+export function answerReaders(dialect: AnswerDialect): Pick<Codec, "readAnswer" | "decoder"> {
+  return {
+    readAnswer(body) {
+      const answer = new AnswerBuilder();
+      const facts = dialect.api.facts(body);
+      dialect.readBody(body, answer);
+      return [startOf(dialect.idIn(body), facts), ...remainderOf(answer, facts, dialect)];
+    },
+    decoder: () => decoderOf(dialect),
+  };
+}
+
+function decoderOf(dialect: AnswerDialect): EventDecoder {
+  const answer = new AnswerBuilder();
+  const read = dialect.readStream(answer);
+  const follower = dialect.api.readStream({});
+  let id: string | undefined;
+  let started = false;
+
+  /** The `start` waits for the model's name, which Azure leaves out of its first chunk, but no longer than content. */
+  function opened(events: AnswerEvent[]): AnswerEvent[] {
+    if (started) return events;
+    const facts = follower.facts();
+    started = facts.model !== undefined || events.length > 0;
+    return started ? [startOf(id, facts), ...events] : events;
+  }
+
+  return {
+    decode(data) {
+      if (!isObject(data)) return [];
+      follower.read(data, undefined);
+      id ??= text(dialect.idIn(data));
+      read(data);
+      return opened(answer.take());
+    },
+    finish: () => opened(remainderOf(answer, follower.facts(), dialect)),
+  };
+}
+
+function startOf(id: unknown, { model = "", usage }: AnswerFacts): AnswerEvent {
+  return { type: "start", id: text(id)?.replace(/^(msg_|resp_|chatcmpl-)/, "") ?? randomId(), model, usage };
+}
+
+function remainderOf(answer: AnswerBuilder, { stopReason, usage }: AnswerFacts, dialect: AnswerDialect): AnswerEvent[] {
+  const reported = stopReason === undefined ? "end" : dialect.stopOf(stopReason);
+  const stop = answer.finish(
+    (answer.refused ? "refusal" : reported) ?? cannotCarry(`an answer that stopped with ${identifier(stopReason)}`),
+  );
+  return [...answer.take(), { type: "end", stop, usage }];
+}

@@ -1,0 +1,57 @@
+/** Strict readers for a caller's request. What they do not recognise is refused, never passed over. */
+
+import { isObject, type JsonObject, parseJson } from "../json.js";
+import { cannotCarry } from "./codec.js";
+
+/** The fields that an object may have. Any other that is not null makes the request untranslatable. */
+export interface Shape {
+  /** Read by the codec, or without meaning. */
+  readonly known: readonly string[];
+  /** Dropped, and named. */
+  readonly hints?: readonly string[];
+  /** Values that are as good as leaving the field out. */
+  readonly defaults?: JsonObject;
+}
+
+/** Returns the hints that the object holds. */
+export function checkShape(object: JsonObject, place: string, { known, hints = [], defaults = {} }: Shape): string[] {
+  const isDefault = (name: string) =>
+    Object.hasOwn(defaults, name) && JSON.stringify(defaults[name]) === JSON.stringify(object[name]);
+  const others = Object.keys(object).filter(
+    (name) => object[name] != null && !known.includes(name) && !isDefault(name),
+  );
+  const unknown = others.find((name) => !hints.includes(name));
+  return unknown === undefined ? others : cannotCarry(`the field ${identifier(unknown)} of ${place}`);
+}
+
+export function unknownKind(place: string, kind: unknown): never {
+  cannotCarry(`${place} of type ${identifier(kind)}`);
+}
+
+/** A name from a request or an answer, if it is fit for the record. */
+export function identifier(name: unknown): string {
+  return typeof name === "string" && /^[\w./+-]{1,64}$/.test(name) ? name : "(unnamed)";
+}
+
+const malformed = (place: string) => cannotCarry(`a malformed ${place}`);
+
+export const asObject = (value: unknown, place: string): JsonObject => (isObject(value) ? value : malformed(place));
+
+export const asString = (value: unknown, place: string): string =>
+  typeof value === "string" ? value : malformed(place);
+
+export function asList(value: unknown, place: string): readonly unknown[] {
+  if (value == null) return [];
+  return Array.isArray(value) ? value : malformed(place);
+}
+
+export function optionalNumber(value: unknown, place: string): number | undefined {
+  if (value == null) return undefined;
+  return typeof value === "number" ? value : malformed(place);
+}
+
+/** A tool's input from its JSON text, where no text means no arguments. `undefined` unless it is a whole object. */
+export function parseInput(json: string): JsonObject | undefined {
+  const input = json.trim() === "" ? {} : parseJson(json);
+  return isObject(input) ? input : undefined;
+}

@@ -1,0 +1,61 @@
+import { fields, items, type JsonObject, text } from "../../../json.js";
+import type { StopReason } from "../../../neutral/answer.js";
+import type { AnswerBuilder, CallInProgress } from "../../../neutral/answer-builder.js";
+import { cannotCarry } from "../../../neutral/codec.js";
+import type { AnswerDialect } from "../../../neutral/reading.js";
+import { unknownKind } from "../../../neutral/shape.js";
+import { chat } from "../../chat.js";
+
+const STOPS = new Map<string, StopReason>([
+  ["length", "length"],
+  ["model_length", "length"],
+  ["content_filter", "refusal"],
+]);
+
+/** Reads all of a message, or of a delta, but its tool calls. Returns those. */
+function readWords(message: JsonObject, answer: AnswerBuilder): JsonObject[] {
+  if (message.audio || message.function_call || items(message.images).length > 0) {
+    cannotCarry("an answer with audio, images or a legacy function call");
+  }
+  answer.text(message.content);
+  // Mistral sends a list of parts when the model thinks.
+  for (const part of items(message.content).map(fields)) {
+    if (part.type === "text") answer.text(part.text);
+    else if (part.type !== "thinking") unknownKind("an answer's content", part.type);
+  }
+  if (text(message.refusal)) answer.refusal(message.refusal);
+  return items(message.tool_calls).map(fields);
+}
+
+const firstChoice = ({ choices }: JsonObject) => fields(items(choices)[0]);
+
+export const answers: AnswerDialect = {
+  api: chat,
+  idIn: ({ id }) => id,
+  // Compatible servers have many words for an ordinary end.
+  stopOf: (reason) => STOPS.get(reason) ?? "end",
+
+  readBody(body, answer) {
+    const message = firstChoice(body).message ?? cannotCarry("an answer with no message");
+    for (const call of readWords(fields(message), answer)) {
+      const { name, arguments: json } = fields(call.function);
+      answer.input(answer.call(call.id, name), json);
+    }
+  },
+
+  readStream(answer) {
+    const calls = new Map<unknown, { readonly givenId: unknown; readonly call: CallInProgress }>();
+    return (chunk) => {
+      for (const { index, id, function: called } of readWords(fields(firstChoice(chunk).delta), answer)) {
+        const { name, arguments: json } = fields(called);
+        let open = calls.get(index);
+        // Some servers give every call the same index, or none.
+        if (!open || (text(id) && text(name) && id !== open.givenId)) {
+          open = { givenId: id, call: answer.call(id, name) };
+          calls.set(index, open);
+        }
+        answer.input(open.call, json);
+      }
+    };
+  },
+};

@@ -1,0 +1,94 @@
+import { count, fields, items, type JsonObject, text } from "../../../json.js";
+import type { AnswerEvent, EventEncoder, Resumption, StopReason } from "../../../neutral/answer.js";
+import { nonEmpty } from "../../../neutral/fitting.js";
+import { dataEvent, gather, NO_USAGE } from "../../../neutral/writing.js";
+import type { Usage } from "../../../wire-api.js";
+import { isStructured } from "../reading.js";
+import { nowInSeconds, usageOf } from "../writing.js";
+import { PLAIN_REASONING } from "./read-request.js";
+import { toolCall } from "./write-request.js";
+
+const STOPS: Record<StopReason, string> = {
+  end: "stop",
+  stop_sequence: "stop",
+  length: "length",
+  tool_use: "tool_calls",
+  refusal: "content_filter",
+};
+
+const chatUsage = (usage: Usage) => usageOf(usage, "prompt_tokens", "completion_tokens");
+const headOf = (id: string, model: string) => ({ id: `chatcmpl-${id}`, created: nowInSeconds(), model });
+
+export function writeAnswer(events: readonly AnswerEvent[]): JsonObject {
+  const { id, model, content, stop, usage } = gather(events);
+  const words = content.map((part) => (part.type === "text" ? part.text : "")).join("");
+  const calls = content.flatMap((part) => (part.type === "toolCall" ? toolCall(part.id, part.name, part.json) : []));
+  // With neither content nor calls, the message would be refused when it came back in the next turn.
+  const said = words === "" && calls.length > 0 ? null : words;
+  const message = { role: "assistant", content: said, refusal: null, tool_calls: nonEmpty(calls) };
+  return {
+    ...headOf(id, model),
+    object: "chat.completion",
+    choices: [{ index: 0, message, logprobs: null, finish_reason: STOPS[stop] }],
+    usage: usage && chatUsage(usage),
+  };
+}
+
+export class ChatEncoder implements EventEncoder {
+  readonly #wantsUsage: boolean;
+  #head: JsonObject;
+  #callIndex = -1;
+
+  /** A resumed stream gives the `id`, `created` and `model` of its earlier chunks. */
+  constructor(request: JsonObject, head: JsonObject = {}) {
+    this.#wantsUsage = fields(request.stream_options).include_usage === true;
+    this.#head = head;
+  }
+
+  encode(event: AnswerEvent): string {
+    switch (event.type) {
+      case "start":
+        this.#head = headOf(event.id, event.model);
+        return this.#delta({ role: "assistant", content: "", refusal: null });
+      case "text":
+        return this.#delta({ content: event.text });
+      case "toolCall":
+        return this.#delta({ tool_calls: [{ index: ++this.#callIndex, ...toolCall(event.id, event.name, "") }] });
+      case "toolInput":
+        return this.#delta({ tool_calls: [{ index: this.#callIndex, function: { arguments: event.json } }] });
+      case "end": {
+        const usage = this.#wantsUsage ? this.#chunk([], chatUsage(event.usage ?? NO_USAGE)) : "";
+        return `${this.#delta({}, STOPS[event.stop])}${usage}data: [DONE]\n\n`;
+      }
+    }
+  }
+
+  #delta(delta: JsonObject, finishReason: string | null = null): string {
+    const choice = { index: 0, delta, logprobs: null, finish_reason: finishReason };
+    return this.#chunk([choice], this.#wantsUsage ? null : undefined);
+  }
+
+  #chunk(choices: readonly JsonObject[], usage: unknown): string {
+    return dataEvent({ ...this.#head, object: "chat.completion.chunk", choices, usage });
+  }
+}
+
+export function resume(request: JsonObject, sent: readonly unknown[]): Resumption | undefined {
+  if (count(request.n) > 1 || request.logprobs || isStructured(request.response_format)) return undefined;
+  let said = "";
+  // The latest chunk of text, unless reasoning has followed it.
+  let head: JsonObject | undefined;
+  for (const { id, created, model, choices } of sent.map(fields)) {
+    const choice = fields(items(choices)[0]);
+    const delta = fields(choice.delta);
+    const isOtherContent = items(delta.tool_calls).length > 0 || delta.function_call || delta.refusal || delta.audio;
+    if (isOtherContent || choice.finish_reason) return undefined;
+    if (text(delta.content)) {
+      said += delta.content;
+      head = { id, created, model };
+    } else if (PLAIN_REASONING.some((name) => delta[name])) head = undefined;
+  }
+  // Open models that are served with no reasoning parser think in the text itself.
+  const isThinking = said.trimStart().startsWith("<think>") && !said.includes("</think>");
+  return head && !isThinking ? { text: said, encoder: new ChatEncoder(request, head) } : undefined;
+}

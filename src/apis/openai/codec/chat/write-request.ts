@@ -1,0 +1,86 @@
+import type { JsonObject } from "../../../json.js";
+import { cannotCarry, type Destination, type WrittenRequest } from "../../../neutral/codec.js";
+import { Losses, nonEmpty } from "../../../neutral/fitting.js";
+import { attachmentsOf, sourceFor, urlOf, WEB_IMAGES, wordsOf } from "../../../neutral/media.js";
+import {
+  type AssistantTurn,
+  type Content,
+  isText,
+  isToolCall,
+  type Prompt,
+  type UserTurn,
+} from "../../../neutral/prompt.js";
+import { reasons, tuneForeign } from "../models.js";
+import { DEFAULT_FILE_NAME, ERROR_MARK, formatOf, functionsOf, toolSettingsOf, turnsOf } from "../writing.js";
+
+const MAX_STOPS = 4;
+
+/** Reasoning models refuse `max_tokens`, and many compatible servers know nothing else. */
+export const capFieldOf = ({ model, compatible }: Destination): string =>
+  compatible && !reasons(model) ? "max_tokens" : "max_completion_tokens";
+
+export function checkStops(stops: readonly unknown[], to: Destination): void {
+  if (stops.length > 0 && reasons(to.model)) cannotCarry("a stop sequence, which this model refuses,");
+  if (stops.length > MAX_STOPS && !to.compatible) cannotCarry(`more than ${MAX_STOPS} stop sequences`);
+}
+
+export function writeRequest(prompt: Prompt, to: Destination): WrittenRequest {
+  const losses = new Losses(prompt.dropped);
+  checkStops(prompt.stop, to);
+  const tuning = tuneForeign(prompt, to, losses);
+  const system = prompt.system.length > 0 ? [{ role: "system", content: prompt.system.join("\n\n") }] : [];
+  const history = turnsOf(prompt).flatMap((turn) =>
+    turn.role === "user" ? userMessages(turn) : assistantMessage(turn),
+  );
+  const body = {
+    model: to.model,
+    messages: [...system, ...history],
+    tools: nonEmpty(functionsOf(prompt, losses))?.map(({ strict, ...declaration }) => ({
+      type: "function",
+      function: { ...declaration, strict: strict || undefined },
+    })),
+    ...toolSettingsOf(prompt, (name) => ({ function: { name } })),
+    response_format: formatOf(prompt.output, losses, (details) => ({ json_schema: details })),
+    stop: nonEmpty(prompt.stop),
+    [capFieldOf(to)]: tuning.maxTokens,
+    reasoning_effort: tuning.effort,
+    temperature: tuning.temperature,
+    top_p: tuning.topP,
+    ...(to.stream && { stream: true, stream_options: { include_usage: true } }),
+  };
+  return { body, headers: {}, dropped: losses.names };
+}
+
+function assistantMessage({ content }: AssistantTurn): JsonObject {
+  const words = content.filter(isText).map(({ text }) => text);
+  const calls = content.filter(isToolCall).map(({ id, name, input }) => toolCall(id, name, JSON.stringify(input)));
+  return { role: "assistant", content: words.join("") || null, tool_calls: nonEmpty(calls) };
+}
+
+export const toolCall = (id: string, name: string, json: string): JsonObject => ({
+  id,
+  type: "function",
+  function: { name, arguments: json },
+});
+
+function userMessages({ results, content }: UserTurn): JsonObject[] {
+  const messages: JsonObject[] = results.map((result) => ({
+    role: "tool",
+    tool_call_id: result.id,
+    content: (result.isError ? ERROR_MARK : "") + wordsOf(result),
+  }));
+  const parts = [...attachmentsOf(results), ...content];
+  const [first] = parts;
+  // A plain string is the one form that every compatible server takes.
+  if (first)
+    messages.push({ role: "user", content: parts.length === 1 && isText(first) ? first.text : parts.map(partOf) });
+  return messages;
+}
+
+function partOf(part: Content): JsonObject {
+  if (part.type === "text") return { type: "text", text: part.text };
+  const source = sourceFor(part, WEB_IMAGES);
+  if (part.type === "image") return { type: "image_url", image_url: { url: urlOf(source) } };
+  if ("url" in source) cannotCarry("a PDF given by its URL");
+  return { type: "file", file: { filename: part.name ?? DEFAULT_FILE_NAME, file_data: urlOf(source) } };
+}

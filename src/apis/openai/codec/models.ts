@@ -1,0 +1,72 @@
+import type { Destination } from "../../neutral/codec.js";
+import type { Effort } from "../../neutral/effort.js";
+import type { Losses } from "../../neutral/fitting.js";
+
+export interface GptTraits {
+  readonly maxOutput: number;
+  /** Empty for a model that does not reason. One that does refuses `stop`, `max_tokens` and, while it does, sampling. */
+  readonly efforts: readonly Effort[];
+  /** The effort when none is asked for, where that is `none`. */
+  readonly defaultEffort?: Effort;
+}
+
+const BASIC: readonly Effort[] = ["low", "medium", "high"];
+
+/** The first row that matches applies. */
+const MODELS: readonly (readonly [RegExp, GptTraits])[] = [
+  [/^(gpt-4o|chatgpt-|gpt-[\d.]+-(chat|search))/, { maxOutput: 16_384, efforts: [] }],
+  [/^gpt-4\.1/, { maxOutput: 32_768, efforts: [] }],
+  [/^gpt-(3|4(-|$))/, { maxOutput: 4096, efforts: [] }],
+  [/^o\d/, { maxOutput: 100_000, efforts: BASIC }],
+  [/^gpt-5(-|$)/, { maxOutput: 128_000, efforts: ["minimal", ...BASIC] }],
+  [/^gpt-5\.1/, { maxOutput: 128_000, efforts: ["none", ...BASIC], defaultEffort: "none" }],
+  [/^gpt-5\.[2-4]/, { maxOutput: 128_000, efforts: ["none", ...BASIC, "xhigh"], defaultEffort: "none" }],
+  [/^gpt-5\./, { maxOutput: 128_000, efforts: ["none", ...BASIC, "xhigh"] }],
+  [/^gpt-[6-9]/, { maxOutput: 128_000, efforts: [...BASIC, "xhigh", "max"] }],
+];
+
+/** A cap this high is an SDK's way to say "no cap", and is more than a small model's whole context. */
+const AS_GOOD_AS_NO_CAP = 32_000;
+
+/** `undefined` for a model that is not OpenAI's, or goes by a deployment's name. */
+export function traitsOf(model: string): GptTraits | undefined {
+  const name = model.replace(/^(openai\/|ft:)/, "");
+  return MODELS.find(([pattern]) => pattern.test(name))?.[1];
+}
+
+export const reasons = (model: string): boolean => Boolean(traitsOf(model)?.efforts.length);
+
+/** The settings that Chat and Responses share, under different names. */
+export interface Tuning {
+  readonly maxTokens: number | undefined;
+  readonly effort: Effort | undefined;
+  readonly temperature: number | undefined;
+  readonly topP: number | undefined;
+}
+
+/** Suits a caller's own settings to a model. Nothing is known of one that is not in the table, so nothing changes. */
+export function tune(asked: Tuning, model: string, losses: Losses): Tuning & { readonly samples: boolean } {
+  const traits = traitsOf(model);
+  if (!traits) return { ...asked, samples: true };
+  const effort = losses.effort(asked.effort, traits.efforts);
+  const samples = traits.efforts.length === 0 || (effort ?? traits.defaultEffort) === "none";
+  return {
+    samples,
+    effort,
+    maxTokens: losses.cap(asked.maxTokens, traits.maxOutput),
+    temperature: losses.keepIf(samples, "temperature", asked.temperature),
+    topP: losses.keepIf(samples, "top_p", asked.topP),
+  };
+}
+
+/** The same for settings from another API, of which an unknown model gets only those that are safe anywhere. */
+export function tuneForeign(asked: Tuning, to: Destination, losses: Losses): Tuning {
+  if (traitsOf(to.model)) return tune(asked, to.model, losses);
+  const mayReason = (!to.compatible || to.model.includes("gpt-oss")) && asked.effort !== "none";
+  return {
+    maxTokens: losses.keepIf((asked.maxTokens ?? 0) < AS_GOOD_AS_NO_CAP, "max_tokens", asked.maxTokens),
+    effort: losses.effort(asked.effort, mayReason ? BASIC : []),
+    temperature: asked.temperature,
+    topP: asked.topP,
+  };
+}

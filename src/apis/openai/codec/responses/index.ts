@@ -1,0 +1,22 @@
+import type { Codec } from "../../../neutral/codec.js";
+import { answerReaders } from "../../../neutral/reading.js";
+import { repairHistory } from "./own-items.js";
+import { answers } from "./read-answer.js";
+import { readRequest } from "./read-request.js";
+import { resume } from "./resume.js";
+import { appendTurns, fitTo, withoutSignatures } from "./same-api.js";
+import { ResponsesEncoder, writeAnswer } from "./write-answer.js";
+import { writeRequest } from "./write-request.js";
+
+export const responsesCodec: Codec = {
+  readRequest,
+  writeRequest,
+  ...answerReaders(answers),
+  writeAnswer,
+  encoder: (request) => new ResponsesEncoder(request),
+  resume,
+  appendTurns,
+  withoutSignatures,
+  fitTo,
+  repairHistory,
+};

@@ -1,0 +1,55 @@
+/**
+ * The output items that we write. No provider has stored them, yet a caller may send one back by its id alone, as the
+ * AI SDK does by default. So the text of recent messages is kept here, under ids that cannot be guessed.
+ */
+
+import { fields, items, type JsonObject } from "../../../json.js";
+import { without } from "../../../neutral/fitting.js";
+import { randomId } from "../../../neutral/ids.js";
+
+const MARK = "_stormjib";
+const MAX_MESSAGES = 10_000;
+const MAX_CHARACTERS = 8_000_000;
+
+/** Least recently used first. */
+const texts = new Map<string, string>();
+let characters = 0;
+
+export const newItemId = (prefix: "msg" | "fc"): string => `${prefix}${MARK}${randomId()}`;
+
+const isOwn = (id: unknown): id is string => typeof id === "string" && id.includes(MARK);
+
+export function remember(id: unknown, said: string): void {
+  if (!isOwn(id)) return;
+  forget(id);
+  texts.set(id, said);
+  characters += said.length;
+  for (const oldest of texts.keys()) {
+    if (texts.size <= MAX_MESSAGES && characters <= MAX_CHARACTERS) break;
+    forget(oldest);
+  }
+}
+
+function forget(id: string): void {
+  characters -= texts.get(id)?.length ?? 0;
+  texts.delete(id);
+}
+
+export const isReference = ({ type, id, role }: JsonObject): boolean =>
+  type === "item_reference" || (type == null && role == null && id != null);
+
+/** The item as it can be understood anywhere. A reference that is not ours, or is forgotten, stays as it is. */
+export function selfContained(item: JsonObject): JsonObject {
+  if (!isOwn(item.id)) return item;
+  if (!isReference(item)) return without(item, ["id"]);
+  const said = texts.get(item.id);
+  if (said === undefined) return item;
+  remember(item.id, said);
+  return { role: "assistant", content: said };
+}
+
+export function repairHistory({ input }: JsonObject, source: string): JsonObject | undefined {
+  if (!source.includes(MARK)) return undefined;
+  const history = items(input).map(fields);
+  return history.some(({ id }) => isOwn(id)) ? { input: history.map(selfContained) } : undefined;
+}

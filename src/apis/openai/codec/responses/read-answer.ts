@@ -1,0 +1,57 @@
+import { fields, items, type JsonObject, text } from "../../../json.js";
+import type { StopReason } from "../../../neutral/answer.js";
+import type { AnswerBuilder, CallInProgress } from "../../../neutral/answer-builder.js";
+import type { AnswerDialect } from "../../../neutral/reading.js";
+import { asList, unknownKind } from "../../../neutral/shape.js";
+import { responses } from "../../responses.js";
+
+const STOPS = new Map<string, StopReason>([
+  ["completed", "end"],
+  ["incomplete", "length"],
+  ["max_output_tokens", "length"],
+  ["content_filter", "refusal"],
+]);
+
+/** Reads a whole item, unless its content has come as deltas. `call` is the one that its opening event began. */
+function readItem(item: JsonObject, answer: AnswerBuilder, call?: CallInProgress): void {
+  if (item.type === "function_call") answer.input(call ?? answer.call(item.call_id, item.name), item.arguments);
+  else if (item.type === "message") {
+    for (const part of items(item.content).map(fields)) {
+      if (part.type === "refusal") answer.refusal(part.refusal);
+      else answer.text(part.text);
+    }
+  } else if (item.type !== "reasoning") unknownKind("an output item", item.type);
+}
+
+export const answers: AnswerDialect = {
+  api: responses,
+  idIn: (data) => data.id ?? fields(data.response).id,
+  stopOf: (reason) => STOPS.get(reason),
+
+  readBody({ output }, answer) {
+    for (const item of asList(output, "answer")) readItem(fields(item), answer);
+  },
+
+  readStream(answer) {
+    const calls = new Map<unknown, CallInProgress>();
+    const streamed = new Set<unknown>();
+    return (event) => {
+      const item = fields(event.item);
+      const key = event.output_index ?? event.item_id ?? item.id;
+      if (text(event.delta)) streamed.add(key);
+      switch (event.type) {
+        case "response.output_text.delta":
+          return answer.text(event.delta);
+        case "response.refusal.delta":
+          return answer.refusal(event.delta);
+        case "response.function_call_arguments.delta":
+          return answer.input(calls.get(key), event.delta);
+        case "response.output_item.added":
+          if (item.type === "function_call") calls.set(key, answer.call(item.call_id, item.name));
+          return;
+        case "response.output_item.done":
+          if (!streamed.has(key)) readItem(item, answer, calls.get(key));
+      }
+    };
+  },
+};

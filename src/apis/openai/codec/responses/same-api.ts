@@ -1,0 +1,52 @@
+import { fields, type JsonObject } from "../../../json.js";
+import type { Destination, Fit } from "../../../neutral/codec.js";
+import { effortNamed } from "../../../neutral/effort.js";
+import { Losses, numberIn, patchFor, patchWithin, UNCHANGED, without } from "../../../neutral/fitting.js";
+import { reasons, traitsOf, tune } from "../models.js";
+import { exchangeOf } from "../writing.js";
+import { selfContained } from "./own-items.js";
+import { inputOf, isReasoning } from "./read-request.js";
+
+export function appendTurns(request: JsonObject, assistantText: string, userText: string): JsonObject {
+  return { input: [...inputOf(request), ...exchangeOf(assistantText, userText)] };
+}
+
+export function withoutSignatures(request: JsonObject): JsonObject | undefined {
+  const history = inputOf(request);
+  if (!history.some(isReasoning)) return undefined;
+  // An id ties a message or a call to the reasoning before it, and is refused without that reasoning.
+  const untied = (item: JsonObject) =>
+    item.type === "function_call" || item.role === "assistant" ? without(item, ["id"]) : selfContained(item);
+  return { input: history.filter((item) => !isReasoning(item)).map(untied) };
+}
+
+export function fitTo(request: JsonObject, to: Destination): Fit {
+  if (!traitsOf(to.model)) return UNCHANGED;
+  const losses = new Losses();
+  const reasoning = fields(request.reasoning);
+  const asked = {
+    maxTokens: numberIn(request.max_output_tokens),
+    effort: effortNamed(reasoning.effort),
+    temperature: numberIn(request.temperature),
+    topP: numberIn(request.top_p),
+  };
+  const { maxTokens, effort, temperature, topP } = tune(asked, to.model, losses);
+  const patch = {
+    ...patchFor(request, { max_output_tokens: maxTokens, temperature, top_p: topP }),
+    ...(reasons(to.model) ? patchWithin("reasoning", reasoning, { effort }) : withoutReasoning(request, losses)),
+  };
+  return { patch, dropped: losses.names };
+}
+
+/** Removes the settings that only a reasoning model takes. */
+function withoutReasoning(request: JsonObject, losses: Losses): JsonObject {
+  const isEncrypted = (name: unknown) => name === "reasoning.encrypted_content";
+  const { include } = request;
+  const text = fields(request.text);
+  return {
+    ...patchFor(request, { reasoning: losses.keepIf(false, "reasoning", request.reasoning) }),
+    ...patchWithin("text", text, { verbosity: losses.keepIf(false, "verbosity", text.verbosity) }),
+    ...(Array.isArray(include) &&
+      include.some(isEncrypted) && { include: include.filter((name) => !isEncrypted(name)) }),
+  };
+}

@@ -1,0 +1,152 @@
+import { fields, type JsonObject } from "../../../json.js";
+import type { AnswerEvent, EventEncoder, StopReason } from "../../../neutral/answer.js";
+import { gather, NO_USAGE, namedEvent } from "../../../neutral/writing.js";
+import type { Usage } from "../../../wire-api.js";
+import { nowInSeconds, usageOf } from "../writing.js";
+import { newItemId, remember } from "./own-items.js";
+
+const INCOMPLETE: Partial<Record<StopReason, string>> = { length: "max_output_tokens", refusal: "content_filter" };
+
+/** An output item that is being written. `body` is its text or its arguments so far. */
+export interface Draft {
+  readonly item: JsonObject;
+  body: string;
+}
+
+/** How far a stream has got. */
+export interface Progress {
+  response: JsonObject;
+  sequence: number;
+  readonly output: JsonObject[];
+  draft: Draft | undefined;
+}
+
+const messageItem = () => ({ id: newItemId("msg"), type: "message", role: "assistant" });
+const callItem = (id: string, name: string) => ({ id: newItemId("fc"), type: "function_call", call_id: id, name });
+const outputText = (text: string) => ({ type: "output_text", text, annotations: [], logprobs: [] });
+const statusOf = (stop: StopReason) => (INCOMPLETE[stop] ? "incomplete" : "completed");
+
+function finishedItem({ item, body }: Draft, status: string, request: JsonObject): JsonObject {
+  if (item.type !== "message") return { ...item, status, arguments: body };
+  if (request.store !== false) remember(item.id, body);
+  return { ...item, status, content: [outputText(body)] };
+}
+
+function openedResponse(id: string, model: string, request: JsonObject): JsonObject {
+  return {
+    id: `resp_${id}`,
+    object: "response",
+    created_at: nowInSeconds(),
+    model,
+    status: "in_progress",
+    output: [],
+    error: null,
+    incomplete_details: null,
+    usage: null,
+    store: false,
+    instructions: request.instructions ?? null,
+    max_output_tokens: request.max_output_tokens ?? null,
+    metadata: request.metadata ?? {},
+    parallel_tool_calls: request.parallel_tool_calls ?? true,
+    temperature: request.temperature ?? null,
+    text: { format: { type: "text" }, ...fields(request.text) },
+    tool_choice: request.tool_choice ?? "auto",
+    tools: request.tools ?? [],
+    top_p: request.top_p ?? null,
+  };
+}
+
+function finishedResponse(opened: JsonObject, output: JsonObject[], stop: StopReason, usage: Usage = NO_USAGE) {
+  const reason = INCOMPLETE[stop];
+  return {
+    ...opened,
+    status: statusOf(stop),
+    incomplete_details: reason ? { reason } : null,
+    output,
+    usage: usageOf(usage, "input_tokens", "output_tokens"),
+  };
+}
+
+export function writeAnswer(events: readonly AnswerEvent[], request: JsonObject): JsonObject {
+  const { id, model, content, stop, usage } = gather(events);
+  const output = content.map((part, index) => {
+    const draft =
+      part.type === "text"
+        ? { item: messageItem(), body: part.text }
+        : { item: callItem(part.id, part.name), body: part.json };
+    return finishedItem(draft, index === content.length - 1 ? statusOf(stop) : "completed", request);
+  });
+  return finishedResponse(openedResponse(id, model, request), output, stop, usage);
+}
+
+export class ResponsesEncoder implements EventEncoder {
+  readonly #request: JsonObject;
+  readonly #progress: Progress;
+
+  constructor(request: JsonObject, progress: Progress = { response: {}, sequence: 0, output: [], draft: undefined }) {
+    this.#request = request;
+    this.#progress = progress;
+  }
+
+  encode(event: AnswerEvent): string {
+    const progress = this.#progress;
+    switch (event.type) {
+      case "start": {
+        const response = openedResponse(event.id, event.model, this.#request);
+        progress.response = response;
+        return this.#event("created", { response }) + this.#event("in_progress", { response });
+      }
+      case "text": {
+        const opening = progress.draft?.item.type === "message" ? "" : this.#beginMessage();
+        return opening + this.#append("output_text.delta", event.text, { content_index: 0, logprobs: [] });
+      }
+      case "toolCall":
+        return this.#begin(callItem(event.id, event.name), { arguments: "" });
+      case "toolInput":
+        return this.#append("function_call_arguments.delta", event.json);
+      case "end": {
+        const closing = this.#close(statusOf(event.stop));
+        const response = finishedResponse(progress.response, progress.output, event.stop, event.usage);
+        return closing + this.#event(response.status, { response });
+      }
+    }
+  }
+
+  #beginMessage(): string {
+    const opening = this.#begin(messageItem(), { content: [] });
+    return opening + this.#itemEvent("content_part.added", { content_index: 0, part: outputText("") });
+  }
+
+  #begin(item: JsonObject, empty: JsonObject): string {
+    const closing = this.#close("completed");
+    this.#progress.draft = { item, body: "" };
+    const added = { output_index: this.#progress.output.length, item: { ...item, status: "in_progress", ...empty } };
+    return closing + this.#event("output_item.added", added);
+  }
+
+  #append(type: string, delta: string, rest: JsonObject = {}): string {
+    if (this.#progress.draft) this.#progress.draft.body += delta;
+    return this.#itemEvent(type, { ...rest, delta });
+  }
+
+  #close(status: string): string {
+    const { draft, output } = this.#progress;
+    if (!draft) return "";
+    const whole =
+      draft.item.type === "message"
+        ? this.#itemEvent("output_text.done", { content_index: 0, text: draft.body, logprobs: [] }) +
+          this.#itemEvent("content_part.done", { content_index: 0, part: outputText(draft.body) })
+        : this.#itemEvent("function_call_arguments.done", { name: draft.item.name, arguments: draft.body });
+    const item = finishedItem(draft, status, this.#request);
+    return whole + this.#event("output_item.done", { output_index: output.push(item) - 1, item });
+  }
+
+  #itemEvent(type: string, rest: JsonObject): string {
+    const { draft, output } = this.#progress;
+    return this.#event(type, { item_id: draft?.item.id, output_index: output.length, ...rest });
+  }
+
+  #event(type: string, rest: JsonObject): string {
+    return namedEvent(`response.${type}`, { sequence_number: this.#progress.sequence++, ...rest });
+  }
+}

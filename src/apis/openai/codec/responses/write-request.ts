@@ -1,0 +1,62 @@
+import type { JsonObject } from "../../../json.js";
+import { cannotCarry, type Destination, type WrittenRequest } from "../../../neutral/codec.js";
+import { Losses, nonEmpty } from "../../../neutral/fitting.js";
+import { sourceFor, urlOf, WEB_IMAGES, wordsOf } from "../../../neutral/media.js";
+import { type Content, isText, type Prompt, type ToolResult, type Turn, textPart } from "../../../neutral/prompt.js";
+import { tuneForeign } from "../models.js";
+import { DEFAULT_FILE_NAME, ERROR_MARK, formatOf, functionsOf, toolSettingsOf, turnsOf } from "../writing.js";
+
+const LEAST_CAP = 16;
+
+export function writeRequest(prompt: Prompt, to: Destination): WrittenRequest {
+  if (prompt.stop.length > 0) cannotCarry("a stop sequence, which this API lacks,");
+  const losses = new Losses(prompt.dropped);
+  const { maxTokens, effort, temperature, topP } = tuneForeign(prompt, to, losses);
+  const format = formatOf(prompt.output, losses, (details) => details);
+  const body = {
+    model: to.model,
+    instructions: prompt.system.join("\n\n") || undefined,
+    input: turnsOf(prompt).flatMap(itemsOf),
+    tools: nonEmpty(functionsOf(prompt, losses))?.map((declaration) => ({ type: "function", ...declaration })),
+    ...toolSettingsOf(prompt, (name) => ({ name })),
+    text: format && { format },
+    max_output_tokens: losses.settle("max_tokens", maxTokens, maxTokens && Math.max(maxTokens, LEAST_CAP)),
+    reasoning: effort && { effort },
+    temperature,
+    top_p: topP,
+    // This API alone keeps a conversation unless it is told not to, and the caller never asked for that.
+    store: false,
+    stream: to.stream || undefined,
+  };
+  return { body, headers: {}, dropped: losses.names };
+}
+
+function itemsOf(turn: Turn): JsonObject[] {
+  if (turn.role === "assistant") {
+    return turn.content.map((part) =>
+      part.type === "text"
+        ? { role: "assistant", content: part.text }
+        : { type: "function_call", call_id: part.id, name: part.name, arguments: JSON.stringify(part.input) },
+    );
+  }
+  const results = turn.results.map((result) => ({
+    type: "function_call_output",
+    call_id: result.id,
+    output: outputOf(result),
+  }));
+  return turn.content.length > 0 ? [...results, { role: "user", content: turn.content.map(partOf) }] : results;
+}
+
+function outputOf(result: ToolResult): string | JsonObject[] {
+  const { content, isError } = result;
+  if (content.every(isText)) return (isError ? ERROR_MARK : "") + wordsOf(result);
+  return (isError ? [textPart(ERROR_MARK), ...content] : content).map(partOf);
+}
+
+function partOf(part: Content): JsonObject {
+  if (part.type === "text") return { type: "input_text", text: part.text };
+  const source = sourceFor(part, WEB_IMAGES);
+  if (part.type === "image") return { type: "input_image", image_url: urlOf(source), detail: "auto" };
+  if ("url" in source) return { type: "input_file", file_url: source.url };
+  return { type: "input_file", filename: part.name ?? DEFAULT_FILE_NAME, file_data: urlOf(source) };
+}

@@ -1,0 +1,88 @@
+/** What is written alike for Chat and Responses. */
+
+import { fields, items, type JsonObject } from "../../json.js";
+import { cannotCarry } from "../../neutral/codec.js";
+import type { Losses } from "../../neutral/fitting.js";
+import { closed, everyNode, isClosed } from "../../neutral/json-schema.js";
+import { isText, type JsonOutput, type Prompt, type Turn, textPart } from "../../neutral/prompt.js";
+import { checkToolNames } from "../../neutral/tools.js";
+import type { Usage } from "../../wire-api.js";
+
+/** Neither API has a flag for a failed tool. */
+export const ERROR_MARK = "Error: ";
+export const DEFAULT_FILE_NAME = "document.pdf";
+
+/** Strict mode takes only closed objects whose every property is required. */
+function isEnforceable(schema: JsonObject): boolean {
+  return everyNode(schema, (node) => {
+    const required = new Set(items(node.required));
+    const hasRefusedKeyword = "oneOf" in node || "allOf" in node || "not" in node;
+    return (
+      isClosed(node) && !hasRefusedKeyword && Object.keys(fields(node.properties)).every((key) => required.has(key))
+    );
+  });
+}
+
+function enforced(schema: JsonObject, strict: boolean, losses: Losses): { schema: JsonObject; strict: boolean } {
+  if (!strict) return { schema, strict };
+  const narrowed = closed(schema);
+  return losses.keepIf(isEnforceable(narrowed), "strict", true)
+    ? { schema: narrowed, strict }
+    : { schema, strict: false };
+}
+
+export function functionsOf({ tools }: Prompt, losses: Losses) {
+  checkToolNames(tools, /^[\w-]{1,128}$/);
+  return tools.map((tool) => {
+    const { schema, strict } = enforced(tool.schema, tool.strict, losses);
+    return { name: tool.name, description: tool.description, parameters: schema, strict };
+  });
+}
+
+/** Both APIs refuse these settings in a request with no tools. */
+export function toolSettingsOf({ tools, toolChoice, parallelCalls }: Prompt, named: (name: string) => JsonObject) {
+  if (tools.length === 0) return {};
+  const choice = typeof toolChoice === "object" ? { type: "function", ...named(toolChoice.name) } : toolChoice;
+  return {
+    tool_choice: choice === "auto" ? undefined : choice,
+    parallel_tool_calls: parallelCalls ? undefined : false,
+  };
+}
+
+/** `place` puts the schema and its name where the API wants them. */
+export function formatOf(
+  output: JsonOutput | undefined,
+  losses: Losses,
+  place: (details: JsonObject) => JsonObject,
+): JsonObject | undefined {
+  if (!output) return undefined;
+  if (!output.schema) return { type: "json_object" };
+  if (output.schema.type !== "object") cannotCarry("an output schema whose root is not an object");
+  const details = { name: output.name ?? "response", ...enforced(output.schema, output.strict, losses) };
+  return { type: "json_schema", ...place(details) };
+}
+
+/** JSON mode is refused unless the conversation says the word. */
+export function turnsOf({ turns, output }: Prompt): readonly Turn[] {
+  const last = turns.at(-1);
+  if (!output || output.schema || last?.role !== "user") return turns;
+  const saysJson = turns.some(({ content }) => content.some((part) => isText(part) && /json/i.test(part.text)));
+  return saysJson ? turns : turns.with(-1, { ...last, content: [...last.content, textPart("Answer in JSON.")] });
+}
+
+export function usageOf(usage: Usage, input: string, output: string): JsonObject {
+  return {
+    [input]: usage.inputTokens,
+    [output]: usage.outputTokens,
+    total_tokens: usage.inputTokens + usage.outputTokens,
+    [`${input}_details`]: { cached_tokens: usage.cacheReadTokens, cache_write_tokens: usage.cacheWriteTokens },
+    [`${output}_details`]: { reasoning_tokens: usage.reasoningTokens },
+  };
+}
+
+export const exchangeOf = (assistantText: string, userText: string): JsonObject[] => [
+  { role: "assistant", content: assistantText },
+  { role: "user", content: userText },
+];
+
+export const nowInSeconds = (): number => Math.floor(Date.now() / 1000);
