@@ -209,6 +209,19 @@ describe("the same API, another model", () => {
     expect(wire.codec.withoutSignatures(body)).toBeUndefined();
   });
 
+  test("a tool loop that has no thinking of Claude's own goes on without a budget", () => {
+    const { body } = MESSAGES.write(CHAT.read(gpt({ messages: [hello, calling("a"), result("a")] })));
+    expect(MESSAGES.codec.withoutSignatures({ ...body, ...budget })).toEqual({ thinking: null });
+  });
+
+  test("OpenAI's reasoning goes with the ids that are tied to it, or stays where a reference needs it", () => {
+    const reasoning = { type: "reasoning", id: "rs_1", summary: [] };
+    const said = { role: "assistant", content: "Hi" };
+    const { withoutSignatures } = RESPONSES.codec;
+    expect(withoutSignatures({ input: [reasoning, { ...said, id: "msg_1" }] })).toEqual({ input: [said] });
+    expect(withoutSignatures({ input: [reasoning, { type: "item_reference", id: "msg_1" }] })).toBeUndefined();
+  });
+
   test("a change of meaning is refused", () => {
     expect(() => fitting(MESSAGES, claude({ tools, tool_choice: { type: "any" } }), "claude-sonnet-5-6")).toThrow(
       "forced",

@@ -24,17 +24,17 @@ export function appendTurns({ messages }: JsonObject, assistantText: string, use
 }
 
 export function withoutSignatures(request: JsonObject): JsonObject | undefined {
+  // With a budget, Claude refuses a tool loop that holds no thinking of its own, as after a turn from another API.
+  const setting = fields(request.thinking).type === "enabled" && inToolLoop(request) ? { thinking: null } : undefined;
   const history = items(request.messages);
-  if (!history.some((message) => blocksIn(message).some(isThinking))) return undefined;
+  const holdsThinking = (message: unknown) => blocksIn(message).some(isThinking);
+  if (!history.some(holdsThinking)) return setting;
   const messages = history.flatMap((message) => {
-    if (!blocksIn(message).some(isThinking)) return [message];
+    if (!holdsThinking(message)) return [message];
     const content = blocksIn(message).filter((block) => !isThinking(block));
     return content.length > 0 ? [{ ...fields(message), content }] : [];
   });
-  // With a budget, Claude refuses a tool loop whose thinking is gone.
-  return fields(request.thinking).type === "enabled" && inToolLoop(request)
-    ? { messages, thinking: null }
-    : { messages };
+  return { ...setting, messages };
 }
 
 export function fitTo(request: JsonObject, to: Destination): Fit {

@@ -4,20 +4,21 @@ import { effortNamed } from "../../../neutral/effort.js";
 import { Losses, numberIn, patchFor, patchWithin, UNCHANGED, without } from "../../../neutral/fitting.js";
 import { reasons, traitsOf, tune } from "../models.js";
 import { exchangeOf } from "../writing.js";
-import { selfContained } from "./own-items.js";
+import { isReference, selfContained } from "./own-items.js";
 import { inputOf, isReasoning } from "./read-request.js";
 
 export function appendTurns(request: JsonObject, assistantText: string, userText: string): JsonObject {
   return { input: [...inputOf(request), ...exchangeOf(assistantText, userText)] };
 }
 
+/** An id ties a message or a call to the reasoning before it, and is refused without that reasoning. */
 export function withoutSignatures(request: JsonObject): JsonObject | undefined {
-  const history = inputOf(request);
-  if (!history.some(isReasoning)) return undefined;
-  // An id ties a message or a call to the reasoning before it, and is refused without that reasoning.
-  const untied = (item: JsonObject) =>
-    item.type === "function_call" || item.role === "assistant" ? without(item, ["id"]) : selfContained(item);
-  return { input: history.filter((item) => !isReasoning(item)).map(untied) };
+  const history = inputOf(request).map(selfContained);
+  const rest = history.filter((item) => !isReasoning(item));
+  // A reference is nothing but its id, so its reasoning has to stay.
+  if (rest.length === history.length || rest.some(isReference)) return undefined;
+  const isOutput = (item: JsonObject) => item.type === "function_call" || item.role === "assistant";
+  return { input: rest.map((item) => (isOutput(item) ? without(item, ["id"]) : item)) };
 }
 
 export function fitTo(request: JsonObject, to: Destination): Fit {
