@@ -1,4 +1,3 @@
-import type { ApiName } from "../config/options.js";
 import { messages } from "./anthropic/messages.js";
 import { anthropic } from "./anthropic/vendor.js";
 import { type ErrorDialect, type Failure, type HeaderMap, judge } from "./failure.js";
@@ -10,17 +9,6 @@ import { embeddings } from "./openai/embeddings.js";
 import { responses } from "./openai/responses.js";
 import { openai } from "./openai/vendor.js";
 import type { Vendor, WireApi } from "./wire-api.js";
-
-/** What a provider's `api` option stands for. */
-export const PROVIDER_KINDS: Record<ApiName, { readonly vendor: Vendor; readonly serves: readonly WireApi[] }> = {
-  anthropic: { vendor: anthropic, serves: [messages] },
-  openai: { vendor: openai, serves: [chat, responses, embeddings] },
-  "openai-chat": { vendor: openai, serves: [chat, embeddings] },
-  gemini: { vendor: gemini, serves: [generateContent, embedContent] },
-};
-
-/** Providers that need no configuration. Each is named after its `api`. */
-export const PREDEFINED_PROVIDERS: readonly ApiName[] = ["anthropic", "openai", "gemini"];
 
 const WIRE_APIS = [chat, messages, responses, generateContent, embeddings, embedContent];
 const VENDORS = [anthropic, gemini, openai];
@@ -64,7 +52,9 @@ export const ACCOUNT_HEADERS = [
 /** Headers that shape the request and hold no secret. No other follows a call to another origin. */
 export const PORTABLE_HEADER =
   /^(accept|content-type|user-agent|traceparent|tracestate|anthropic-(version|beta|dangerous-direct-browser-access)|openai-beta|x-goog-api-client|x-server-timeout|x-stainless-.*)$/;
-/** Likewise for the query. */
+/** Those of them that mean the same in every API. */
+export const UNIVERSAL_HEADER = /^(user-agent|traceparent|tracestate)$/;
+/** Query parameters that hold no secret. */
 export const PORTABLE_QUERY = ["alt", "beta"];
 
 /** What an SDK says about itself: how long it will wait, and how often it has tried already. */

@@ -48,15 +48,11 @@ export interface PlainError {
 
 /** What the wire APIs of one vendor share. */
 export interface Vendor {
-  readonly baseUrl: string;
-  /** The environment variables that the vendor's SDKs take a key from. */
-  readonly keyVariables: readonly string[];
   readonly errors: ErrorDialect;
   /** Whether a request to some other path is meant for this vendor. */
   recognises(headers: HeaderMap): boolean;
   /** Whether a POST to this other path only reads. */
   onlyReads(path: string): boolean;
-  authorize(apiKey: string): Record<string, string>;
   errorBody(error: PlainError): JsonObject;
 }
 
@@ -66,6 +62,24 @@ export interface Intent {
   readonly stream: boolean;
   /** Where the API's own part of the path begins; what precedes it belongs to the base URL. */
   readonly pathStart: number;
+}
+
+/** A request on its way to a model, which may not be the one that it names. */
+export interface Inquiry {
+  readonly model: string;
+  readonly stream: boolean;
+  readonly body: JsonObject;
+  readonly headers: HeaderMap;
+  /** The path that the caller used, or empty if that was in another API. */
+  readonly callerPath: string;
+}
+
+/** A path under a base URL, and what must change in a request that goes there. `null` removes. */
+export interface Address {
+  readonly path: string;
+  readonly patch: JsonObject;
+  readonly headers?: Readonly<Record<string, string | null>>;
+  readonly query?: Readonly<Record<string, string | null>>;
 }
 
 /** All that is known about one wire API. */
@@ -79,8 +93,8 @@ export interface WireApi {
   serves(path: string, query: string, headers: HeaderMap): boolean;
   /** `undefined` for a request that is best passed through unread. */
   intent(path: string, body: JsonObject): Intent | undefined;
-  /** The path under a base URL, and the changes to the body, that put the same request to another model. */
-  retarget(model: string, path: string, body: JsonObject): { readonly path: string; readonly patch: JsonObject };
+  /** Where a request goes at the vendor's own host. */
+  address(inquiry: Inquiry): Address;
   /** The provider acts on this request beyond answering it, so running it twice may do harm. */
   hasSideEffects(body: JsonObject): boolean;
   /** The request refers to something stored in one account, which no other could find. */

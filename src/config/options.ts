@@ -53,8 +53,11 @@ export interface GuardOptions {
   limits?: LimitOptions;
 }
 
-export const API_NAMES = ["anthropic", "openai", "openai-chat", "gemini"] as const;
+export const API_NAMES = ["anthropic", "openai", "openai-chat", "gemini", "azure", "bedrock", "vertex"] as const;
 export type ApiName = (typeof API_NAMES)[number];
+
+/** Gives a bearer token. It is called for each attempt, so it should keep a token until that expires. */
+export type TokenSource = () => string | PromiseLike<string>;
 
 export interface ProviderOptions extends GuardOptions {
   /** `openai` serves Chat Completions and Responses; `openai-chat` is a compatible server with Chat only. */
@@ -62,7 +65,17 @@ export interface ProviderOptions extends GuardOptions {
   /** As that API's own SDK takes it. Default: the vendor's. */
   baseUrl?: string;
   /** Default: the caller's credential where the call was addressed to this provider. */
-  apiKey?: string;
+  apiKey?: string | TokenSource;
+  /** Sent with every request to this provider. */
+  headers?: Record<string, string>;
+  /** Which of its APIs an `openai` or `azure` provider is called in. Default: the caller's own, else Chat. */
+  prefer?: "chat" | "responses";
+  /** For `bedrock` and `vertex`. */
+  region?: string;
+  /** For `vertex`. */
+  project?: string;
+  /** For `azure`. Default: none, which is its `/openai/v1` API. */
+  apiVersion?: string;
 }
 
 export interface TargetOptions extends GuardOptions {
@@ -75,13 +88,18 @@ export interface TargetOptions extends GuardOptions {
 export type RouteTarget = string | TargetOptions;
 
 export interface StreamOptions {
-  /** What a failure after the first content does: `"fail"` loudly (the default), or retry unseen, by `"buffer"`. */
-  recover?: "fail" | "buffer";
+  /**
+   * What a failure after the first content does: `"fail"` loudly (the default), retry unseen because the answer is held
+   * in a `"buffer"`, or `"continue"` a text answer where it broke.
+   */
+  recover?: "fail" | "buffer" | "continue";
 }
 
 export interface StormjibOptions extends GuardOptions {
   retry?: RetryOptions;
   stream?: StreamOptions;
+  /** Gives a slow attempt one rival, after a learned time (`true`) or a set one. Default `false`: both may be billed. */
+  hedge?: boolean | Duration;
   /** `anthropic`, `openai` and `gemini` are predefined. */
   providers?: Record<string, ProviderOptions>;
   /** From a requested model to its targets, best first. A nested list is a pool of equals. */

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { API_NAMES } from "./options.js";
+import { API_NAMES, type TokenSource } from "./options.js";
 import {
   callback,
   count,
@@ -40,14 +40,31 @@ const baseUrl = v.pipe(
   v.check((url) => /^https?:\/\//i.test(url) && URL.canParse(url), "must be an http or https URL"),
   v.check((url) => !/^[^/]*\/\/[^/]*@/.test(url), "must not hold a user name or password; use apiKey"),
 );
-const apiKey = v.pipe(
+const headerValue = v.pipe(
   v.string("must be text"),
   v.trim(),
   v.nonEmpty("must not be empty"),
   v.regex(/^[\x20-\x7e]*$/, "holds a character that cannot go in an HTTP header"),
 );
 
-const provider = section({ api: oneOf(API_NAMES), baseUrl, apiKey, ...guardEntries });
+const apiKey = v.lazy((input) => (typeof input === "function" ? callback<TokenSource>() : headerValue));
+const headers = v.pipe(
+  table(headerValue),
+  v.check((given) => Object.keys(given).every((name) => /^[\w-]+$/.test(name)), "holds a name that is not a header's"),
+);
+const urlPart = v.pipe(text, v.regex(/^[\w.:-]+$/, "may hold only letters, digits and . : _ -"));
+
+const provider = section({
+  api: oneOf(API_NAMES),
+  baseUrl,
+  apiKey,
+  headers,
+  prefer: oneOf(["chat", "responses"]),
+  region: urlPart,
+  project: urlPart,
+  apiVersion: urlPart,
+  ...guardEntries,
+});
 
 const targetName = v.pipe(
   v.string('must be "provider/model"'),
@@ -68,7 +85,8 @@ const route = listOf(v.lazy((input) => (Array.isArray(input) ? pool : target)));
 export const optionsSchema = section({
   retry: section(retryEntries),
   ...guardEntries,
-  stream: section({ recover: oneOf(["fail", "buffer"]) }),
+  stream: section({ recover: oneOf(["fail", "buffer", "continue"]) }),
+  hedge: v.lazy((input) => (typeof input === "boolean" ? v.boolean() : finiteDuration)),
   providers: table(provider),
   routes: table(route),
   fetch: callback<typeof fetch>(),

@@ -26,6 +26,8 @@ export interface Source {
   readonly target: { readonly name: string };
   /** How many attempts the call has made. */
   readonly number: number;
+  /** The hints that were left out of its request. */
+  readonly dropped?: readonly string[] | undefined;
 }
 
 /** How long a stream is held before it gets headers, and then a keep-alive, to show proxies that it lives. */
@@ -51,10 +53,15 @@ export class Delivery implements AlarmOwner {
     this.#responder = responder;
     this.#hasOneTarget = hasOneTarget;
     this.clock = clock;
-    if (request.inference?.stream) this.#keepAliveLater(clock.now());
+    if (request.inference?.stream) this.hold(clock.now());
   }
 
-  /** Begins the body of an attempt that no other will replace. */
+  /** The stream has nothing to say for now, and is kept alive until the next `open`. */
+  hold(now: number): void {
+    this.#keepAlive.set(now + HOLD_MS, now);
+  }
+
+  /** Begins, or takes up again, the body that the caller will keep. */
   open(head: HttpHead, source: Source): void {
     this.#keepAlive.clear();
     this.#openOnce(this.#stamp(head, source));
@@ -99,7 +106,7 @@ export class Delivery implements AlarmOwner {
   onAlarm(now: number): void {
     this.#openOnce(this.#anonymousHead());
     this.#responder.write(KEEP_ALIVE);
-    this.#keepAliveLater(now);
+    this.hold(now);
   }
 
   /** The event alone is not enough: some readers end quietly on it, and hand over half an answer as though whole. */
@@ -133,19 +140,20 @@ export class Delivery implements AlarmOwner {
     this.#responder.open(head);
   }
 
-  #keepAliveLater(now: number): void {
-    this.#keepAlive.set(now + HOLD_MS, now);
-  }
-
   #anonymousHead(): HttpHead {
     return { status: 200, statusText: "OK", headers: { ...STREAM_HEADERS, "x-stormjib-call-id": this.#callId } };
   }
 
-  #stamp(head: HttpHead, { target, number }: Source): HttpHead {
+  #stamp(head: HttpHead, { target, number, dropped }: Source): HttpHead {
     head.headers["x-stormjib-call-id"] = this.#callId;
-    // A model's name is the caller's text, and may hold what a header cannot.
-    head.headers["x-stormjib-target"] = target.name.slice(0, 512).replace(/[^\x20-\x7e]/gu, "?");
+    head.headers["x-stormjib-target"] = headerSafe(target.name);
+    if (dropped?.length) head.headers["x-stormjib-dropped"] = headerSafe(dropped.join(", "));
     head.headers["x-stormjib-attempts"] = String(number);
     return head;
   }
+}
+
+/** The names of models and fields are the caller's text, and may hold what a header cannot. */
+function headerSafe(text: string): string {
+  return text.slice(0, 1024).replace(/[^\x20-\x7e]/gu, "?");
 }

@@ -2,6 +2,7 @@ import { retrySettings } from "../config/defaults.js";
 import type { Config } from "../config/schema.js";
 import type { Clock } from "../core/clock.js";
 import { Emitter } from "../core/emitter.js";
+import { HedgeBudget, Hedging } from "../core/hedging.js";
 import type { RetrySettings } from "../core/settings.js";
 import { createTransport } from "../transport/index.js";
 import type { HttpRequest, Transport } from "../transport/transport.js";
@@ -16,7 +17,9 @@ import { Router } from "./router.js";
 export interface EngineParts {
   readonly clock: Clock;
   readonly retry: RetrySettings;
-  readonly buffering: boolean;
+  readonly recover: "fail" | "buffer" | "continue";
+  /** Streams and whole answers reach their first content at very different times. */
+  readonly hedging: { readonly stream: Hedging; readonly whole: Hedging } | undefined;
   readonly gates: Gates;
   readonly router: Router;
   readonly transport: Transport;
@@ -31,13 +34,14 @@ export class Engine {
   constructor(config: Config, clock: Clock, transport = createTransport(config.fetch)) {
     const { events } = this;
     const gates = new Gates(clock, (event) => events.emit("health", event));
-    const buffering = config.stream?.recover === "buffer";
+    const recover = config.stream?.recover ?? "fail";
     const retry = retrySettings(config.retry);
     this.#parts = {
       clock,
       // Recovering from a cut stream is the point of these modes, so it gets more room.
-      retry: buffering ? { ...retry, maxBilled: 2 * retry.maxBilled } : retry,
-      buffering,
+      retry: recover === "fail" ? retry : { ...retry, maxBilled: 2 * retry.maxBilled },
+      recover,
+      hedging: hedgingFor(config.hedge),
       gates,
       router: new Router(config, gates),
       transport,
@@ -53,4 +57,11 @@ export class Engine {
   close(): Promise<void> {
     return this.#parts.transport.close();
   }
+}
+
+function hedgingFor(hedge: Config["hedge"] = false): EngineParts["hedging"] {
+  if (hedge === false) return undefined;
+  const budget = new HedgeBudget();
+  const delayMs = hedge === true ? undefined : hedge;
+  return { stream: new Hedging(budget, delayMs), whole: new Hedging(budget, delayMs) };
 }

@@ -17,8 +17,8 @@ export function merge(value: unknown, patch: unknown): unknown {
  */
 export function patchJson(source: string, parsed: JsonObject, patch: JsonObject): string {
   const changes = new Map(
-    Object.entries(patch).filter(
-      ([name, change]) => change === null || (change !== undefined && change !== parsed[name]),
+    Object.entries(patch).filter(([name, change]) =>
+      change === null ? Object.hasOwn(parsed, name) : change !== undefined && change !== parsed[name],
     ),
   );
   if (changes.size === 0) return source;

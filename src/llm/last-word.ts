@@ -1,8 +1,7 @@
 import type { PlainError } from "../apis/wire-api.js";
 import { explain } from "../core/errors.js";
 import type { Ending } from "../core/outcome.js";
-import type { LlmAttempt } from "./http-work.js";
-import type { Reply } from "./outcome.js";
+import type { LlmAttempt, Reply } from "./outcome.js";
 
 /** The error that a failed call ends with, and the attempt that it came from. */
 export interface LastWord {
@@ -14,14 +13,22 @@ export interface LastWord {
 
 const STATUS_OF_REFUSAL = { circuit_open: 503, paused: 429, queue_full: 429, deadline: 504 };
 
-/** The best target's last error as it came, else another target's, else our own. */
-export function lastWord(attempts: readonly LlmAttempt[], ending: Exclude<Ending, { kind: "abort" }>): LastWord {
-  const last = attempts.at(-1);
-  // The request's own fault, or one that could not be retried, is what the caller has to know about.
-  const isDecisive =
-    last?.outcome?.final === "call" || (ending.kind === "settled" && last?.outcome?.verdict === "caller");
-  const reported = attempts.filter(({ outcome }) => outcome?.reply).reverse();
-  const attempt = isDecisive ? last : (reported.sort((a, b) => a.target.rank - b.target.rank)[0] ?? last);
+/**
+ * The best target's last error as it came, else another target's, else our own. A `decisive` attempt speaks for itself:
+ * one whose answer the caller has begun to read, that could not be retried, or that found the request at fault.
+ */
+export function lastWord(
+  attempts: readonly LlmAttempt[],
+  decisive: LlmAttempt | undefined,
+  ending: Exclude<Ending, { kind: "abort" }>,
+): LastWord {
+  const failed = attempts.filter(({ outcome }) => outcome?.reason !== "lost_race").reverse();
+  const reported = failed.filter(({ outcome }) => outcome?.reply).sort((a, b) => a.target.rank - b.target.rank);
+  // A backup that would not take the request says less about the outage than the silence of the target before it.
+  const telling = reported.find(
+    ({ outcome, target }) => outcome?.verdict !== "unfit" || !failed.some((other) => other.target.rank < target.rank),
+  );
+  const attempt = decisive ?? telling ?? failed.find(({ outcome }) => !outcome?.reply) ?? failed[0];
   const failure = attempt?.outcome?.reply ?? attempt?.outcome?.error;
   if (ending.kind === "settled" || (failure && ("head" in failure || ending.kind !== "deadline"))) {
     return { failure: failure as Reply | PlainError, reason: attempt?.outcome?.reason, attempt };

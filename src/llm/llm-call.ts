@@ -1,37 +1,64 @@
+import { codecOf } from "../apis/codecs.js";
+import { addUsage, NO_USAGE } from "../apis/usage.js";
+import type { PlainError } from "../apis/wire-api.js";
 import { Call } from "../core/call.js";
 import type { Job } from "../core/job.js";
 import type { Ending } from "../core/outcome.js";
 import { callOutcome } from "../core/records.js";
-import { Delivery, type Responder } from "./delivery.js";
+import { Continuation } from "./continuation.js";
+import { Delivery, type Responder, type Source } from "./delivery.js";
+import { Drafts } from "./drafts.js";
 import type { EngineParts } from "./engine.js";
-import { HttpWork, type LlmAttempt } from "./http-work.js";
+import { HttpWork } from "./http-work.js";
 import { lastWord } from "./last-word.js";
-import type { LlmOutcome } from "./outcome.js";
-import { attemptRecord, NO_USAGE } from "./records.js";
+import type { LlmAttempt, LlmOutcome } from "./outcome.js";
+import { attemptRecord, type EngineEvents } from "./records.js";
 import type { LlmRequest } from "./request.js";
 import type { Itinerary, LlmTarget } from "./router.js";
 import { waitLimitMs } from "./timeouts.js";
 
+/** What the attempts of one call share. */
+export interface CallContext {
+  readonly request: LlmRequest;
+  readonly parts: EngineParts;
+  readonly delivery: Delivery;
+  /** Absent for a request that passes through unread. */
+  readonly drafts: Drafts | undefined;
+  /** Absent unless a broken stream may be continued. */
+  readonly continuation: Continuation | undefined;
+  readonly attemptCount: number;
+  /** The latest attempt that the caller has heard from. */
+  speaker: HttpWork | undefined;
+}
+
+const SETTLED: Ending = { kind: "settled" };
+
 /** One request, from the door that took it to the record of what happened. */
-export class LlmCall implements Job<LlmTarget, LlmOutcome> {
+export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
+  readonly request: LlmRequest;
+  readonly parts: EngineParts;
+  readonly delivery: Delivery;
+  readonly drafts: Drafts | undefined;
+  readonly continuation: Continuation | undefined;
+  speaker: HttpWork | undefined;
+
   readonly #id = crypto.randomUUID();
-  readonly #request: LlmRequest;
   readonly #itinerary: Itinerary;
   readonly #first: LlmTarget;
-  readonly #parts: EngineParts;
-  readonly #delivery: Delivery;
   readonly #call: Call<LlmTarget, LlmOutcome>;
-  #work: HttpWork | undefined;
 
   constructor(request: LlmRequest, responder: Responder, signal: AbortSignal | undefined, parts: EngineParts) {
-    const { clock, retry, router } = parts;
-    const { controls, sdk } = request;
-    this.#request = request;
-    this.#parts = parts;
+    const { clock, retry, router, hedging } = parts;
+    const { controls, sdk, inference } = request;
+    this.request = request;
+    this.parts = parts;
     this.#itinerary = router.plan(request);
     const { targets } = this.#itinerary;
     this.#first = targets[0] as LlmTarget;
-    this.#delivery = new Delivery(this.#id, request, responder, clock, targets.length === 1);
+    this.delivery = new Delivery(this.#id, request, responder, clock, targets.length === 1);
+    this.drafts = inference && new Drafts(request, inference, this.#itinerary);
+    const codec = parts.recover === "continue" && inference?.stream ? codecOf(inference.api) : undefined;
+    this.continuation = codec && inference && new Continuation(codec, inference.body);
     const terms = {
       clock,
       retry,
@@ -40,79 +67,107 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome> {
       waitLimitMs: waitLimitMs(request),
       // An SDK retries when its own timeout has ended an attempt, so that target has had its turn.
       firstRank: targets[sdk.retries % targets.length]?.rank,
+      hedging:
+        hedging && inference && request.mayResend(true) ? hedging[inference.stream ? "stream" : "whole"] : undefined,
     };
     this.#call = new Call(this, terms, signal, controls.priority);
   }
 
+  get attemptCount(): number {
+    return this.#call.attempts.length;
+  }
+
   start(): void {
-    const { problem } = this.#request.controls;
-    if (problem === undefined) {
-      this.#call.start();
-      return;
-    }
-    this.#delivery.fail({ status: 400, code: "bad_header", message: problem }, { target: this.#first, number: 0 });
-    this.#record({ kind: "settled" }, undefined, "bad_header");
+    const { problem } = this.request.controls;
+    if (problem === undefined) this.#call.start();
+    else this.#refuse({ status: 400, code: "bad_header", message: problem });
   }
 
   /** The caller has read what was written, and wants more. */
   resume(): void {
-    this.#work?.resume();
+    this.speaker?.resume();
   }
 
   abort(reason: unknown): void {
     this.#call.abort(reason);
   }
 
+  suits(target: LlmTarget): boolean {
+    return !this.drafts || this.drafts.for(target) !== undefined;
+  }
+
   work(attempt: LlmAttempt): HttpWork {
-    this.#work = new HttpWork(attempt, this.#request, this.#delivery, this.#parts);
-    return this.#work;
+    return new HttpWork(attempt, this);
   }
 
   attemptEnded(attempt: LlmAttempt): void {
-    const { events } = this.#parts;
-    if (events.wants("attempt"))
-      events.emit("attempt", { ...attemptRecord(attempt), callId: this.#id, attempt: attempt.number });
+    if (this.parts.events.wants("attempt"))
+      this.#emit("attempt", { ...attemptRecord(attempt), callId: this.#id, attempt: attempt.number });
   }
 
   finish(ending: Ending): void {
-    const { attempts } = this.#call;
-    const last = attempts.at(-1);
+    const { attempts, last } = this.#call;
     if (ending.kind === "abort") {
-      this.#delivery.abandon(ending.reason);
+      this.delivery.abandon(ending.reason);
       this.#record(ending, last);
     } else if (last?.outcome?.verdict === "ok") {
-      this.#delivery.succeed(last.outcome.reply, last);
+      this.delivery.succeed(last.outcome.reply, this.#source(last));
       this.#record(ending, last);
+    } else if (!last && ending.kind === "settled") {
+      const reasons = this.drafts?.skipped.map(({ target, reason }) => `${target}: ${reason}`).join("; ");
+      this.#refuse({ status: 400, code: "no_target", message: `No target can take this request (${reasons}).` });
     } else {
-      const { failure, reason, attempt, retryAfterMs } = lastWord(attempts, ending);
-      this.#delivery.fail(failure, { target: attempt?.target ?? this.#first, number: attempts.length }, retryAfterMs);
+      const isDecisive =
+        last?.outcome?.final === "call" || (ending.kind === "settled" && last?.outcome?.verdict === "caller");
+      const { failure, reason, attempt, retryAfterMs } = lastWord(
+        attempts,
+        this.speaker?.attempt ?? (isDecisive ? last : undefined),
+        ending,
+      );
+      this.delivery.fail(failure, this.#source(attempt), retryAfterMs);
       this.#record(ending, attempt, reason);
     }
   }
 
+  #refuse(error: PlainError): void {
+    this.delivery.fail(error, this.#source(undefined));
+    this.#record(SETTLED, undefined, error.code);
+  }
+
+  #source(attempt: LlmAttempt | undefined): Source {
+    return { target: attempt?.target ?? this.#first, number: this.attemptCount, dropped: attempt?.outcome?.dropped };
+  }
+
   #record(ending: Ending, source: LlmAttempt | undefined, reason?: string): void {
-    const { events, clock } = this.#parts;
-    if (!events.wants("call")) return;
-    const { attempts, startedAt } = this.#call;
-    const { inference, controls } = this.#request;
+    if (!this.parts.events.wants("call")) return;
+    const { attempts, startedAt, clock } = this.#call;
+    const { inference, controls } = this.request;
+    const outcome = callOutcome(ending, source?.outcome);
     const facts = source?.outcome?.facts;
-    events.emit("call", {
+    const contentAt = (this.continuation?.isUnderWay ? attempts.find((any) => any.contentAt !== undefined) : source)
+      ?.contentAt;
+    this.#emit("call", {
       id: this.#id,
-      outcome: callOutcome(ending, source?.outcome),
+      outcome,
       target: (source?.target ?? this.#first).name,
       api: inference?.api.name ?? "other",
       stream: inference?.stream ?? false,
       tenant: controls.tenant,
       requestedModel: inference?.model,
       model: facts?.model,
-      status: this.#delivery.status,
+      status: this.delivery.status,
       reason,
       stopReason: facts?.stopReason,
-      usage: facts?.usage ?? NO_USAGE,
-      firstContentMs: source?.contentAt === undefined ? undefined : source.contentAt - startedAt,
+      usage: addUsage(outcome === "ok" ? this.continuation?.usage : undefined, facts?.usage) ?? NO_USAGE,
+      firstContentMs: contentAt === undefined ? undefined : contentAt - startedAt,
       durationMs: clock.now() - startedAt,
       attempts: attempts.map(attemptRecord),
-      skipped: this.#itinerary.skipped,
+      skipped: (this.drafts ?? this.#itinerary).skipped,
+      dropped: source?.outcome?.dropped ?? [],
     });
+  }
+
+  #emit<Name extends keyof EngineEvents>(name: Name, event: EngineEvents[Name]): void {
+    this.#call.scope.runInAsyncScope(() => this.parts.events.emit(name, event), undefined);
   }
 }

@@ -1,44 +1,79 @@
-import { ACCOUNT_HEADERS, CREDENTIAL_HEADERS, PORTABLE_HEADER, PORTABLE_QUERY } from "../apis/index.js";
-import type { Vendor } from "../apis/wire-api.js";
-import { type HttpHeaders, type HttpRequest, initElsewhere } from "../transport/transport.js";
+import {
+  ACCOUNT_HEADERS,
+  CREDENTIAL_HEADERS,
+  PORTABLE_HEADER,
+  PORTABLE_QUERY,
+  UNIVERSAL_HEADER,
+} from "../apis/index.js";
+import type { JsonObject } from "../apis/json.js";
+import { type HttpRequest, initElsewhere } from "../transport/transport.js";
+import type { Draft } from "./drafts.js";
 import { patchJson } from "./json-patch.js";
 import type { LlmRequest } from "./request.js";
 import type { LlmTarget } from "./router.js";
 
-/** The request as one target gets it: the caller's own bytes, but for the address, the key, the model and `params`. */
-export function outbound(request: LlmRequest, target: LlmTarget): HttpRequest {
+/** How much of the caller's headers and query may go to a target. */
+type Kinship = "same account" | "same origin" | "same API" | "none";
+
+const HEADER_FOLLOWS: Record<Kinship, (name: string) => boolean> = {
+  "same account": () => true,
+  "same origin": (name) => !CREDENTIAL_HEADERS.includes(name) && !ACCOUNT_HEADERS.includes(name),
+  "same API": (name) => PORTABLE_HEADER.test(name),
+  none: (name) => UNIVERSAL_HEADER.test(name),
+};
+
+const QUERY_FOLLOWS: Record<Kinship, (name: string) => boolean> = {
+  "same account": () => true,
+  "same origin": (name) => name !== "key",
+  "same API": (name) => PORTABLE_QUERY.includes(name),
+  none: () => false,
+};
+
+/** A draft with its address, headers and key. */
+export function outbound(request: LlmRequest, target: LlmTarget, draft: Draft | undefined, key: string): HttpRequest {
   const { http, inference } = request;
-  if (!inference || !target.stop) return http;
+  if (!draft || !inference) return http;
+  if (!target.stop) return draft.source === inference.source ? http : { ...http, body: draft.source };
+
   const { provider, model, params } = target.stop;
-  const { path, patch } = inference.api.retarget(model, request.pathname, inference.body);
+  const kinship = kinshipOf(request, target);
+  const kept = filtered(Object.entries(http.headers), HEADER_FOLLOWS[kinship]);
+  const headers = kinship === "none" ? { ...kept, "content-type": "application/json", ...draft.headers } : kept;
+  const callerPath = kinship === "none" ? "" : request.pathname;
+  const inquiry = { model, stream: inference.stream, body: draft.body, headers, callerPath };
+  const address = provider.host.locate(draft.api, inquiry, provider.config);
+  const authorization =
+    key && kinship !== "same account" ? provider.host.authorize(key, key !== target.credential) : {};
+  const query = overlaid(filtered([...new URLSearchParams(request.query)], QUERY_FOLLOWS[kinship]), address.query);
+  const search = String(new URLSearchParams(query));
   return {
     method: http.method,
     origin: provider.origin,
-    path: provider.basePath + path + queryFor(request, target),
-    headers: headersFor(request, target, provider.vendor),
-    body: patchJson(inference.source, inference.body, { ...patch, ...params }),
+    path: provider.basePath + address.path + (search && `?${search}`),
+    headers: overlaid(headers, { ...address.headers, ...authorization, ...provider.headers }),
+    body: patchJson(draft.source, draft.body, { ...address.patch, ...params } as JsonObject),
     init: provider.origin === http.origin ? http.init : initElsewhere(http.init),
   };
 }
 
-function keepsCredential(request: LlmRequest, target: LlmTarget): boolean {
-  return target.origin === request.http.origin && target.credential === request.credential;
+function kinshipOf(request: LlmRequest, target: LlmTarget): Kinship {
+  if (target.api !== request.inference?.api) return "none";
+  if (target.origin !== request.http.origin) return "same API";
+  return target.credential === request.credential ? "same account" : "same origin";
 }
 
-function headersFor(request: LlmRequest, target: LlmTarget, vendor: Vendor): HttpHeaders {
-  if (keepsCredential(request, target)) return request.http.headers;
-  const follows = (name: string) =>
-    target.origin === request.http.origin
-      ? !CREDENTIAL_HEADERS.includes(name) && !ACCOUNT_HEADERS.includes(name)
-      : PORTABLE_HEADER.test(name);
-  const kept = Object.entries(request.http.headers).filter(([name]) => follows(name));
-  return { ...Object.fromEntries(kept), ...(target.credential && vendor.authorize(target.credential)) };
+function filtered(entries: readonly [string, string][], keeps: (name: string) => boolean): Record<string, string> {
+  return Object.fromEntries(entries.filter(([name]) => keeps(name)));
 }
 
-function queryFor(request: LlmRequest, target: LlmTarget): string {
-  if (request.query === "" || keepsCredential(request, target)) return request.query;
-  const follows = (name: string) =>
-    target.origin === request.http.origin ? name !== "key" : PORTABLE_QUERY.includes(name);
-  const kept = [...new URLSearchParams(request.query)].filter(([name]) => follows(name));
-  return kept.length > 0 ? `?${new URLSearchParams(kept)}` : "";
+/** Changes `values` in place. `null` removes. */
+function overlaid(
+  values: Record<string, string>,
+  changes: Readonly<Record<string, string | null>> = {},
+): Record<string, string> {
+  for (const [name, value] of Object.entries(changes)) {
+    if (value === null) delete values[name];
+    else values[name] = value;
+  }
+  return values;
 }

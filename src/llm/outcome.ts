@@ -1,8 +1,10 @@
 import type { Failure } from "../apis/failure.js";
 import type { AnswerFacts, PlainError } from "../apis/wire-api.js";
+import type { Attempt } from "../core/attempt.js";
 import type { Outcome } from "../core/outcome.js";
 import type { HttpHead } from "../transport/transport.js";
 import { encode } from "./bytes.js";
+import type { LlmTarget } from "./router.js";
 
 /** A response, whole. */
 export interface Reply {
@@ -19,30 +21,43 @@ export interface LlmOutcome extends Outcome {
   readonly reply?: Reply | undefined;
   /** Our own account of a failure that the provider gave none of. */
   readonly error?: PlainError | undefined;
+  /** The provider's own words for its error. */
+  readonly message?: string | undefined;
+  /** The hints that were left out of the request. */
+  readonly dropped?: readonly string[] | undefined;
   readonly facts?: AnswerFacts | undefined;
   /** The provider certainly did not run the request. */
   readonly refused?: boolean | undefined;
 }
 
+export type LlmAttempt = Attempt<LlmTarget, LlmOutcome>;
+
+/** A response with another body than the one that it came with. */
+export function jsonReply(head: HttpHead, body: unknown): Reply {
+  const { "content-length": _stale, ...headers } = head.headers;
+  headers["content-type"] = "application/json";
+  return { head: { ...head, headers }, body: encode(JSON.stringify(body)) };
+}
+
 /** An error that the provider reported. */
 export function reported(failure: Failure, reply: Reply): LlmOutcome {
-  const { verdict, reason, retryAfterMs, refused, noRetry } = failure;
-  return { verdict, reason, retryAfterMs, refused, reply, final: noRetry ? "target" : undefined };
+  const { verdict, reason, retryAfterMs, refused, noRetry, message } = failure;
+  return { verdict, reason, retryAfterMs, refused, reply, message, final: noRetry ? "target" : undefined };
 }
 
 /** An error that came inside a 200. It goes on with the status that it stands for, or an SDK would take it for an answer. */
 export function reportedInside(failure: Failure, head: HttpHead, body: unknown): LlmOutcome {
-  const { "content-length": _stale, ...headers } = head.headers;
-  headers["content-type"] = "application/json";
-  return reported(failure, {
-    head: { status: failure.status, statusText: "", headers },
-    body: encode(JSON.stringify(body)),
-  });
+  return reported(failure, jsonReply({ ...head, status: failure.status, statusText: "" }, body));
 }
 
 /** A response that began well and cannot be used. The provider has probably done, and billed, the work. */
-export function broken(reason: "cut_short" | "malformed", message: string): LlmOutcome {
+export function broken(reason: "cut_short" | "malformed" | "untranslatable", message: string): LlmOutcome {
   return { verdict: "transient", reason, billed: true, error: { status: 502, code: reason, message } };
+}
+
+/** For an answer that its caller's API cannot hold. */
+export function untranslatable(error: unknown): LlmOutcome {
+  return broken("untranslatable", `The answer could not be used: ${(error as Error).message}.`);
 }
 
 export function tooLarge(limitBytes: number): LlmOutcome {

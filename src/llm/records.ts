@@ -1,12 +1,14 @@
 import type { Usage } from "../apis/wire-api.js";
 import type { HealthEvent } from "../core/gate.js";
 import { type AttemptEvent, type AttemptSummary, type CallSummary, summarize } from "../core/records.js";
-import type { LlmAttempt } from "./http-work.js";
+import type { LlmAttempt } from "./outcome.js";
 import type { Skipped } from "./router.js";
 
 export interface AttemptRecord extends AttemptSummary {
   /** The provider's id for the request. */
   readonly requestId: string | undefined;
+  /** It was a rival to a slow attempt. */
+  readonly hedge: boolean;
   /** As far as the provider reported it. */
   readonly usage: Usage | undefined;
 }
@@ -33,6 +35,8 @@ export interface CallRecord extends CallSummary<AttemptRecord> {
   /** From the start of the call, waits and failed attempts included. */
   readonly firstContentMs: number | undefined;
   readonly skipped: readonly Skipped[];
+  /** The hints that were left out of the request to `target`. */
+  readonly dropped: readonly string[];
 }
 
 export interface EngineEvents {
@@ -41,17 +45,10 @@ export interface EngineEvents {
   health: HealthEvent;
 }
 
-export const NO_USAGE: Usage = Object.freeze({
-  inputTokens: 0,
-  outputTokens: 0,
-  cacheReadTokens: 0,
-  cacheWriteTokens: 0,
-  reasoningTokens: 0,
-});
-
 export function attemptRecord(attempt: LlmAttempt): AttemptRecord {
   return Object.assign(summarize(attempt), {
     requestId: attempt.outcome?.requestId,
+    hedge: attempt.isHedge,
     usage: attempt.outcome?.facts?.usage,
   });
 }

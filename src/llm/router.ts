@@ -1,4 +1,7 @@
+import { codecOf } from "../apis/codecs.js";
+import type { WireApi } from "../apis/wire-api.js";
 import { type Guards, guards } from "../config/defaults.js";
+import type { TokenSource } from "../config/options.js";
 import type { Config } from "../config/schema.js";
 import type { Target } from "../core/target.js";
 import type { Gates } from "./gates.js";
@@ -9,9 +12,11 @@ import { attemptTimeouts } from "./timeouts.js";
 export interface LlmTarget extends Target {
   /** Absent where the request goes just as the caller addressed it. */
   readonly stop: Stop | undefined;
+  /** The wire API that it is called in. Absent for a request that passes through unread. */
+  readonly api: WireApi | undefined;
   readonly origin: string;
-  /** The key or token that is sent, or empty. */
-  readonly credential: string;
+  /** The key that is sent, which may be empty, or the source of a token. */
+  readonly credential: string | TokenSource;
   /** The credential is the caller's and none of ours, so it may be a customer's. */
   readonly isCustomers: boolean;
   readonly callTimeoutMs: number | undefined;
@@ -29,6 +34,8 @@ export interface Itinerary {
   readonly skipped: readonly Skipped[];
 }
 
+type Place = Pick<LlmTarget, "name" | "rank" | "stop" | "api" | "origin" | "credential" | "gate">;
+
 const NONE: readonly Skipped[] = Object.freeze([]);
 
 /** Decides where a request may go, and with which key. */
@@ -37,7 +44,7 @@ export class Router {
   readonly #providers: readonly Provider[];
   readonly #routes: ReadonlyMap<string, readonly Stop[]>;
   readonly #guards: Guards;
-  readonly #ownKeys: ReadonlySet<string | undefined>;
+  readonly #ownKeys: ReadonlySet<unknown>;
   readonly #warned = new Set<string>();
 
   constructor(config: Config, gates: Gates) {
@@ -79,9 +86,10 @@ export class Router {
   #obstacle(stop: Stop, route: readonly Stop[], request: LlmRequest, inference: Inference): string | undefined {
     const { api, body, source, model } = inference;
     const { provider } = stop;
-    if (!provider.serves.includes(api)) return "it does not serve this API";
+    const targetApi = apiFor(stop, api);
+    if (!targetApi) return "it does not serve this API";
     if (provider.needsKey && !credentialFor(provider, request)) {
-      const remedy = `set ${provider.vendor.keyVariables[0]} or providers.${provider.name}.apiKey`;
+      const remedy = `set ${[...provider.host.keyVariables.slice(0, 1), `providers.${provider.name}.apiKey`].join(" or ")}`;
       this.#warnOnce(
         `key ${provider.name}`,
         `the provider "${provider.name}" is skipped because it has no key: ${remedy}.`,
@@ -93,6 +101,8 @@ export class Router {
       const isSame = stop.model === reference.model && JSON.stringify(stop.params) === JSON.stringify(reference.params);
       if (!isSame) return "another model's vectors would not match";
     }
+    // What can cross to another API is for its codec to say.
+    if (targetApi !== api) return undefined;
     const home = route.find((other) => other.provider.origin === request.http.origin)?.provider ?? provider;
     const isHome = provider.origin === home.origin && credentialFor(provider, request) === credentialFor(home, request);
     return isHome || !api.usesStoredState(body, source)
@@ -103,9 +113,11 @@ export class Router {
   #routed(stop: Stop, request: LlmRequest, hasBackup: boolean): LlmTarget {
     const { provider, model } = stop;
     const credential = credentialFor(provider, request);
-    const gate = this.#gates.for(provider.origin + provider.basePath, credential, model);
+    const api = apiFor(stop, (request.inference as Inference).api);
+    const account = typeof credential === "string" ? credential : `token of ${provider.name}`;
+    const gate = this.#gates.for(provider.origin + provider.basePath, account, model);
     return this.#target(
-      { name: stop.name, rank: stop.rank, stop, origin: provider.origin, credential, gate },
+      { name: stop.name, rank: stop.rank, stop, api, origin: provider.origin, credential, gate },
       stop.guards,
       request,
       hasBackup,
@@ -124,30 +136,20 @@ export class Router {
     const gate = this.#gates.for(origin + basePath, credential, inference?.model ?? "");
     const name = inference ? `${host}/${inference.model}` : host;
     return this.#target(
-      { name, rank: 0, stop: undefined, origin, credential, gate },
+      { name, rank: 0, stop: undefined, api: inference?.api, origin, credential, gate },
       provider?.guards ?? this.#guards,
       request,
       false,
     );
   }
 
-  #target(
-    {
-      name,
-      rank,
-      stop,
-      origin,
-      credential,
-      gate,
-    }: Pick<LlmTarget, "name" | "rank" | "stop" | "origin" | "credential" | "gate">,
-    { timeouts, breaker, limits }: Guards,
-    request: LlmRequest,
-    hasBackup: boolean,
-  ): LlmTarget {
+  #target(place: Place, { timeouts, breaker, limits }: Guards, request: LlmRequest, hasBackup: boolean): LlmTarget {
+    const { name, rank, stop, api, origin, credential, gate } = place;
     return {
       name,
       rank,
       stop,
+      api,
       origin,
       credential,
       gate,
@@ -167,7 +169,16 @@ export class Router {
 }
 
 /** The caller's credential goes to the origin that it was addressed to, and nowhere else. */
-function credentialFor(provider: Provider, request: LlmRequest): string {
+function credentialFor(provider: Provider, request: LlmRequest): string | TokenSource {
   const callers = provider.origin === request.http.origin ? request.credential : "";
   return provider.apiKey ?? (callers || provider.environmentKey) ?? "";
+}
+
+/** The API that the provider is told to prefer, else the caller's own, else its best that the call can be put into. */
+function apiFor({ provider, model }: Stop, callers: WireApi): WireApi | undefined {
+  const served = provider.host.apis(model);
+  const reachable = codecOf(callers) ? served.filter((api) => codecOf(api)) : [];
+  return (
+    reachable.find(({ name }) => name === provider.config.prefer) ?? (served.includes(callers) ? callers : reachable[0])
+  );
 }

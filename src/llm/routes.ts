@@ -1,24 +1,25 @@
-import { PREDEFINED_PROVIDERS, PROVIDER_KINDS } from "../apis/index.js";
+import type { Host } from "../apis/host.js";
+import { HOSTS, PREDEFINED_PROVIDERS } from "../apis/hosts.js";
+import { CREDENTIAL_HEADERS } from "../apis/index.js";
 import type { JsonObject } from "../apis/json.js";
-import type { Vendor, WireApi } from "../apis/wire-api.js";
 import { type Guards, guards } from "../config/defaults.js";
-import { API_NAMES } from "../config/options.js";
+import { API_NAMES, type TokenSource } from "../config/options.js";
 import type { Config, GuardConfig } from "../config/schema.js";
 import { invalidOptions } from "../config/validate.js";
 
 export interface Provider {
   readonly name: string;
-  readonly vendor: Vendor;
-  readonly serves: readonly WireApi[];
+  readonly host: Host;
   readonly origin: string;
   /** With no slash at its end. */
   readonly basePath: string;
-  readonly apiKey: string | undefined;
+  readonly apiKey: string | TokenSource | undefined;
+  readonly headers: Readonly<Record<string, string>>;
   /** The key in the environment, which only the vendor's own host or a predefined provider is given. */
   readonly environmentKey: string | undefined;
   /** Nothing but a key will get an answer here. */
   readonly needsKey: boolean;
-  readonly config: GuardConfig;
+  readonly config: ProviderConfig;
   readonly guards: Guards;
 }
 
@@ -48,20 +49,28 @@ function readProvider(name: string, own: ProviderConfig, config: Config): Provid
   if (name.includes("/"))
     throw invalidOptions([{ path: ["providers", name], message: "must have no slash in its name" }]);
 
-  const { vendor, serves } = PROVIDER_KINDS[api];
-  const { origin, pathname } = new URL(own.baseUrl ?? vendor.baseUrl);
-  const isVendors = origin === new URL(vendor.baseUrl).origin;
-  const readsEnvironment = isVendors || (predefined !== undefined && PROVIDER_KINDS[predefined].vendor === vendor);
-  const keys = readsEnvironment ? vendor.keyVariables.map((variable) => globalThis.process?.env[variable]?.trim()) : [];
+  const host = HOSTS[api];
+  const missing = host.requires(own).filter((option) => own[option] === undefined);
+  if (missing.length > 0) {
+    throw invalidOptions(
+      missing.map((option) => ({ path: ["providers", name, option], message: `is needed for ${api}` })),
+    );
+  }
+  const home = host.defaultBaseUrl(own);
+  const { origin, pathname } = new URL((own.baseUrl ?? home) as string);
+  const isHome = home === undefined || origin === new URL(home).origin;
+  const readsEnvironment = isHome || (predefined !== undefined && HOSTS[predefined].keyVariables === host.keyVariables);
+  const keys = readsEnvironment ? host.keyVariables.map((variable) => globalThis.process?.env[variable]?.trim()) : [];
+  const headers = Object.entries(own.headers ?? {}).map(([header, value]) => [header.toLowerCase(), value]);
   return {
     name,
-    vendor,
-    serves,
+    host,
     origin,
     basePath: pathname.replace(/\/+$/, ""),
     apiKey: own.apiKey,
+    headers: Object.fromEntries(headers),
     environmentKey: keys.find(Boolean),
-    needsKey: isVendors,
+    needsKey: isHome && !headers.some(([header]) => CREDENTIAL_HEADERS.includes(header as string)),
     config: own,
     guards: guards(config, own),
   };

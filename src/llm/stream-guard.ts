@@ -5,31 +5,39 @@ import type { HttpHead } from "../transport/transport.js";
 import type { BodyReader, Outlet } from "./body-reader.js";
 import { ByteQueue, decode, encode, MOST_HELD_BYTES } from "./bytes.js";
 import { broken, type LlmOutcome, reportedInside, tooLarge } from "./outcome.js";
+import type { Relay } from "./relay.js";
 import { EventFramer, EventParser, type SseEvent } from "./sse.js";
 
 const BLANK_LINE = encode("\n\n");
 
+export interface StreamTerms {
+  readonly api: WireApi;
+  /** As the target got it. */
+  readonly request: JsonObject;
+  readonly buffering: boolean;
+  /** Rewrites the events. Without one, they pass byte for byte. */
+  readonly relay?: Relay | undefined;
+}
+
 /**
  * Watches an answer's stream. It holds the opening events until the first content (or, when buffering, everything
- * until the end), passes the rest on byte for byte, and calls it a success only on the API's own proof.
+ * until the end), passes the rest on, and calls it a success only on the API's own proof.
  */
 export class StreamGuard implements BodyReader {
-  readonly #api: WireApi;
+  readonly #terms: StreamTerms;
   readonly #reader: StreamReader;
   readonly #head: HttpHead;
   readonly #outlet: Outlet;
-  readonly #buffering: boolean;
   readonly #framer = new EventFramer();
   readonly #held = new ByteQueue();
   #hasContent = false;
   #flowing = false;
 
-  constructor(api: WireApi, request: JsonObject, head: HttpHead, outlet: Outlet, buffering: boolean) {
-    this.#api = api;
-    this.#reader = api.readStream(request);
+  constructor(terms: StreamTerms, head: HttpHead, outlet: Outlet) {
+    this.#terms = terms;
+    this.#reader = terms.api.readStream(terms.request);
     this.#head = head;
     this.#outlet = outlet;
-    this.#buffering = buffering;
   }
 
   data(chunk: Uint8Array): LlmOutcome | undefined {
@@ -52,24 +60,27 @@ export class StreamGuard implements BodyReader {
   }
 
   #scan(bytes: Uint8Array): LlmOutcome | undefined {
+    const { relay } = this.#terms;
     const text = decode(bytes);
     const parser = new EventParser(text);
     for (let event = this.#next(parser); event; event = this.#next(parser)) {
       const data = parseJson(event.data) ?? event.data;
       const kind = this.#kindOf(event, data);
+      const isSound = kind === "quiet" || kind === "content" || (kind === "last" && this.#reader.complete);
       if (kind === "content") this.#onContent();
-      else if (kind === "last" && this.#reader.complete) this.#onLast();
-      else if (kind !== "quiet") {
-        this.#pass(encode(text.slice(0, event.start)));
-        return this.#conclude(this.#fault(kind, data));
+      const fault = isSound ? relay?.read(data, kind === "last") : this.#fault(kind, data);
+      if (fault) {
+        this.#pass(encode(relay?.take() ?? text.slice(0, event.start)));
+        return this.#conclude(fault);
       }
+      if (kind === "last") this.#onLast();
     }
-    this.#pass(bytes);
+    this.#pass(relay ? encode(relay.take()) : bytes);
     return undefined;
   }
 
   #next(parser: EventParser): SseEvent | undefined {
-    const plainDelta = this.#hasContent && this.#reader.plainDelta;
+    const plainDelta = this.#hasContent && !this.#terms.relay && this.#reader.plainDelta;
     if (plainDelta) parser.skip(plainDelta);
     return parser.next();
   }
@@ -77,7 +88,7 @@ export class StreamGuard implements BodyReader {
   #onContent(): void {
     if (this.#hasContent) return;
     this.#hasContent = true;
-    this.#flowing ||= !this.#buffering;
+    this.#flowing ||= !this.#terms.buffering;
     this.#outlet.content();
   }
 
@@ -88,13 +99,13 @@ export class StreamGuard implements BodyReader {
 
   #kindOf(event: SseEvent, data: unknown): EventKind {
     if (!event.bare) return this.#reader.read(data, event.name);
-    return this.#api.errorIn(data) ? "error" : "malformed";
+    return this.#terms.api.errorIn(data) ? "error" : "malformed";
   }
 
   #fault(kind: EventKind, data: unknown): LlmOutcome {
     if (kind === "last") return broken("cut_short", "The stream was closed before the answer was complete.");
     if (kind === "malformed") return broken("malformed", "The stream holds something that is not one of its events.");
-    const error = this.#api.errorIn(data) ?? { error: typeof data === "string" ? { message: data } : data };
+    const error = this.#terms.api.errorIn(data) ?? { error: typeof data === "string" ? { message: data } : data };
     const outcome = reportedInside(judgeError(undefined, this.#head.headers, error), this.#head, error);
     return this.#hasContent ? { ...outcome, billed: true, refused: false } : outcome;
   }
@@ -112,6 +123,10 @@ export class StreamGuard implements BodyReader {
   #conclude(fault: LlmOutcome): LlmOutcome {
     const facts = this.#reader.facts();
     if (!this.#reader.complete) return { ...fault, facts };
+    const { relay } = this.#terms;
+    const lost = relay?.finish();
+    if (lost) return { ...lost, facts };
+    if (relay) this.#held.push(encode(relay.take()));
     this.#release();
     return { verdict: "ok", facts };
   }

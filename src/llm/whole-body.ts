@@ -1,10 +1,10 @@
 import { judgeError } from "../apis/index.js";
-import { isObject, parseJson } from "../apis/json.js";
-import type { WireApi } from "../apis/wire-api.js";
+import { isObject, type JsonObject, parseJson } from "../apis/json.js";
+import type { AnswerFacts, WireApi } from "../apis/wire-api.js";
 import type { HttpHead } from "../transport/transport.js";
 import type { BodyReader } from "./body-reader.js";
 import { ByteQueue, decode, MOST_HELD_BYTES } from "./bytes.js";
-import { broken, type LlmOutcome, reported, reportedInside, tooLarge } from "./outcome.js";
+import { broken, jsonReply, type LlmOutcome, reported, reportedInside, tooLarge, untranslatable } from "./outcome.js";
 
 /** No real error comes near this. */
 const MOST_ERROR_BYTES = 16 * 1024 * 1024;
@@ -12,11 +12,13 @@ const MOST_ERROR_BYTES = 16 * 1024 * 1024;
 /** An unstreamed answer, which must be whole, and no error in disguise, before the caller sees any of it. */
 export class AnswerReader implements BodyReader {
   readonly #api: WireApi;
+  readonly #translate: ((answer: JsonObject) => JsonObject) | undefined;
   readonly #head: HttpHead;
   readonly #bytes = new ByteQueue();
 
-  constructor(api: WireApi, head: HttpHead) {
+  constructor(api: WireApi, head: HttpHead, translate: ((answer: JsonObject) => JsonObject) | undefined) {
     this.#api = api;
+    this.#translate = translate;
     this.#head = head;
   }
 
@@ -32,7 +34,7 @@ export class AnswerReader implements BodyReader {
     const error = this.#api.errorIn(answer);
     const facts = isObject(answer) ? this.#api.facts(answer) : undefined;
     if (error) return { ...reportedInside(judgeError(undefined, head.headers, error), head, error), facts };
-    if (facts) return { verdict: "ok", reply: { head, body }, facts };
+    if (facts) return this.#accept(answer as JsonObject, body, facts);
     return broken(
       "malformed",
       `The answer is cut short, or is not JSON (${head.headers["content-type"] ?? "no content type"}).`,
@@ -41,6 +43,19 @@ export class AnswerReader implements BodyReader {
 
   cut(cause: LlmOutcome): LlmOutcome {
     return cause;
+  }
+
+  #accept(answer: JsonObject, body: Uint8Array, facts: AnswerFacts): LlmOutcome {
+    const head = this.#head;
+    try {
+      return {
+        verdict: "ok",
+        reply: this.#translate ? jsonReply(head, this.#translate(answer)) : { head, body },
+        facts,
+      };
+    } catch (error) {
+      return { ...untranslatable(error), facts };
+    }
   }
 }
 

@@ -6,6 +6,7 @@ import { readUsage } from "./usage.js";
 import { anthropic } from "./vendor.js";
 
 const PATH = "/v1/messages";
+const VERTEX_PATH = /\/projects\/.*\/anthropic\/models\/(claude[^/:]*):(?:streamR|r)awPredict$/;
 /** Tools that the caller runs. The provider runs any other. */
 const CLIENT_TOOL = /^(custom$|bash_|text_editor_|computer_|memory_)/;
 
@@ -14,13 +15,18 @@ export const messages: WireApi = {
   vendor: anthropic,
 
   serves: (path, _query, headers) =>
-    path.endsWith(PATH) || (path.endsWith("/messages") && anthropic.recognises(headers)),
+    path.endsWith(PATH) || (path.endsWith("/messages") && anthropic.recognises(headers)) || VERTEX_PATH.test(path),
   intent(path, body) {
-    const model = text(body.model);
-    const pathStart = path.endsWith(PATH) ? path.length - PATH.length : path.lastIndexOf("/");
+    const onVertex = VERTEX_PATH.exec(path);
+    const model = onVertex?.[1] ?? text(body.model);
+    const pathStart = onVertex?.index ?? (path.endsWith(PATH) ? path.length - PATH.length : path.lastIndexOf("/"));
     return model === undefined ? undefined : { model, stream: body.stream === true, pathStart };
   },
-  retarget: (model) => ({ path: PATH, patch: { model } }),
+  address({ model, headers, body }) {
+    const inBody = /^\d/.exec(text(body.anthropic_version) ?? "")?.input;
+    const version = headers["anthropic-version"] ?? inBody ?? "2023-06-01";
+    return { path: PATH, patch: { model, anthropic_version: null }, headers: { "anthropic-version": version } };
+  },
   hasSideEffects: (body) =>
     body.thread != null ||
     items(body.mcp_servers).length > 0 ||

@@ -30,17 +30,15 @@ const errors: ErrorDialect = {
       status: [400],
       message: /is not supported for this model|does not support assistant message prefill/i,
     },
+    { reason: "content_policy", status: [400], message: /content filtering policy|Usage Policy/i },
     { reason: "unknown_model", status: [404], message: /^model:/ },
   ],
 };
 
 export const anthropic: Vendor = {
-  baseUrl: "https://api.anthropic.com",
-  keyVariables: ["ANTHROPIC_API_KEY"],
   errors,
   recognises: (headers) => headers["anthropic-version"] !== undefined,
   onlyReads: (path) => path.endsWith("/count_tokens"),
-  authorize: (apiKey) => ({ "x-api-key": apiKey }),
   errorBody({ status, code, message }) {
     const type = Object.entries(STATUS_OF_TYPE).find(([, known]) => known === status)?.[0];
     const error = { type: type ?? (status < 500 ? "invalid_request_error" : "api_error"), message };

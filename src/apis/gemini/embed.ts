@@ -8,10 +8,11 @@ export const embedContent: WireApi = {
   name: "gemini-embeddings",
   modelBound: true,
   serves: (path) => path.endsWith(":embedContent") || path.endsWith(":batchEmbedContents"),
-  retarget(model, path, body) {
+  address(inquiry) {
+    const { model, body } = inquiry;
     const name = `models/${model.replace(/^models\//, "")}`;
     const requests = items(body.requests).map((request) => ({ ...fields(request), model: name }));
     const patch = { ...(body.model !== undefined && { model: name }), ...(requests.length > 0 && { requests }) };
-    return { path: modelPath(model, path), patch };
+    return { path: modelPath(inquiry), patch };
   },
 };

@@ -1,6 +1,6 @@
 import { hasError } from "../failure.js";
 import { count, fields, isObject, items, type JsonObject, text } from "../json.js";
-import type { AnswerFacts, EventKind, StreamReader, Usage, WireApi } from "../wire-api.js";
+import type { AnswerFacts, EventKind, Inquiry, StreamReader, Usage, WireApi } from "../wire-api.js";
 import { gemini } from "./vendor.js";
 
 /** Version, model and method. Under a base URL with a version of its own, as on Vertex, the first is absent. */
@@ -8,8 +8,9 @@ const MODEL_PATH = /(\/v1(?:alpha|beta)?)?\/models\/([^/:]+):(\w+)$/;
 const CLIENT_TOOLS = new Set(["functionDeclarations", "function_declarations", "computerUse"]);
 const FILE_REFERENCE = /"file_?[uU]ri"\s*:\s*"[^"]*\/files\//;
 
-export function modelPath(model: string, path: string): string {
-  const [, version = "/v1beta", , method] = MODEL_PATH.exec(path) ?? [];
+export function modelPath({ model, stream, callerPath }: Inquiry): string {
+  const [, version = "/v1beta", , method = stream ? "streamGenerateContent" : "generateContent"] =
+    MODEL_PATH.exec(callerPath) ?? [];
   return `${version}/models/${encodeURIComponent(model.replace(/^models\//, ""))}:${method}`;
 }
 
@@ -84,7 +85,7 @@ export const generateContent: WireApi = {
       ? { model: match[2], stream: match[3] === "streamGenerateContent", pathStart: match.index }
       : undefined;
   },
-  retarget: (model, path) => ({ path: modelPath(model, path), patch: {} }),
+  address: (inquiry) => ({ path: modelPath(inquiry), patch: {}, query: { alt: inquiry.stream ? "sse" : null } }),
   hasSideEffects: (body) =>
     items(body.tools).some((tool) => Object.keys(fields(tool)).some((kind) => !CLIENT_TOOLS.has(kind))),
   usesStoredState: (body, source) =>

@@ -55,12 +55,9 @@ const errors: ErrorDialect = {
 };
 
 export const gemini: Vendor = {
-  baseUrl: "https://generativelanguage.googleapis.com",
-  keyVariables: ["GOOGLE_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"],
   errors,
   recognises: (headers) => (headers["x-goog-api-key"] ?? headers["x-goog-api-client"]) !== undefined,
   onlyReads: (path) => path.endsWith(":countTokens"),
-  authorize: (apiKey) => ({ "x-goog-api-key": apiKey }),
   errorBody({ status, code, message }) {
     const name = Object.entries(STATUS_OF_CODE).find(([, known]) => known === status)?.[0];
     const info = { "@type": "type.googleapis.com/google.rpc.ErrorInfo", reason: code, domain: "stormjib" };

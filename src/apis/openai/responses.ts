@@ -6,7 +6,6 @@ import { addressing, FILE_REFERENCE, readUsage } from "./shared.js";
 
 /** Tools that the caller runs. The provider runs any other. */
 const CLIENT_TOOL = /^(function|custom|namespace|computer|computer_use_preview|local_shell|apply_patch)$/;
-const STORED_ITEM = /"item_reference"|"encrypted_content"\s*:\s*"|"id"\s*:\s*"rs_/;
 const FAILED = { message: "The response failed.", type: "server_error", param: null, code: "server_error" };
 
 function facts({ usage, model, status, incomplete_details }: JsonObject): AnswerFacts {
@@ -70,7 +69,7 @@ export const responses: WireApi = {
   usesStoredState: (body, source) =>
     (body.previous_response_id ?? body.conversation ?? body.prompt) != null ||
     FILE_REFERENCE.test(source) ||
-    STORED_ITEM.test(source),
+    source.includes('"item_reference"'),
 
   errorIn(body) {
     const { type, code, message, param, response } = fields(body);

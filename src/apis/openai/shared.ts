@@ -3,7 +3,7 @@ import type { Usage, WireApi } from "../wire-api.js";
 import { openai } from "./vendor.js";
 
 /** How OpenAI's APIs are addressed: a fixed path under the base URL, and the model in the body. */
-export function addressing(apiPath: string): Pick<WireApi, "vendor" | "serves" | "intent" | "retarget"> {
+export function addressing(apiPath: string): Pick<WireApi, "vendor" | "serves" | "intent" | "address"> {
   return {
     vendor: openai,
     serves: (path) => path.endsWith(apiPath),
@@ -12,7 +12,7 @@ export function addressing(apiPath: string): Pick<WireApi, "vendor" | "serves" |
       const model = text(body.model) ?? /\/deployments\/([^/]+)/.exec(path)?.[1] ?? "";
       return { model, stream: body.stream === true, pathStart: path.length - apiPath.length };
     },
-    retarget: (model) => ({ path: apiPath, patch: { model } }),
+    address: ({ model }) => ({ path: apiPath, patch: { model } }),
   };
 }
 

@@ -62,12 +62,9 @@ const errors: ErrorDialect = {
 };
 
 export const openai: Vendor = {
-  baseUrl: "https://api.openai.com/v1",
-  keyVariables: ["OPENAI_API_KEY"],
   errors,
   recognises: () => true,
   onlyReads: (path) => path.endsWith("/input_tokens") || path.endsWith("/moderations"),
-  authorize: (apiKey) => ({ authorization: `Bearer ${apiKey}` }),
   errorBody({ status, code, message }) {
     const type = status === 429 ? "rate_limit_error" : status < 500 ? "invalid_request_error" : "server_error";
     return { error: { message, type, param: null, code } };

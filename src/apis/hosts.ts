@@ -1,0 +1,95 @@
+import type { ApiName } from "../config/options.js";
+import { messages } from "./anthropic/messages.js";
+import { embedContent } from "./gemini/embed.js";
+import { generateContent } from "./gemini/generate.js";
+import { bearer, type Host, plainHost } from "./host.js";
+import { text } from "./json.js";
+import { chat } from "./openai/chat.js";
+import { embeddings } from "./openai/embeddings.js";
+import { responses } from "./openai/responses.js";
+
+const GEMINI_VERSION = /\/v1(?:alpha|beta1?)?(?=\/|$)/;
+const withoutVersion = (path: string) => path.slice(path.indexOf("/models/"));
+
+const anthropic: Host = {
+  ...plainHost("https://api.anthropic.com", [messages], "x-api-key"),
+  keyVariables: ["ANTHROPIC_API_KEY"],
+};
+
+const openai: Host = {
+  ...plainHost("https://api.openai.com/v1", [chat, responses, embeddings]),
+  keyVariables: ["OPENAI_API_KEY"],
+};
+
+const gemini: Host = {
+  ...plainHost("https://generativelanguage.googleapis.com", [generateContent, embedContent], "x-goog-api-key"),
+  keyVariables: ["GOOGLE_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"],
+  locate(api, inquiry, { baseUrl = "" }) {
+    const address = api.address(inquiry);
+    return GEMINI_VERSION.test(baseUrl.replace("//", ""))
+      ? { ...address, path: withoutVersion(address.path) }
+      : address;
+  },
+};
+
+/** The model is a deployment's name. With no `apiVersion`, requests go to Azure's unversioned `/openai/v1`. */
+const azure: Host = {
+  ...plainHost("", [chat, responses, embeddings], "api-key"),
+  requires: () => ["baseUrl"],
+  defaultBaseUrl: () => undefined,
+  keyVariables: ["AZURE_OPENAI_API_KEY"],
+  locate(api, inquiry, { baseUrl = "", apiVersion }) {
+    const address = api.address(inquiry);
+    if (/\/openai\/v1\/*$/.test(baseUrl)) return address;
+    const root = /\/openai\/*$/.test(baseUrl) ? "" : "/openai";
+    if (apiVersion === undefined) return { ...address, path: `${root}/v1${address.path}` };
+    const deployment = api === responses ? "" : `/deployments/${encodeURIComponent(inquiry.model)}`;
+    return { ...address, path: root + deployment + address.path, query: { "api-version": apiVersion } };
+  },
+};
+
+const bedrock: Host = {
+  ...plainHost("", [messages]),
+  requires: ({ baseUrl }) => (baseUrl ? [] : ["region"]),
+  defaultBaseUrl: ({ region }) => region && `https://bedrock-mantle.${region}.api.aws/anthropic`,
+  keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"],
+};
+
+/** Serves Claude and Gemini, each in its own API. */
+const vertex: Host = {
+  requires: () => ["project", "region"],
+  defaultBaseUrl({ region }) {
+    if (region === "us" || region === "eu") return `https://aiplatform.${region}.rep.googleapis.com/v1`;
+    return `https://${region === "global" ? "" : `${region}-`}aiplatform.googleapis.com/v1`;
+  },
+  keyVariables: [],
+  apis: (model) => [model.startsWith("claude") ? messages : generateContent],
+  locate(api, inquiry, { project, region }) {
+    const address = api.address(inquiry);
+    const publishers = `/projects/${project}/locations/${region}/publishers`;
+    if (api !== messages) return { ...address, path: `${publishers}/google${withoutVersion(address.path)}` };
+    const model = encodeURIComponent(inquiry.model).replace("%40", "@");
+    const version = text(address.headers?.["anthropic-version"]);
+    return {
+      path: `${publishers}/anthropic/models/${model}:${inquiry.stream ? "streamRawPredict" : "rawPredict"}`,
+      // Vertex has its own name for the first version of the API.
+      patch: { model: null, anthropic_version: version === "2023-06-01" ? "vertex-2023-10-16" : version },
+      headers: { "anthropic-version": null },
+      query: { beta: null },
+    };
+  },
+  authorize: bearer,
+};
+
+export const HOSTS: Record<ApiName, Host> = {
+  anthropic,
+  openai,
+  "openai-chat": { ...openai, apis: () => [chat, embeddings], compatible: true },
+  gemini,
+  azure,
+  bedrock,
+  vertex,
+};
+
+/** Providers that need no configuration. Each is named after its `api`. */
+export const PREDEFINED_PROVIDERS: readonly ApiName[] = ["anthropic", "openai", "gemini"];

@@ -1,0 +1,32 @@
+import { describeNetworkError, networkFault } from "../transport/network-errors.js";
+import { RedirectError } from "../transport/redirects.js";
+import type { LlmOutcome } from "./outcome.js";
+
+/** An error from the transport, as an outcome. */
+export function networkFailure(
+  error: unknown,
+  origin: string,
+  hasHead: boolean,
+  originHasAnswered: boolean,
+): LlmOutcome {
+  const fault = networkFault(error);
+  const neverSent = !hasHead && (fault === "unreachable" || fault === "untrusted");
+  const reason = neverSent ? "unreachable" : "connection_lost";
+  const what = neverSent ? `Could not reach ${origin}` : `The connection to ${origin} failed`;
+  return {
+    verdict: "transient",
+    reason,
+    refused: neverSent,
+    billed: hasHead,
+    // An error that is not the network's, from a stubbed `fetch` perhaps, is as likely to be a mistake as a typo is.
+    unknownAddress: !hasHead && fault !== "connection_lost" && !originHasAnswered,
+    final: fault === "untrusted" || error instanceof RedirectError ? "target" : undefined,
+    error: { status: 502, code: reason, message: `${what}: ${describeNetworkError(error)}` },
+  };
+}
+
+/** What the function threw stays out of the message, since it may quote a secret. */
+export function tokenFailure(target: string, error: unknown): LlmOutcome {
+  const message = `The apiKey function for ${target} gave no token (${error instanceof Error ? error.name : "it threw"}).`;
+  return { verdict: "transient", reason: "no_token", refused: true, error: { status: 502, code: "no_token", message } };
+}

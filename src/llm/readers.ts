@@ -1,0 +1,39 @@
+import { codecOf } from "../apis/codecs.js";
+import type { JsonObject } from "../apis/json.js";
+import type { Codec } from "../apis/neutral/codec.js";
+import type { HttpHead } from "../transport/transport.js";
+import type { BodyReader, Outlet } from "./body-reader.js";
+import type { Draft } from "./drafts.js";
+import type { CallContext } from "./llm-call.js";
+import { Relay } from "./relay.js";
+import type { Inference } from "./request.js";
+import { StreamGuard } from "./stream-guard.js";
+import { AnswerReader } from "./whole-body.js";
+
+/** The reader for a successful response to a draft, which puts the answer back into the caller's API. */
+export function answerReader(
+  { request, parts, continuation }: CallContext,
+  draft: Draft,
+  head: HttpHead,
+  outlet: Outlet,
+): BodyReader {
+  const { api, body, stream } = request.inference as Inference;
+  const isTranslated = draft.api !== api;
+  const theirs = codecOf(draft.api) as Codec;
+  const callers = codecOf(api) as Codec;
+
+  if (!stream && (isTranslated || !head.headers["content-type"]?.startsWith("text/event-stream"))) {
+    const translate = (answer: JsonObject) => callers.writeAnswer(theirs.readAnswer(answer), body);
+    return new AnswerReader(draft.api, head, isTranslated ? translate : undefined);
+  }
+  // What is passed on may be more, or less, than what came.
+  delete head.headers["content-length"];
+  let relay: Relay | undefined;
+  if (continuation?.isUnderWay) relay = continuation.relay(theirs.decoder());
+  else if (isTranslated) relay = new Relay(theirs.decoder(), callers.encoder(body));
+  return new StreamGuard(
+    { api: draft.api, request: draft.body, buffering: parts.recover === "buffer", relay },
+    head,
+    outlet,
+  );
+}

@@ -1,0 +1,55 @@
+import type { AnswerEvent, EventDecoder, EventEncoder } from "../apis/neutral/answer.js";
+import { type LlmOutcome, untranslatable } from "./outcome.js";
+
+/** Rewrites a target's stream as the caller's, by way of the neutral form. */
+export class Relay {
+  readonly #decoder: EventDecoder;
+  readonly #encoder: EventEncoder;
+  /** Held until something follows it. A model may think at length, and none of that crosses. */
+  #start: AnswerEvent | undefined;
+  #written = "";
+  #finished = false;
+  #fault: LlmOutcome | undefined;
+
+  constructor(decoder: EventDecoder, encoder: EventEncoder) {
+    this.#decoder = decoder;
+    this.#encoder = encoder;
+  }
+
+  /** Takes one sound event. Returns the failure if the answer cannot be carried. */
+  read(data: unknown, isLast: boolean): LlmOutcome | undefined {
+    if (!this.#finished) this.#write(() => this.#decoder.decode(data));
+    return isLast ? this.finish() : this.#fault;
+  }
+
+  /** The answer is whole. */
+  finish(): LlmOutcome | undefined {
+    if (!this.#finished) this.#write(() => this.#decoder.finish());
+    this.#finished = true;
+    return this.#fault;
+  }
+
+  /** What is ready for the caller. */
+  take(): string {
+    const written = this.#written;
+    this.#written = "";
+    return written;
+  }
+
+  #write(decode: () => readonly AnswerEvent[]): void {
+    if (this.#fault) return;
+    try {
+      for (const event of decode()) {
+        if (event.type === "start") {
+          this.#start = event;
+          continue;
+        }
+        const opening = this.#start ? this.#encoder.encode(this.#start) : "";
+        this.#start = undefined;
+        this.#written += opening + this.#encoder.encode(event);
+      }
+    } catch (error) {
+      this.#fault = untranslatable(error);
+    }
+  }
+}

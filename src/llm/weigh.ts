@@ -1,0 +1,88 @@
+import type { Verdict } from "../core/outcome.js";
+import { decode, encode } from "./bytes.js";
+import type { CallContext } from "./llm-call.js";
+import { jsonReply, type LlmAttempt, type LlmOutcome, type Reply } from "./outcome.js";
+import type { LlmTarget } from "./router.js";
+
+/** What an attempt knows about itself, beyond its response. */
+export interface Circumstances {
+  /** The caller has been sent some of its answer. */
+  readonly committed: boolean;
+  readonly mayHaveRun: boolean;
+  /** The key that it was sent with. */
+  readonly key: string;
+}
+
+/** A request that fails after this long was probably being worked on. */
+const PROBABLY_RUNNING_MS = 10_000;
+const ACCOUNT_FAULTS = new Set(["bad_key", "no_credit", "daily_quota"]);
+const SHORTEST_KEY = 8;
+
+/** Adds to a failure what the response alone cannot say: whose fault it is, and whether the call may go on. */
+export function weigh(
+  failure: LlmOutcome,
+  attempt: LlmAttempt,
+  circumstances: Circumstances,
+  context: CallContext,
+): LlmOutcome {
+  const { target } = attempt;
+  const { committed, mayHaveRun, key } = circumstances;
+  const now = attempt.clock.now();
+  const amended = !committed && context.drafts?.amend(target, failure);
+  const verdict = amended ? "unfit" : verdictOn(failure, target, context);
+  const mayGoOn =
+    context.request.mayResend(mayHaveRun) && (!committed || (verdict !== "caller" && takeUp(failure, context, now)));
+  return {
+    ...failure,
+    verdict,
+    amended,
+    reply: failure.reply && forCaller(failure, failure.reply, target, key, context),
+    billed: failure.billed || (mayHaveRun && now - attempt.trial.startedAt >= PROBABLY_RUNNING_MS),
+    final: mayGoOn ? failure.final : "call",
+  };
+}
+
+function verdictOn(
+  { verdict, reason = "" }: LlmOutcome,
+  target: LlmTarget,
+  { request, drafts, continuation }: CallContext,
+): Verdict {
+  // A key that may not list files, say, is still good for inference.
+  if (verdict === "unusable" && !request.inference) return "caller";
+  if (target.isCustomers && ACCOUNT_FAULTS.has(reason)) return "caller";
+  if (verdict !== "caller" || reason !== "bad_request") return verdict;
+  const isOurWording =
+    target.stop?.params || continuation?.isUnderWay || drafts?.for(target)?.source !== request.inference?.source;
+  return isOurWording ? "unfit" : "caller";
+}
+
+/** Turns the call into one for the rest of its answer, if it is allowed to be and can be. */
+function takeUp(failure: LlmOutcome, { continuation, drafts, delivery }: CallContext, now: number): boolean {
+  const patch = continuation?.takeUp(failure.facts?.usage);
+  if (!patch) return false;
+  drafts?.rebase(patch);
+  delivery.hold(now);
+  return true;
+}
+
+/** A provider's error as the caller may see it: in the caller's API, and without a key that is not the caller's. */
+function forCaller(
+  { reason, message }: LlmOutcome,
+  reply: Reply,
+  target: LlmTarget,
+  key: string,
+  { request }: CallContext,
+): Reply {
+  let { head, body } = reply;
+  if (target.api !== request.inference?.api) {
+    const error = {
+      status: head.status,
+      code: reason ?? "error",
+      message: message || `The provider answered ${head.status}.`,
+    };
+    ({ head, body } = jsonReply(head, request.vendor.errorBody(error)));
+  }
+  if (key === request.credential || key.length < SHORTEST_KEY || !decode(body).includes(key)) return { head, body };
+  delete head.headers["content-length"];
+  return { head, body: encode(decode(body).replaceAll(key, "[key]")) };
+}
