@@ -61,9 +61,6 @@ export class Continuation {
         event.type === "end" ? { ...event, usage: addUsage(this.usage, event.usage) } : event,
       ];
     };
-    return new Relay(
-      { decode: (data) => decoder.decode(data).flatMap(splice), finish: () => decoder.finish().flatMap(splice) },
-      encoder,
-    );
+    return new Relay(decoder, encoder, splice);
   }
 }

@@ -17,6 +17,7 @@ export interface Body {
 /** The request as it is put to one target, in that target's API. */
 export interface Draft extends Body {
   readonly api: WireApi;
+  readonly model: string;
   /** For a translated request, the headers that its API wants. */
   readonly headers?: Readonly<Record<string, string>>;
   /** The hints that were left out. */
@@ -97,14 +98,15 @@ export class Drafts {
       request = patched(request, fit.patch);
       dropped = unsigned ? ["thinking", ...fit.dropped] : fit.dropped;
     }
-    return { api, body: request.body, source: request.source, dropped };
+    return { api, model: target.stop?.model ?? model, body: request.body, source: request.source, dropped };
   }
 
   #translate(target: LlmTarget): Draft {
     const api = target.api as WireApi;
     this.#prompt ??= (codecOf(this.#inference.api) as Codec).readRequest(this.#base.body, this.#request.http.headers);
-    const { body, headers, dropped } = (codecOf(api) as Codec).writeRequest(this.#prompt, this.#destination(target));
-    return { api, body, source: JSON.stringify(body), headers, dropped };
+    const to = this.#destination(target);
+    const { body, headers, dropped } = (codecOf(api) as Codec).writeRequest(this.#prompt, to);
+    return { api, model: to.model, body, source: JSON.stringify(body), headers, dropped };
   }
 
   #destination({ stop }: LlmTarget): Destination {

@@ -1,5 +1,6 @@
 import { codecOf } from "../apis/codecs.js";
 import type { JsonObject } from "../apis/json.js";
+import type { AnswerEvent } from "../apis/neutral/answer.js";
 import type { Codec } from "../apis/neutral/codec.js";
 import type { HttpHead } from "../transport/transport.js";
 import type { BodyReader, Outlet } from "./body-reader.js";
@@ -22,15 +23,19 @@ export function answerReader(
   const theirs = codecOf(draft.api) as Codec;
   const callers = codecOf(api) as Codec;
 
+  // An answer names the model that gave it, even where its server does not.
+  const named = (event: AnswerEvent) =>
+    event.type === "start" && !event.model ? { ...event, model: draft.model } : event;
+
   if (!stream && (isTranslated || !head.headers["content-type"]?.startsWith("text/event-stream"))) {
-    const translate = (answer: JsonObject) => callers.writeAnswer(theirs.readAnswer(answer), body);
+    const translate = (answer: JsonObject) => callers.writeAnswer(theirs.readAnswer(answer).map(named), body);
     return new AnswerReader(draft.api, head, isTranslated ? translate : undefined);
   }
   // What is passed on may be more, or less, than what came.
   delete head.headers["content-length"];
   let relay: Relay | undefined;
   if (continuation?.isUnderWay) relay = continuation.relay(theirs.decoder());
-  else if (isTranslated) relay = new Relay(theirs.decoder(), callers.encoder(body));
+  else if (isTranslated) relay = new Relay(theirs.decoder(), callers.encoder(body), (event) => [named(event)]);
   return new StreamGuard(
     { api: draft.api, request: draft.body, buffering: parts.recover === "buffer", relay },
     head,

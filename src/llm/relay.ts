@@ -1,17 +1,22 @@
 import type { AnswerEvent, EventDecoder, EventEncoder } from "../apis/neutral/answer.js";
 import { type LlmOutcome, untranslatable } from "./outcome.js";
 
+/** What goes on in place of an event. */
+type Edit = (event: AnswerEvent) => readonly AnswerEvent[];
+
 /** Rewrites a target's stream as the caller's, by way of the neutral form. */
 export class Relay {
   readonly #decoder: EventDecoder;
   readonly #encoder: EventEncoder;
+  readonly #edit: Edit;
   /** Held until something follows it. A model may think at length, and none of that crosses. */
   #start: AnswerEvent | undefined;
   #written = "";
   #finished = false;
   #fault: LlmOutcome | undefined;
 
-  constructor(decoder: EventDecoder, encoder: EventEncoder) {
+  constructor(decoder: EventDecoder, encoder: EventEncoder, edit: Edit) {
+    this.#edit = edit;
     this.#decoder = decoder;
     this.#encoder = encoder;
   }
@@ -39,7 +44,7 @@ export class Relay {
   #write(decode: () => readonly AnswerEvent[]): void {
     if (this.#fault) return;
     try {
-      for (const event of decode()) {
+      for (const event of decode().flatMap(this.#edit)) {
         if (event.type === "start") {
           this.#start = event;
           continue;
