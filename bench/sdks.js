@@ -1,13 +1,14 @@
 export const API_KEY = "bench-key";
 export const CLAUDE = "claude-sonnet-4-6";
+export const GPT = "gpt-4o-mini";
 export const MAX_TOKENS = 1024;
 
 /** Each SDK as `{ ask, stream }`: two functions from a prompt to the whole text of its answer. */
 export const sdks = {
-  async openai({ url, fetch }) {
+  async openai({ url, ...options }) {
     const { OpenAI } = await import("openai");
-    const { completions } = new OpenAI({ baseURL: `${url}/v1`, apiKey: API_KEY, fetch }).chat;
-    const request = (content) => ({ model: "gpt-4o-mini", messages: [{ role: "user", content }] });
+    const { completions } = new OpenAI({ baseURL: `${url}/v1`, apiKey: API_KEY, ...options }).chat;
+    const request = (content) => ({ model: GPT, messages: [{ role: "user", content }] });
     return {
       ask: async (prompt) => (await completions.create(request(prompt))).choices[0].message.content,
       stream: async (prompt) =>

@@ -11,6 +11,7 @@ export const figures = {
   wasted: { label: "wasted", format: whole },
   p50Ms: { label: "p50", format: seconds },
   p99Ms: { label: "p99", format: seconds },
+  returnMs: { label: "back on the primary", format: seconds },
   lagMs: { label: "harness lag", format: milliseconds },
   cpuUs: { label: "CPU per call", format: microseconds },
   heapBytes: { label: "heap per call", format: (bytes) => `${whole(bytes)} B` },

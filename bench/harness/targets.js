@@ -15,6 +15,14 @@ export function atMost(figure, limit) {
 }
 
 /** @returns {Target} */
+export function atMostPercentOfCalls(figure, limit) {
+  return ({ Stormjib }) => {
+    const percent = (100 * Stormjib[figure]) / Stormjib.calls;
+    return { met: percent <= limit, text: `${figures[figure].label} ≤ ${limit}% of calls: ${percent.toFixed(1)}%` };
+  };
+}
+
+/** @returns {Target} */
 export function atMostTimes(figure, limit, peer) {
   return (results) => {
     const ratio = results.Stormjib[figure] / results[peer][figure];

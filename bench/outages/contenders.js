@@ -1,4 +1,4 @@
-import { API_KEY, CLAUDE, joinText, MAX_TOKENS, sdks } from "../sdks.js";
+import { API_KEY, CLAUDE, GPT, joinText, MAX_TOKENS, sdks } from "../sdks.js";
 
 // What a careful user would give a peer: enough attempts and delay to outlast every outage measured here.
 const ATTEMPTS = 7;
@@ -7,38 +7,48 @@ const BASE_DELAY_MS = 400;
 /**
  * Each contender builds `{ ask, stream }`: two functions from a prompt to the whole text of its answer.
  * It imports its own libraries, so that a process holds those of one contender only.
+ * It is given the primary's `url` and, where the row has them, an OpenAI `backupUrl` and an attempt's `timeoutMs`.
  */
 export const contenders = {
   "Anthropic SDK": ({ url }) => sdks.anthropic({ url }),
 
-  async cockatiel({ url }) {
-    const { ConsecutiveBreaker, ExponentialBackoff, circuitBreaker, handleAll, retry, wrap } = await import(
-      "cockatiel"
-    );
-    const policy = wrap(
-      // Despite its name, `maxAttempts` counts retries.
-      retry(handleAll, { maxAttempts: ATTEMPTS - 1, backoff: new ExponentialBackoff({ initialDelay: BASE_DELAY_MS }) }),
-      circuitBreaker(handleAll, { breaker: new ConsecutiveBreaker(5), halfOpenAfter: 5000 }),
-    );
-    const client = await sdks.anthropic({ url, maxRetries: 0 });
-    return {
-      ask: (prompt) => policy.execute(() => client.ask(prompt)),
-      stream: (prompt) => policy.execute(() => client.stream(prompt)),
-    };
+  async cockatiel({ url, backupUrl, timeoutMs }) {
+    const { ConsecutiveBreaker, ExponentialBackoff, circuitBreaker, handleAll, retry } = await import("cockatiel");
+    // Despite its name, `maxAttempts` counts retries.
+    const retries = retry(handleAll, {
+      maxAttempts: ATTEMPTS - 1,
+      backoff: new ExponentialBackoff({ initialDelay: BASE_DELAY_MS }),
+    });
+    const breaker = circuitBreaker(handleAll, { breaker: new ConsecutiveBreaker(5), halfOpenAfter: 5000 });
+    const primary = await sdks.anthropic({ url, maxRetries: 0, timeout: timeoutMs });
+    const backup = backupUrl && (await sdks.openai({ url: backupUrl, maxRetries: 0, timeout: timeoutMs }));
+    const guarded = (method) => (prompt) =>
+      retries.execute(() => {
+        const answer = breaker.execute(() => primary[method](prompt));
+        return backup ? answer.catch(() => backup[method](prompt)) : answer;
+      });
+    return { ask: guarded("ask"), stream: guarded("stream") };
   },
 
-  async "ai-retry"({ url }) {
+  async "ai-retry"({ url, backupUrl, timeoutMs }) {
     const { generateText, streamText } = await import("ai");
     const { createAnthropic } = await import("@ai-sdk/anthropic");
+    const { createOpenAI } = await import("@ai-sdk/openai");
     const { createRetryableModel, error } = await import("ai-retry/language-model");
     const anthropic = createAnthropic({ baseURL: `${url}/v1`, apiKey: API_KEY });
-    const retries = [error(() => true).retry({ maxAttempts: ATTEMPTS, delay: BASE_DELAY_MS, backoffFactor: 2 })];
+    const backup = backupUrl && createOpenAI({ baseURL: `${backupUrl}/v1`, apiKey: API_KEY }).chat(GPT);
+    const anyError = error(() => true);
+    const retries = [
+      ...(backup ? [anyError.switch({ model: backup, timeout: timeoutMs })] : []),
+      anyError.retry({ maxAttempts: ATTEMPTS, delay: BASE_DELAY_MS, backoffFactor: 2, timeout: timeoutMs }),
+    ];
     const request = (prompt) => ({
       // A new model for each call, since a shared one loses concurrent calls.
       model: createRetryableModel({ model: anthropic(CLAUDE), retries }),
       prompt,
       maxOutputTokens: MAX_TOKENS,
       maxRetries: 0,
+      timeout: timeoutMs,
     });
     return {
       ask: async (prompt) => (await generateText(request(prompt))).text,
@@ -52,24 +62,34 @@ export const contenders = {
     };
   },
 
-  async LangChain({ url }) {
+  async LangChain({ url, backupUrl, timeoutMs }) {
     const { ChatAnthropic } = await import("@langchain/anthropic");
+    const { ChatOpenAI } = await import("@langchain/openai");
     // Its base delay of 1 s cannot be set.
-    const model = new ChatAnthropic({
-      model: CLAUDE,
-      maxTokens: MAX_TOKENS,
-      anthropicApiUrl: url,
-      apiKey: API_KEY,
-      maxRetries: ATTEMPTS - 1,
-    });
+    const shared = { maxTokens: MAX_TOKENS, apiKey: API_KEY, maxRetries: ATTEMPTS - 1 };
+    const primary = { ...shared, model: CLAUDE, anthropicApiUrl: url, clientOptions: { timeout: timeoutMs } };
+    // A fallback begins only after the primary's last retry, so with a backup the primary gets none.
+    const model = backupUrl
+      ? new ChatAnthropic({ ...primary, maxRetries: 0 }).withFallbacks([
+          new ChatOpenAI({ ...shared, model: GPT, timeout: timeoutMs, configuration: { baseURL: `${backupUrl}/v1` } }),
+        ])
+      : new ChatAnthropic(primary);
     return {
       ask: async (prompt) => (await model.invoke(prompt)).text,
       stream: async (prompt) => joinText(await model.stream(prompt), (chunk) => chunk.text),
     };
   },
 
-  async Stormjib({ url, options }) {
+  async Stormjib({ url, backupUrl, timeoutMs, options }) {
     const { createStormjib } = await import("../../dist/index.js");
-    return sdks.anthropic({ url, fetch: createStormjib(options).fetch });
+    const route = backupUrl && {
+      providers: {
+        primary: { api: "anthropic", baseUrl: url, apiKey: API_KEY },
+        backup: { api: "openai", baseUrl: `${backupUrl}/v1`, apiKey: API_KEY },
+      },
+      routes: { [CLAUDE]: [`primary/${CLAUDE}`, `backup/${GPT}`] },
+    };
+    const jib = createStormjib({ ...route, ...(timeoutMs && { timeouts: { attempt: timeoutMs } }), ...options });
+    return sdks.anthropic({ url, fetch: jib.fetch });
   },
 };

@@ -34,6 +34,8 @@ export async function startFaultyProvider({ fault, seed, streamed }) {
       startedAt = performance.now();
     },
     countRequests: () => provider.requests.length,
+    /** When the latest request came, in seconds from the first call; 0 if none did. */
+    lastRequestSecond: () => ((provider.requests.at(-1)?.at ?? startedAt) - startedAt) / 1000,
   };
 }
 

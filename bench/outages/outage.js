@@ -10,31 +10,52 @@ import { sendTraffic } from "./traffic.js";
  * @param {import("./faulty-provider.js").Fault} scenario.fault
  * @param {number} [scenario.seconds] How long calls keep arriving.
  * @param {boolean} [scenario.streamed]
+ * @param {boolean} [scenario.hasBackup] Adds a healthy OpenAI provider, as quick as the primary.
+ * @param {number} [scenario.timeoutMs] Every contender's limit on one attempt.
+ * @param {number} [scenario.recoversAtSecond] When the fault ends. Adds how much longer the backup was still called.
+ * @param {number} [scenario.warmUpSeconds] Calls that start before this are left out of the times, but not the counts.
+ * @param {string[]} [scenario.without] Contenders that have no answer to this fault.
  * @param {object} [scenario.options] Stormjib's options, where they are not its defaults.
  * @returns {import("../harness/measure.js").Row}
  */
-export function outage({ fault, seconds = 20, streamed = false, options, ...row }) {
+export function outage({
+  fault,
+  seconds = 20,
+  streamed = false,
+  hasBackup = false,
+  timeoutMs,
+  recoversAtSecond,
+  warmUpSeconds = 0,
+  without = [],
+  options,
+  ...row
+}) {
   async function prepare(contender, { seed, rate }) {
     const provider = await startFaultyProvider({ fault, seed, streamed });
-    const client = await contenders[contender]({ url: provider.url, options });
+    const backup = hasBackup
+      ? await startFaultyProvider({ fault: () => false, seed: `${seed} backup`, streamed })
+      : undefined;
+    const client = await contenders[contender]({ url: provider.url, backupUrl: backup?.url, timeoutMs, options });
 
     return async () => {
       provider.startClock();
+      backup?.startClock();
       const calls = await sendTraffic(streamed ? client.stream : client.ask, { rate, seconds });
       const answered = calls.filter((call) => call.outcome === "right");
-      const durations = answered.map((call) => call.durationMs);
+      const durations = answered.filter((call) => call.dueMs >= warmUpSeconds * 1000).map((call) => call.durationMs);
       const lags = calls.map((call) => call.lagMs);
       return {
         calls: calls.length,
         lost: calls.length - answered.length,
         silent: calls.filter((call) => call.outcome === "wrong").length,
-        wasted: provider.countRequests() - answered.length,
+        wasted: provider.countRequests() + (backup?.countRequests() ?? 0) - answered.length,
         p50Ms: median(durations),
         p99Ms: percentile(durations, 0.99),
+        ...(recoversAtSecond && { returnMs: Math.max(0, backup.lastRequestSecond() - recoversAtSecond) * 1000 }),
         lagMs: percentile(lags, 0.99),
       };
     };
   }
 
-  return { ...row, contenders: Object.keys(contenders), prepare };
+  return { ...row, contenders: Object.keys(contenders).filter((name) => !without.includes(name)), prepare };
 }

@@ -1,4 +1,4 @@
-import { atMost } from "../harness/targets.js";
+import { atMost, atMostPercentOfCalls } from "../harness/targets.js";
 import { outage } from "./outage.js";
 
 const REFUSAL = { error: "overloaded", delayMs: 20 };
@@ -15,6 +15,34 @@ export const outageRows = [
     title: "every request gets 529 from 2 s to 17 s, with no backup",
     fault: ({ second }) => second >= 2 && second < 17 && REFUSAL,
     targets: [atMost("lost", 0), atMost("wasted", 40)],
+  }),
+  outage({
+    name: "failover",
+    title: "every request gets 529 from 2 s to 12 s, with an OpenAI backup",
+    hasBackup: true,
+    recoversAtSecond: 12,
+    fault: ({ second }) => second >= 2 && second < 12 && REFUSAL,
+    targets: [atMost("lost", 0), atMost("wasted", 17), atMost("returnMs", 3000)],
+  }),
+  outage({
+    name: "hang",
+    title: "silence from 2 s on, with 3 s for an attempt and an OpenAI backup",
+    hasBackup: true,
+    timeoutMs: 3000,
+    without: ["Anthropic SDK"],
+    fault: ({ second }) => second >= 2 && { fault: "stall" },
+    targets: [atMost("lost", 0), atMost("p50Ms", 1200)],
+  }),
+  outage({
+    name: "slow-answer",
+    title: "3% of answers take 10 s, with an OpenAI backup; times are of calls from 4 s on",
+    seconds: 30,
+    warmUpSeconds: 4,
+    hasBackup: true,
+    without: ["Anthropic SDK"],
+    options: { hedge: true },
+    fault: ({ chance, answer }) => chance < 0.03 && { ...answer, delayMs: 10_000 },
+    targets: [atMost("lost", 0), atMost("p99Ms", 3000), atMostPercentOfCalls("wasted", 5)],
   }),
   outage({
     name: "stream-error",

@@ -20,7 +20,7 @@ export function sendTraffic(ask, { rate, seconds }) {
       (text) => (text === answerTo(prompt) ? "right" : "wrong"),
       () => "failed",
     );
-    return { outcome, durationMs: performance.now() - began, lagMs: began - start - dueMs };
+    return { outcome, dueMs, durationMs: performance.now() - began, lagMs: began - start - dueMs };
   }
 
   return Promise.all(Array.from({ length: rate * seconds }, (_, index) => call(index)));
