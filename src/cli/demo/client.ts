@@ -1,5 +1,8 @@
 import { DEFAULT_TEXT } from "../../testing/index.js";
 
+export const MODEL = "simulated";
+export const API_KEY = "demo";
+
 /** `cut` is a part of the answer with no error to say so. */
 export type Outcome = "whole" | "failed" | "cut";
 
@@ -10,8 +13,8 @@ interface StreamEvent {
 
 /** Makes one streamed Messages call, and reads it as an SDK's iterator does: only an error is a failure. */
 export async function ask(send: typeof fetch, baseUrl: string, prompt: string, signal: AbortSignal): Promise<Outcome> {
-  const body = { model: "simulated", max_tokens: 100, stream: true, messages: [{ role: "user", content: prompt }] };
-  const headers = { "content-type": "application/json", "anthropic-version": "2023-06-01", "x-api-key": "demo" };
+  const body = { model: MODEL, max_tokens: 100, stream: true, messages: [{ role: "user", content: prompt }] };
+  const headers = { "content-type": "application/json", "anthropic-version": "2023-06-01", "x-api-key": API_KEY };
   try {
     const response = await send(`${baseUrl}/v1/messages`, {
       method: "POST",

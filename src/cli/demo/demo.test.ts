@@ -26,10 +26,21 @@ test("prints what each side measured, in plain lines off a terminal", async () =
   const lost = 20 - (broken?.plain.whole ?? 0);
   expect(lost).toBeGreaterThan(0);
   expect(broken?.rescued).toBe(lost);
-  expect(printed).toContain("The provider is simulated");
+  expect(printed).toContain("The providers are simulated");
   expect(printed).toMatch(new RegExp(`^Broken streams +${20 - lost} +${lost} +20 +[\\d.]+ s │ +20 +0 `, "m"));
   expect(printed).toContain(`Lost, of 25 calls: ${lost} without Stormjib, 0 with it.`);
   expect(printed).not.toContain(ESCAPE);
+  expect(printed.split("\n").filter((line) => line.length > 80)).toEqual([]);
+});
+
+test("fails over to the OpenAI backup, whose answers reach the caller as whole Anthropic streams", async () => {
+  const down = shortened("Failover", 10).map((scenario) => ({
+    ...scenario,
+    reply: (): Reply => ({ error: "overloaded" }),
+  }));
+  const { comparisons, printed } = await run(down);
+  expect(comparisons).toMatchObject([{ plain: { failed: 10 }, guarded: { whole: 10 }, translated: 10 }]);
+  expect(printed).toContain("and 10 that the OpenAI backup answered");
   expect(printed.split("\n").filter((line) => line.length > 80)).toEqual([]);
 });
 

@@ -8,6 +8,8 @@ export interface Comparison {
   guarded: Tally;
   /** Calls that Stormjib's records show as answered after a failed attempt. */
   rescued: number;
+  /** Calls that they show as answered by the backup. */
+  translated: number;
 }
 
 const PLAIN = "Without Stormjib";
@@ -22,7 +24,7 @@ const SIDE_WIDTH = COLUMNS.length * CELL_WIDTH;
 export function introduction(terminal: Terminal): string[] {
   return [
     `${terminal.paint("bold", "Stormjib demo")}: the same streamed calls through the same outages, twice.`,
-    "The provider is simulated, on this machine. No key is used.",
+    "The providers are simulated, on this machine. No key is used.",
     "",
     `  ${PLAIN}  fetch with the official SDKs' default retry:`,
     `  ${" ".repeat(PLAIN.length)}  2 retries, after 0.5 s and 1 s`,
@@ -67,11 +69,12 @@ export function summary(comparisons: Comparison[], terminal: Terminal): string[]
     row("", cells(COLUMNS), cells(COLUMNS)),
     ...comparisons.map(({ scenario, plain, guarded }) => row(scenario.name, side(plain), side(guarded))),
     "",
-    terminal.paint("dim", "lost: failed, or cut short with no error. sent: requests to the provider."),
+    terminal.paint("dim", "lost: failed, or cut short with no error. sent: requests to providers."),
     terminal.paint("dim", "p95: time to a whole answer, so lost calls are not in it."),
     "",
     terminal.paint("bold", `Lost, of ${total(({ scenario }) => scenario.calls)} calls: ${lost}.`),
-    `Stormjib's call records show ${total(({ rescued }) => rescued)} that took more than one attempt.`,
+    `Stormjib's call records show ${total(({ rescued }) => rescued)} that took more than one attempt,`,
+    `and ${total(({ translated }) => translated)} that the OpenAI backup answered, translated into Anthropic streams.`,
   ];
 }
 

@@ -13,10 +13,12 @@ export interface Scenario {
   /** The calls start evenly over `spanMs`, whatever becomes of the earlier ones. */
   calls: number;
   spanMs: number;
+  /** Stormjib gets a route to a backup that speaks OpenAI's API. */
+  hasBackup?: boolean;
   reply(moment: Moment): Reply;
 }
 
-const ANSWER: Reply = { delayMs: 60, durationMs: 140 };
+export const ANSWER: Reply = { delayMs: 60, durationMs: 140 };
 const OVERLOADED: Reply = { error: "overloaded", delayMs: 10 };
 const BREAKS: Reply[] = [
   { ...ANSWER, error: "overloaded", at: "opening" },
@@ -45,6 +47,14 @@ export const SCENARIOS: Scenario[] = [
     calls: 200,
     spanMs: 5000,
     reply: ({ elapsedMs }) => (elapsedMs >= 500 && elapsedMs < 4500 ? OVERLOADED : ANSWER),
+  },
+  {
+    name: "Failover",
+    story: "Anthropic stays down; Stormjib has an OpenAI backup",
+    calls: 80,
+    spanMs: 2000,
+    hasBackup: true,
+    reply: ({ elapsedMs }) => (elapsedMs >= 250 ? OVERLOADED : ANSWER),
   },
   {
     name: "Broken streams",
