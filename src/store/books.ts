@@ -1,0 +1,103 @@
+import type { Account, Admission, Balance, Ceiling, Charge, Hold, Nanos, Period, Total } from "./store.js";
+
+/** How many charges every store keeps for `history`. */
+export const HISTORY_LENGTH = 10_000;
+
+export type Editable<Row> = { -readonly [Key in keyof Row]: Row[Key] };
+
+/** The sums of a `Total`, without what they are filed under. */
+export type Sums = Omit<Total, "day" | "model" | "tenant">;
+
+/** Rows of sums, wherever they are kept. A row that is edited starts from zero, and is changed in place. */
+export interface Books {
+  /** `period` comes from `periodOf`, and `tenant` is `undefined` for everyone. */
+  balance(period: string, tenant: string | undefined): Balance;
+  editBalance(period: string, tenant: string | undefined): Editable<Balance>;
+  editTotal(day: string, model: string, tenant: string): Editable<Sums>;
+}
+
+export const PERIODS: readonly Period[] = ["day", "month", "total"];
+
+/** `2027-01-04`, `2027-01` or `total`. */
+export function periodOf(day: string, per: Period): string {
+  return per === "day" ? day : per === "month" ? day.slice(0, 7) : "total";
+}
+
+export function zeroSums(): Editable<Sums> {
+  return { calls: 0, unpriced: 0, inputTokens: 0, outputTokens: 0, spent: 0, failed: 0, hedged: 0, estimated: 0 };
+}
+
+export function hasMoney({ spent, reserved }: Balance): boolean {
+  return spent !== 0 || reserved !== 0;
+}
+
+export function balanceOf(books: Books, day: string, { per, tenant }: Account): Balance {
+  const { spent, reserved } = books.balance(periodOf(day, per), tenant);
+  return { spent, reserved };
+}
+
+export const HELD: Admission = { kind: "held" };
+
+/** Sets the hold's money aside if it fits under every ceiling. */
+export function admit(books: Books, hold: Hold, ceilings: readonly Ceiling[]): Admission {
+  let wait: Admission | undefined;
+  for (const [ceilingIndex, ceiling] of ceilings.entries()) {
+    const balance = balanceOf(books, hold.day, ceiling);
+    const room = ceiling.nanos - balance.spent - hold.nanos;
+    if (room < 0) return { kind: "over", ceilingIndex, balance };
+    if (room < balance.reserved) wait ??= { kind: "wait", ceilingIndex, balance };
+  }
+  if (wait) return wait;
+  post(books, hold, 0, hold.nanos);
+  return HELD;
+}
+
+export function release(books: Books, hold: Hold): void {
+  post(books, hold, 0, -hold.nanos);
+}
+
+/** Adds a charge to its accounts and its total, or with a sign of -1 takes it back. */
+export function book(books: Books, charge: Charge, sign: 1 | -1 = 1): void {
+  if (charge.nanos) post(books, charge, sign * charge.nanos, 0);
+  tally(books.editTotal(charge.day, charge.model, charge.tenant), charge, sign);
+}
+
+export function tally(sums: Editable<Sums>, charge: Charge, sign: 1 | -1): Sums {
+  const nanos = sign * (charge.nanos ?? 0);
+  if (charge.kind === "answer") sums.calls += sign;
+  else if (charge.kind === "hedge") sums.hedged += nanos;
+  else sums.failed += nanos;
+  if (charge.nanos === null) sums.unpriced += sign;
+  if (charge.estimated) sums.estimated += nanos;
+  sums.inputTokens += sign * charge.inputTokens;
+  sums.outputTokens += sign * charge.outputTokens;
+  sums.spent += nanos;
+  return sums;
+}
+
+function post(books: Books, { day, tenant }: Hold | Charge, spent: Nanos, reserved: Nanos): void {
+  for (const per of PERIODS) {
+    const period = periodOf(day, per);
+    add(books.editBalance(period, undefined), spent, reserved);
+    add(books.editBalance(period, tenant), spent, reserved);
+  }
+}
+
+function add(balance: Editable<Balance>, spent: Nanos, reserved: Nanos): void {
+  balance.spent += spent;
+  balance.reserved += reserved;
+}
+
+/** The provider may have finished what a dead process began, so its hold is charged in full. */
+export function lostCharge(hold: Hold): Charge {
+  return { ...hold, kind: "lost", estimated: true, inputTokens: 0, outputTokens: 0 };
+}
+
+/** A charge that lets its hold go and leaves no trace. */
+export function voidCharge(hold: Hold): Charge {
+  return { ...hold, nanos: 0, kind: "failed", estimated: false, inputTokens: 0, outputTokens: 0 };
+}
+
+export function isVoid(charge: Charge): boolean {
+  return charge.kind === "failed" && charge.nanos === 0 && charge.inputTokens === 0 && charge.outputTokens === 0;
+}

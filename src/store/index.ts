@@ -1,0 +1,46 @@
+import { invalidOptions } from "../config/validate.js";
+import { MemoryStore } from "./memory.js";
+import type { IsBudgeted } from "./memory-books.js";
+import type { Store } from "./store.js";
+
+const DEFAULT_FOLDER = ".stormjib";
+
+/** Hosts whose disks neither last nor are shared, by a variable that each sets. */
+const PASSING_HOSTS = {
+  VERCEL: "Vercel",
+  NETLIFY: "Netlify",
+  AWS_LAMBDA_FUNCTION_NAME: "AWS Lambda",
+  ECS_CONTAINER_METADATA_URI_V4: "Amazon ECS",
+  K_SERVICE: "Cloud Run",
+  CLOUD_RUN_JOB: "Cloud Run",
+  FUNCTION_TARGET: "Cloud Functions",
+  GAE_SERVICE: "App Engine",
+  FUNCTIONS_WORKER_RUNTIME: "Azure Functions",
+  CONTAINER_APP_NAME: "Azure Container Apps",
+  DENO_DEPLOYMENT_ID: "Deno Deploy",
+  DYNO: "Heroku",
+  KUBERNETES_SERVICE_HOST: "Kubernetes",
+};
+
+/**
+ * Opens `"memory"`, a folder or a Redis URL, and throws if it cannot be used. Redis is not contacted until needed.
+ * `isBudgeted` lets the memory store sum up a crowd of tenants that no budget looks at.
+ */
+export function openStore(
+  spec: string | undefined,
+  hasBudget: boolean,
+  isBudgeted: IsBudgeted = () => hasBudget,
+): Store {
+  const place = spec ?? (hasBudget ? defaultFolder() : "memory");
+  if (place === "memory") return new MemoryStore(isBudgeted);
+  throw invalidOptions([{ path: ["store"], message: 'must be "memory".' }]);
+}
+
+function defaultFolder(): string {
+  const host = Object.entries(PASSING_HOSTS).find(([variable]) => globalThis.process?.env?.[variable]);
+  if (!host) return DEFAULT_FOLDER;
+  const message =
+    `must be set for a budget on ${host[1]} (${host[0]} is set), where the disk does not last. ` +
+    'Give a redis:// URL, a folder on a lasting volume, or "memory" for a budget that restarts with each process.';
+  throw invalidOptions([{ path: ["store"], message }]);
+}
