@@ -1,3 +1,4 @@
+import type { Usage } from "./apis/wire-api.js";
 import type { StormjibOptions } from "./config/options.js";
 import { optionsSchema } from "./config/schema.js";
 import { validate } from "./config/validate.js";
@@ -5,6 +6,8 @@ import { systemClock } from "./core/clock.js";
 import { createFetch } from "./fetch/fetch.js";
 import { Engine } from "./llm/engine.js";
 import type { EngineEvents } from "./llm/records.js";
+import { type ChargeOptions, charge } from "./spend/charge.js";
+import { type Spend, type SpendOptions, spendReport } from "./spend/report.js";
 
 export type { Usage } from "./apis/wire-api.js";
 export type { Duration } from "./config/duration.js";
@@ -30,18 +33,41 @@ export {
   type RunOptions,
   retry,
 } from "./policy/policy.js";
+export type { ChargeOptions } from "./spend/charge.js";
+export type { BudgetStatus, ChargeSummary, Spend, SpendOptions, SpendTotals } from "./spend/report.js";
 
 export interface Stormjib {
   /** Give this to an SDK. It rejects only on the caller's abort, or where `fetch` would refuse the arguments. */
   readonly fetch: typeof fetch;
   /** Returns a function that unsubscribes. */
   on<Name extends keyof EngineEvents>(name: Name, listener: (event: EngineEvents[Name]) => unknown): () => void;
-  /** Flushes what is pending. Idle connections belong to the runtime's pool, and keep no process alive. */
+  /** What has been spent today, and how each budget stands. */
+  spend(options?: SpendOptions): Promise<Spend>;
+  /** Prices and books a call that was made some other way. The cost is `null` where the price is unknown. */
+  charge(model: string, usage: Partial<Usage>, options?: ChargeOptions): Promise<{ costUsd: number | null }>;
+  /** Resolves once all that has been spent is in the store. Await it before a serverless function returns. */
+  flush(): Promise<void>;
+  /** Flushes, and lets go of the store. Idle connections belong to the runtime's pool, and keep no process alive. */
   close(): Promise<void>;
 }
 
 /** Throws a `StormjibError` that names the path of any unknown key or bad value. */
 export function createStormjib(options: StormjibOptions = {}): Stormjib {
   const engine = new Engine(validate(optionsSchema, options), systemClock);
-  return { fetch: createFetch(engine), on: engine.events.on, close: () => engine.close() };
+  const { ledger } = engine;
+  return {
+    fetch: createFetch(engine),
+    on: engine.events.on,
+    async spend(options) {
+      // So that a charge made a moment ago, which waits for the same, is in the report.
+      await engine.loading;
+      return spendReport(ledger, options);
+    },
+    charge: (model, usage, options) => charge(ledger, model, usage, options),
+    async flush() {
+      await engine.loading;
+      await ledger.store.flush();
+    },
+    close: () => engine.close(),
+  };
 }

@@ -14,7 +14,8 @@ const AZURE = { apiVersion: "2025-04-01-preview", apiKey: "secret" };
 const once = { maxRetries: 0 };
 
 const createMessage = (client, body, stream) => client.messages.create({ ...body, stream });
-const createCompletion = (client, body, stream) => client.chat.completions.create({ ...body, stream });
+const createCompletion = (client, body, stream) =>
+  client.chat.completions.create({ ...body, stream, ...(stream && { stream_options: { include_usage: true } }) });
 const createResponse = (client, body, stream) => client.responses.create({ ...body, stream });
 const generate = ({ models }, body, stream) =>
   stream ? models.generateContentStream(body) : models.generateContent(body);

@@ -19,6 +19,8 @@ export interface Host {
   readonly keyVariables: readonly string[];
   /** It speaks another's API, and knows only the common part of it. */
   readonly compatible?: boolean;
+  /** The price catalogue's name for the host, where that is not its API's vendor. */
+  readonly priceList?: string;
   /** Best first. */
   apis(model: string): readonly WireApi[];
   /** Where a request goes, under the base URL. */

@@ -37,6 +37,7 @@ const azure: Host = {
   ...plainHost("", [chat, responses, embeddings], "api-key"),
   requires: () => ["baseUrl"],
   defaultBaseUrl: () => undefined,
+  priceList: "azure",
   keyVariables: ["AZURE_OPENAI_API_KEY"],
   locate(api, inquiry, { baseUrl = "", apiVersion }) {
     const address = api.address(inquiry);
@@ -52,6 +53,7 @@ const bedrock: Host = {
   ...plainHost("", [messages]),
   requires: ({ baseUrl }) => (baseUrl ? [] : ["region"]),
   defaultBaseUrl: ({ region }) => region && `https://bedrock-mantle.${region}.api.aws/anthropic`,
+  priceList: "aws",
   keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"],
 };
 
@@ -62,6 +64,7 @@ const vertex: Host = {
     if (region === "us" || region === "eu") return `https://aiplatform.${region}.rep.googleapis.com/v1`;
     return `https://${region === "global" ? "" : `${region}-`}aiplatform.googleapis.com/v1`;
   },
+  priceList: "google",
   keyVariables: [],
   apis: (model) => [model.startsWith("claude") ? messages : generateContent],
   locate(api, inquiry, { project, region }) {

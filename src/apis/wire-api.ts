@@ -10,23 +10,52 @@ export interface Usage {
   readonly reasoningTokens: number;
 }
 
+/** What bears on an answer's price, beyond its `Usage`. Token counts here are parts of those there. */
+export interface Billing {
+  /** Absent for the standard one. */
+  readonly tier?: string | undefined;
+  /** A factor on the price of tokens. */
+  readonly surcharge?: number | undefined;
+  readonly webSearches?: number;
+  readonly longCacheWriteTokens?: number;
+  readonly audioInputTokens?: number;
+  readonly audioOutputTokens?: number;
+  readonly imageOutputTokens?: number;
+}
+
+/** What a request says about how much it may use. */
+export interface Demand extends Pick<Billing, "tier" | "surcharge"> {
+  /** For each choice. Absent where the request sets none. */
+  readonly outputCap: number | undefined;
+  /** What this API calls that. */
+  readonly capName: string;
+  readonly choices: number;
+  readonly cacheWrite: "none" | "short" | "long";
+  /** The most that this model counts for one image. */
+  readonly imageTokens: number;
+}
+
 /** What a provider has said about its answer. */
 export interface AnswerFacts {
   readonly usage: Usage | undefined;
   readonly model: string | undefined;
   /** In the API's own words. */
   readonly stopReason: string | undefined;
+  readonly billing: Billing;
+  /** The provider is still at work, out of our sight. */
+  readonly goesOn?: boolean;
 }
 
 /**
  * What one stream event means.
  * - `quiet`: an opening event, a ping or bookkeeping. It commits nobody to this answer.
  * - `content`: part of the answer.
+ * - `usage`: nothing but the usage that was asked for.
  * - `last`: nothing follows.
  * - `error`: the provider reports a failure.
  * - `malformed`: not an event of this API.
  */
-export type EventKind = "quiet" | "content" | "last" | "error" | "malformed";
+export type EventKind = "quiet" | "content" | "usage" | "last" | "error" | "malformed";
 
 /** Follows one answer's stream. */
 export interface StreamReader {
@@ -35,7 +64,7 @@ export interface StreamReader {
   /** The API's proof of a whole answer has arrived. */
   readonly complete: boolean;
   facts(): AnswerFacts;
-  /** Once there has been content, an event that this matches need not be read. See `plain-deltas.ts`. */
+  /** Once there has been content, an event that this matches need not be read. It captures the text. See `plain-deltas.ts`. */
   readonly plainDelta?: RegExp | undefined;
 }
 
@@ -48,6 +77,8 @@ export interface PlainError {
 
 /** What the wire APIs of one vendor share. */
 export interface Vendor {
+  /** The price catalogue's name for the vendor. */
+  readonly priceList: string;
   readonly errors: ErrorDialect;
   /** Whether a request to some other path is meant for this vendor. */
   recognises(headers: HeaderMap): boolean;
@@ -99,6 +130,9 @@ export interface WireApi {
   hasSideEffects(body: JsonObject): boolean;
   /** The request refers to something stored in one account, which no other could find. */
   usesStoredState(body: JsonObject, source: string): boolean;
+  demand(body: JsonObject, source: string, model: string): Demand;
+  /** Where a stream reports usage only on request: how to ask, and how to stop asking. */
+  readonly usageRequest?: { isMade(body: JsonObject): boolean; readonly make: JsonObject; readonly drop: JsonObject };
 
   /** The error that a 200's body or a stream event holds, as this API's error body. */
   errorIn(body: unknown): unknown;

@@ -38,3 +38,13 @@ export function guards(...layers: readonly GuardConfig[]): Guards {
     limits: { concurrency, queue },
   };
 }
+
+export type Allowance = Required<NonNullable<Config["allowance"]>>;
+
+export function allowance({
+  outputTokens = 8192,
+  inputTokens = 50_000,
+  webSearches = 5,
+}: Config["allowance"] = {}): Allowance {
+  return { outputTokens, inputTokens, webSearches };
+}

@@ -95,6 +95,43 @@ export interface StreamOptions {
   recover?: "fail" | "buffer" | "continue";
 }
 
+/** USD for a million tokens. */
+export interface PriceOptions {
+  input: number;
+  output: number;
+  /** Default: `input`. */
+  cacheRead?: number;
+  /** Default: `input`. */
+  cacheWrite?: number;
+  /** For a cache that lasts an hour. Default: 1.6 times `cacheWrite`. */
+  cacheWrite1h?: number;
+  /** USD for a thousand searches. Default 10. */
+  webSearch?: number;
+}
+
+export interface BudgetOptions {
+  usd: number;
+  per: "day" | "month" | "total";
+  /** Gives every tenant a budget of this size. Default: one for everyone. */
+  each?: "tenant";
+  /** Limits this tenant alone, in place of an `each` budget for the same period. */
+  tenant?: string;
+  /** Only reports, and refuses nothing. Default `false`. */
+  soft?: boolean;
+  /** What errors and reports call it. Default: a description, such as "$100.00 a day". */
+  name?: string;
+}
+
+/** What is reserved under a budget where a request does not bound its own cost. */
+export interface AllowanceOptions {
+  /** For a request with no output cap. Default 8,192. */
+  outputTokens?: number;
+  /** For each document, and for server tools and for stored state. Default 50,000. */
+  inputTokens?: number;
+  /** For a request with server tools. Default 5. */
+  webSearches?: number;
+}
+
 export interface StormjibOptions extends GuardOptions {
   retry?: RetryOptions;
   stream?: StreamOptions;
@@ -104,6 +141,14 @@ export interface StormjibOptions extends GuardOptions {
   providers?: Record<string, ProviderOptions>;
   /** From a requested model to its targets, best first. A nested list is a pool of equals. */
   routes?: Record<string, readonly (RouteTarget | readonly RouteTarget[])[]>;
+  /** By `model`, `provider/model` or `model@tier`. These win over the built-in prices. */
+  prices?: Record<string, PriceOptions>;
+  budgets?: readonly BudgetOptions[];
+  allowance?: AllowanceOptions;
+  /** Where days and months turn over, such as `"Europe/Oslo"`. Default UTC. */
+  timeZone?: string;
+  /** Where spend is kept: `"memory"`, a folder or a `redis://` URL. Default: `.stormjib` with a budget, else memory. */
+  store?: string;
   /** Sends requests in place of the built-in transport. */
   fetch?: typeof fetch;
 }

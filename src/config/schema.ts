@@ -1,16 +1,19 @@
 import * as v from "valibot";
 import { API_NAMES, type TokenSource } from "./options.js";
 import {
+  amount,
   callback,
   count,
   duration,
   finiteDuration,
+  flag,
   isPlainObject,
   oneOf,
   section,
   table,
   text,
   timeout,
+  wholeNumber,
 } from "./validate.js";
 
 export const retryEntries = {
@@ -82,6 +85,37 @@ function listOf<Item extends v.GenericSchema>(item: Item) {
 const pool = listOf(target);
 const route = listOf(v.lazy((input) => (Array.isArray(input) ? pool : target)));
 
+const usd = amount(1_000_000);
+const price = v.pipe(
+  section({ input: usd, output: usd, cacheRead: usd, cacheWrite: usd, cacheWrite1h: usd, webSearch: usd }),
+  v.check(
+    ({ input, output }) => input !== undefined && output !== undefined,
+    "needs input and output, in USD per million tokens",
+  ),
+);
+
+// Past nine million dollars, a sum of nanodollars is no longer exact.
+const budget = v.pipe(
+  section({
+    usd: amount(9_000_000),
+    per: oneOf(["day", "month", "total"]),
+    each: oneOf(["tenant"]),
+    tenant: text,
+    soft: flag,
+    name: text,
+  }),
+  v.check(({ usd, per }) => usd !== undefined && per !== undefined, "needs usd, and per: day, month or total"),
+  v.check(({ each, tenant }) => each === undefined || tenant === undefined, "may have each or tenant, but not both"),
+);
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
 export const optionsSchema = section({
   retry: section(retryEntries),
   ...guardEntries,
@@ -89,6 +123,11 @@ export const optionsSchema = section({
   hedge: v.lazy((input) => (typeof input === "boolean" ? v.boolean() : finiteDuration)),
   providers: table(provider),
   routes: table(route),
+  prices: table(price),
+  budgets: v.array(budget, "must be a list"),
+  allowance: section({ outputTokens: wholeNumber, inputTokens: wholeNumber, webSearches: wholeNumber }),
+  timeZone: v.pipe(text, v.check(isTimeZone, 'must be a time zone, such as "Europe/Oslo"')),
+  store: text,
   fetch: callback<typeof fetch>(),
 });
 

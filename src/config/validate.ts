@@ -33,6 +33,16 @@ export function count(least: number) {
   );
 }
 
+export const wholeNumber = v.pipe(count(0), v.finite("must be finite"));
+export const flag = v.boolean("must be true or false");
+
+export function amount(most: number) {
+  return v.custom<number>(
+    (value) => typeof value === "number" && value >= 0 && value <= most,
+    (issue) => `must be a number from 0 to ${most}, not ${issue.received}`,
+  );
+}
+
 function milliseconds(accepts: (ms: number) => boolean, what: string) {
   const toMs = (value: unknown) =>
     (typeof value === "string" || typeof value === "number" ? parseDuration(value) : undefined) ?? Number.NaN;

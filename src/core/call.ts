@@ -77,6 +77,7 @@ export class Call<T extends Target, O extends Outcome>
   }
 
   reconsider(now: number): void {
+    if (this.#running > 0 || this.#ending) return;
     this.#stopWaiting(now);
     this.#choose(now);
   }
@@ -93,6 +94,21 @@ export class Call<T extends Target, O extends Outcome>
   }
 
   conclude(attempt: Attempt<T, O>, outcome: O, now: number): void {
+    if (outcome.withdrawn) this.#withdraw(attempt, outcome, now);
+    else this.#learn(attempt, outcome, now);
+    attempt.target.gate.admitWaiting(now);
+  }
+
+  #withdraw(attempt: Attempt<T, O>, outcome: O, now: number): void {
+    attempt.target.gate.leave(attempt, outcome, now);
+    this.attempts = this.attempts.filter((other) => other !== attempt);
+    if (outcome.withdrawn === "skip") attempt.ticket.standing = "ruledOut";
+    if (--this.#running > 0) return;
+    if (outcome.withdrawn === "wait" && !this.#ending) this.setAlarm(this.#waitUntil(), now, true);
+    else this.#carryOn(now);
+  }
+
+  #learn(attempt: Attempt<T, O>, outcome: O, now: number): void {
     const { ticket } = attempt;
     const { gate } = ticket.target;
     const failed = outcome.verdict !== "ok";
@@ -115,24 +131,23 @@ export class Call<T extends Target, O extends Outcome>
     if (--this.#running === 0) this.#carryOn(now);
 
     if (wentDown) gate.stir(now);
-    gate.admitWaiting(now);
   }
 
   #carryOn(now: number): void {
     if (this.last?.outcome?.verdict === "ok") this.#finish(SETTLED);
-    else if (this.#ending || !this.#ledger?.allowsAnother) this.#finish(this.#ending ?? SETTLED);
+    else if (this.#ending || this.#ledger?.allowsAnother === false) this.#finish(this.#ending ?? SETTLED);
     else this.#choose(now);
   }
 
   #choose(now: number): void {
-    const { retry, timeoutMs, waitLimitMs = Infinity } = this.#terms;
+    const { retry } = this.#terms;
     const waitedMs = this.last ? this.attempts.reduce((sum, { waitMs }) => sum + waitMs, 0) : 0;
     const horizon: Horizon = {
       now,
       // Rounded, so that a sliver left by floating point does not count as time to wait.
       switchAt: now + Math.round(retry.switchAfterMs - waitedMs - (now - this.#waitingSince())),
       patienceEndsAt: now + Math.round(retry.maxWaitMs - this.#stalledMs),
-      waitUntil: this.startedAt + Math.min(timeoutMs, waitLimitMs),
+      waitUntil: this.#waitUntil(),
     };
     let tickets = shortlist(this.#tickets, horizon);
     while (!this.#vet(tickets)) tickets = shortlist(this.#tickets, horizon);
@@ -186,6 +201,10 @@ export class Call<T extends Target, O extends Outcome>
       gate.dequeue(ticket, now);
     }
     if (since !== undefined) this.#stalledMs += now - since;
+  }
+
+  #waitUntil(): number {
+    return this.startedAt + Math.min(this.#terms.timeoutMs, this.#terms.waitLimitMs ?? Infinity);
   }
 
   #waitingSince(): number {

@@ -21,6 +21,8 @@ export interface Outcome {
   readonly unknownAddress?: boolean | undefined;
   /** The request has been changed to suit this target, which deserves another attempt at once. */
   readonly amended?: boolean | undefined;
+  /** Nothing was sent, so this was no attempt. The call is to `skip` the target, or `wait` to be asked to reconsider. */
+  readonly withdrawn?: "skip" | "wait" | undefined;
   /** Another attempt is ruled out: on this target, or anywhere. */
   readonly final?: "target" | "call" | undefined;
 }

@@ -18,6 +18,7 @@ export function createFetch(engine: Engine): typeof fetch {
   return async (input, init) => {
     if (init && OUTBOUND in init) return underlying(input, init);
     const args = readCommonArguments(input, init) ?? (await readAnyArguments(input, init));
+    if (engine.loading) await engine.loading;
     return args ? run(args) : underlying(input, init);
   };
 }

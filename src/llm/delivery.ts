@@ -28,6 +28,8 @@ export interface Source {
   readonly number: number;
   /** The hints that were left out of its request. */
   readonly dropped?: readonly string[] | undefined;
+  /** Of the whole call, where that is over and priced. */
+  readonly costUsd?: number | null;
 }
 
 /** How long a stream is held before it gets headers, and then a keep-alive, to show proxies that it lives. */
@@ -144,9 +146,10 @@ export class Delivery implements AlarmOwner {
     return { status: 200, statusText: "OK", headers: { ...STREAM_HEADERS, "x-stormjib-call-id": this.#callId } };
   }
 
-  #stamp(head: HttpHead, { target, number, dropped }: Source): HttpHead {
+  #stamp(head: HttpHead, { target, number, dropped, costUsd }: Source): HttpHead {
     head.headers["x-stormjib-call-id"] = this.#callId;
     head.headers["x-stormjib-target"] = headerSafe(target.name);
+    if (typeof costUsd === "number") head.headers["x-stormjib-cost-usd"] = costUsd.toFixed(9).replace(/\.?0+$/, "");
     if (dropped?.length) head.headers["x-stormjib-dropped"] = headerSafe(dropped.join(", "));
     head.headers["x-stormjib-attempts"] = String(number);
     return head;

@@ -3,6 +3,8 @@ import type { JsonObject } from "../apis/json.js";
 import type { Codec, Destination } from "../apis/neutral/codec.js";
 import type { Prompt } from "../apis/neutral/prompt.js";
 import type { WireApi } from "../apis/wire-api.js";
+import type { Gate } from "../core/gate.js";
+import { decode } from "./bytes.js";
 import { merge, patchJson } from "./json-patch.js";
 import type { LlmOutcome } from "./outcome.js";
 import type { Inference, LlmRequest } from "./request.js";
@@ -19,12 +21,22 @@ export interface Draft extends Body {
   readonly api: WireApi;
   readonly model: string;
   /** For a translated request, the headers that its API wants. */
-  readonly headers?: Readonly<Record<string, string>>;
+  readonly headers?: Readonly<Record<string, string>> | undefined;
+  /** It says something else than the caller did, so a refusal of it may be our fault. */
+  readonly isReworded: boolean;
+  /** It asks for usage, and the caller did not. */
+  readonly asksUsage: boolean;
   /** The hints that were left out. */
   readonly dropped: readonly string[];
 }
 
+type Wording = Pick<Draft, "body" | "source" | "headers" | "dropped">;
+
 const NONE: readonly string[] = Object.freeze([]);
+const USAGE_REFUSED =
+  /stream_options|include_usage|un(known|recogni[sz]ed|expected|supported) \w* ?(field|argument|param|key|propert)|extra.(input|field|forbid)|additional propert/i;
+/** The targets, by their gates, that have refused a request for usage in so many words. */
+const refuseUsage = new WeakSet<Gate>();
 const SIGNATURE_REFUSED = /signature|encrypted.content|thinking.{0,40}block|Item with id 'rs_/i;
 
 export function patched(from: Body, patch: JsonObject | undefined): Body {
@@ -55,15 +67,17 @@ export class Drafts {
   /** `undefined`, with the reason in `skipped`, where the request cannot be carried faithfully. */
   for(target: LlmTarget): Draft | undefined {
     try {
-      const draft =
-        this.#drafts.get(target) ??
-        (target.api === this.#inference.api ? this.#adapt(target) : this.#translate(target));
+      const draft = this.#drafts.get(target) ?? this.#write(target);
       this.#drafts.set(target, draft);
       return draft;
     } catch (error) {
-      this.skipped = [...this.skipped, { target: target.name, reason: (error as Error).message }];
+      this.skip(target, (error as Error).message);
       return undefined;
     }
+  }
+
+  skip(target: LlmTarget, reason: string): void {
+    this.skipped = [...this.skipped, { target: target.name, reason }];
   }
 
   /** From now on every target is asked the caller's request with this patch. */
@@ -74,19 +88,39 @@ export class Drafts {
   }
 
   /** Changes a target's draft to meet its objection, where that keeps the meaning. Returns whether it did. */
-  amend(target: LlmTarget, { reason, message = "" }: LlmOutcome): boolean {
+  amend(target: LlmTarget, { reason, reply }: LlmOutcome): boolean {
     const draft = this.#drafts.get(target);
+    if (!draft || !reply || (reason !== "bad_request" && reason !== "unsupported")) return false;
+    const objection = decode(reply.body);
+    if (draft.asksUsage && USAGE_REFUSED.test(objection)) {
+      if (/stream_options|include_usage/.test(objection)) refuseUsage.add(target.gate);
+      this.#drafts.set(target, { ...draft, ...patched(draft, draft.api.usageRequest?.drop), asksUsage: false });
+      return true;
+    }
     // Along a route, an earlier turn may have been answered, and signed, by any other target.
-    const isRefused = target.stop && reason === "bad_request" && SIGNATURE_REFUSED.test(message);
-    const patch = draft && isRefused ? codecOf(draft.api)?.withoutSignatures(draft.body) : undefined;
-    const amended = draft && patched(draft, patch);
-    if (!draft || !amended || amended === draft) return false;
-    this.#drafts.set(target, { ...draft, ...amended, dropped: [...draft.dropped, "thinking"] });
+    const isSigned = target.stop && SIGNATURE_REFUSED.test(objection);
+    const unsigned = patched(draft, isSigned ? codecOf(draft.api)?.withoutSignatures(draft.body) : undefined);
+    if (unsigned === draft) return false;
+    this.#drafts.set(target, { ...draft, ...unsigned, isReworded: true, dropped: [...draft.dropped, "thinking"] });
     return true;
   }
 
+  #write(target: LlmTarget): Draft {
+    const api = target.api as WireApi;
+    const isTranslated = api !== this.#inference.api;
+    const worded = isTranslated ? this.#translate(target) : this.#adapt(target);
+    const plain = patched(worded, target.stop?.params);
+    const asking = this.#inference.stream ? api.usageRequest : undefined;
+    const wantsUsage = asking !== undefined && (isTranslated || !asking.isMade(plain.body));
+    const asksUsage = wantsUsage && !refuseUsage.has(target.gate);
+    const { body, source } = patched(plain, asksUsage ? asking.make : wantsUsage ? asking.drop : undefined);
+    const isReworded = plain.source !== this.#inference.source;
+    const model = target.stop?.model ?? this.#inference.model;
+    return { api, model, body, source, headers: worded.headers, dropped: worded.dropped, isReworded, asksUsage };
+  }
+
   /** In the caller's own API the bytes stay as they are, unless this model would refuse them. */
-  #adapt(target: LlmTarget): Draft {
+  #adapt(target: LlmTarget): Wording {
     const { api, model } = this.#inference;
     const codec = codecOf(api);
     let request = patched(this.#base, codec?.repairHistory?.(this.#base.body, this.#base.source));
@@ -98,15 +132,13 @@ export class Drafts {
       request = patched(request, fit.patch);
       dropped = unsigned ? ["thinking", ...fit.dropped] : fit.dropped;
     }
-    return { api, model: target.stop?.model ?? model, body: request.body, source: request.source, dropped };
+    return { body: request.body, source: request.source, dropped };
   }
 
-  #translate(target: LlmTarget): Draft {
-    const api = target.api as WireApi;
+  #translate(target: LlmTarget): Wording {
     this.#prompt ??= (codecOf(this.#inference.api) as Codec).readRequest(this.#base.body, this.#request.http.headers);
-    const to = this.#destination(target);
-    const { body, headers, dropped } = (codecOf(api) as Codec).writeRequest(this.#prompt, to);
-    return { api, model: to.model, body, source: JSON.stringify(body), headers, dropped };
+    const written = (codecOf(target.api as WireApi) as Codec).writeRequest(this.#prompt, this.#destination(target));
+    return { ...written, source: JSON.stringify(written.body) };
   }
 
   #destination({ stop }: LlmTarget): Destination {

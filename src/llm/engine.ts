@@ -1,9 +1,11 @@
-import { retrySettings } from "../config/defaults.js";
+import { type Allowance, allowance, retrySettings } from "../config/defaults.js";
 import type { Config } from "../config/schema.js";
 import type { Clock } from "../core/clock.js";
 import { Emitter } from "../core/emitter.js";
 import { HedgeBudget, Hedging } from "../core/hedging.js";
 import type { RetrySettings } from "../core/settings.js";
+import { Ledger } from "../spend/ledger.js";
+import { loadPrices } from "../spend/prices.js";
 import { createTransport } from "../transport/index.js";
 import type { HttpRequest, Transport } from "../transport/transport.js";
 import type { Responder } from "./delivery.js";
@@ -20,6 +22,8 @@ export interface EngineParts {
   readonly recover: "fail" | "buffer" | "continue";
   /** Streams and whole answers reach their first content at very different times. */
   readonly hedging: { readonly stream: Hedging; readonly whole: Hedging } | undefined;
+  readonly ledger: Ledger;
+  readonly allowance: Allowance;
   readonly gates: Gates;
   readonly router: Router;
   readonly transport: Transport;
@@ -29,6 +33,7 @@ export interface EngineParts {
 /** What stands behind every door. */
 export class Engine {
   readonly events = new Emitter<EngineEvents>();
+  readonly ledger: Ledger;
   readonly #parts: EngineParts;
 
   constructor(config: Config, clock: Clock, transport = createTransport(config.fetch)) {
@@ -36,6 +41,9 @@ export class Engine {
     const gates = new Gates(clock, (event) => events.emit("health", event));
     const recover = config.stream?.recover ?? "fail";
     const retry = retrySettings(config.retry);
+    const router = new Router(config, gates);
+    // Last, so that no folder is made for options that are refused.
+    this.ledger = new Ledger(config, clock);
     this.#parts = {
       clock,
       // Recovering from a cut stream is the point of these modes, so it gets more room.
@@ -43,10 +51,17 @@ export class Engine {
       recover,
       hedging: hedgingFor(config.hedge),
       gates,
-      router: new Router(config, gates),
+      router,
+      ledger: this.ledger,
+      allowance: allowance(config.allowance),
       transport,
       events,
     };
+  }
+
+  /** What a door must wait for before it makes a call, if anything. */
+  get loading(): Promise<void> | undefined {
+    return loadPrices();
   }
 
   /** A call that has yet to `start`. */
@@ -54,8 +69,8 @@ export class Engine {
     return new LlmCall(new LlmRequest(request), responder, signal, this.#parts);
   }
 
-  close(): Promise<void> {
-    return this.#parts.transport.close();
+  async close(): Promise<void> {
+    await Promise.all([this.#parts.transport.close(), this.ledger.store.close()]);
   }
 }
 

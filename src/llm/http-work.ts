@@ -5,12 +5,13 @@ import type { Work } from "../core/attempt.js";
 import type { Clock } from "../core/clock.js";
 import { explain } from "../core/errors.js";
 import { type Interruption, interrupted } from "../core/outcome.js";
+import type { Hold } from "../store/store.js";
 import type { Exchange, HttpHead, Receiver } from "../transport/transport.js";
 import type { BodyReader, Outlet } from "./body-reader.js";
 import type { Source } from "./delivery.js";
 import type { Draft } from "./drafts.js";
 import type { CallContext } from "./llm-call.js";
-import { networkFailure, tokenFailure } from "./network-failure.js";
+import { networkFailure, tokenFrom } from "./network-failure.js";
 import { outbound } from "./outbound.js";
 import type { LlmAttempt, LlmOutcome } from "./outcome.js";
 import { answerReader } from "./readers.js";
@@ -19,6 +20,8 @@ import { ErrorReader } from "./whole-body.js";
 
 /** How long a body may take to end once its meaning is known. Ending by itself keeps its connection fit for reuse. */
 const LINGER_MS = 1000;
+/** A request that fails after this long was probably being worked on. */
+const PROBABLY_RUNNING_MS = 10_000;
 
 /** One HTTP request to one target, as an attempt of the loop. */
 export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner {
@@ -26,6 +29,7 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
   readonly #context: CallContext;
   readonly #draft: Draft | undefined;
   #key = "";
+  #hold: Hold | undefined;
   #exchange: Exchange | undefined;
   #head: HttpHead | undefined;
   #reader: BodyReader | undefined;
@@ -45,8 +49,8 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
 
   start(): void {
     const { credential } = this.attempt.target;
-    if (typeof credential === "string") this.#send(credential);
-    else void this.#sendWithToken(credential);
+    if (typeof credential === "string" && !this.#context.tab?.isBudgeted) this.#send(credential);
+    else void this.#prepareAndSend(credential);
   }
 
   stop(interruption: Interruption): LlmOutcome {
@@ -125,14 +129,23 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
     this.attempt.interrupt({ kind: "timeout", timeout: "idle", afterMs: LINGER_MS });
   }
 
-  async #sendWithToken(source: TokenSource): Promise<void> {
-    try {
-      const token = await source();
-      if (typeof token !== "string" || !/^[\x21-\x7e]+$/.test(token)) throw new TypeError("Not a token.");
-      if (!this.attempt.outcome) this.#send(token);
-    } catch (error) {
-      if (!this.attempt.outcome) this.attempt.settle(tokenFailure(this.attempt.target.name, error));
+  async #prepareAndSend(credential: string | TokenSource): Promise<void> {
+    const { attempt } = this;
+    const { tab, drafts } = this.#context;
+    const key = typeof credential === "string" ? credential : await tokenFrom(credential, attempt.target.name);
+    if (typeof key !== "string") return attempt.settle(key);
+    const clearance =
+      tab?.isBudgeted && this.#draft && !attempt.outcome
+        ? await tab.reserve(attempt, this.#draft)
+        : { hold: undefined };
+    if (clearance === "wait") return attempt.settle({ verdict: "unfit", withdrawn: "wait" });
+    if (!("hold" in clearance)) {
+      drafts?.skip(attempt.target, clearance.message);
+      return attempt.settle({ verdict: "unfit", withdrawn: "skip" });
     }
+    this.#hold = clearance.hold;
+    if (!attempt.outcome) this.#send(key);
+    else if (clearance.hold) tab?.release(clearance.hold);
   }
 
   #send(key: string): void {
@@ -181,13 +194,23 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
   }
 
   #complete(outcome: LlmOutcome): LlmOutcome {
+    const { attempt } = this;
+    const { verdict, reply, facts } = outcome;
+    const draft = this.#draft;
     const status = this.#head?.status;
-    const dropped = this.#draft?.dropped;
     const requestId = this.#head && requestIdIn(this.#head.headers);
-    if (outcome.verdict === "ok")
-      return { verdict: "ok", reply: outcome.reply, facts: outcome.facts, status, requestId, dropped };
     const mayHaveRun = !outcome.refused || this.#exchange?.wasActedOn === true;
+    const isSlowFailure =
+      verdict !== "ok" && mayHaveRun && this.clock.now() - attempt.trial.startedAt >= PROBABLY_RUNNING_MS;
+    const judged = isSlowFailure ? { ...outcome, billed: true } : outcome;
+    const bill = draft && this.#context.tab?.settle(attempt, draft, judged, this.#hold);
+    if (verdict === "ok") return { verdict, reply, facts, bill, status, requestId, dropped: draft?.dropped };
     const circumstances = { committed: this.#committed, mayHaveRun, key: this.#key };
-    return weigh({ ...outcome, status, requestId, dropped }, this.attempt, circumstances, this.#context);
+    return weigh(
+      { ...judged, bill, status, requestId, dropped: draft?.dropped },
+      attempt,
+      circumstances,
+      this.#context,
+    );
   }
 }

@@ -12,9 +12,10 @@ import type { EngineParts } from "./engine.js";
 import { HttpWork } from "./http-work.js";
 import { lastWord } from "./last-word.js";
 import type { LlmAttempt, LlmOutcome } from "./outcome.js";
-import { attemptRecord, type EngineEvents } from "./records.js";
+import { attemptRecord, costOf, type EngineEvents } from "./records.js";
 import type { LlmRequest } from "./request.js";
 import type { Itinerary, LlmTarget } from "./router.js";
+import { Tab } from "./tab.js";
 import { waitLimitMs } from "./timeouts.js";
 
 /** What the attempts of one call share. */
@@ -26,6 +27,7 @@ export interface CallContext {
   readonly drafts: Drafts | undefined;
   /** Absent unless a broken stream may be continued. */
   readonly continuation: Continuation | undefined;
+  readonly tab: Tab | undefined;
   readonly attemptCount: number;
   /** The latest attempt that the caller has heard from. */
   speaker: HttpWork | undefined;
@@ -40,6 +42,7 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
   readonly delivery: Delivery;
   readonly drafts: Drafts | undefined;
   readonly continuation: Continuation | undefined;
+  readonly tab: Tab | undefined;
   speaker: HttpWork | undefined;
 
   readonly #id = crypto.randomUUID();
@@ -59,6 +62,7 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
     this.drafts = inference && new Drafts(request, inference, this.#itinerary);
     const codec = parts.recover === "continue" && inference?.stream ? codecOf(inference.api) : undefined;
     this.continuation = codec && inference && new Continuation(codec, inference.body);
+    this.tab = inference && new Tab(this.#id, request, parts, () => this.#call.reconsider(clock.now()));
     const terms = {
       clock,
       retry,
@@ -107,6 +111,7 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
 
   finish(ending: Ending): void {
     const { attempts, last } = this.#call;
+    this.tab?.close();
     if (ending.kind === "abort") {
       this.delivery.abandon(ending.reason);
       this.#record(ending, last);
@@ -115,7 +120,13 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
       this.#record(ending, last);
     } else if (!last && ending.kind === "settled") {
       const reasons = this.drafts?.skipped.map(({ target, reason }) => `${target}: ${reason}`).join("; ");
-      this.#refuse({ status: 400, code: "no_target", message: `No target can take this request (${reasons}).` });
+      this.#refuse(
+        this.tab?.refusal ?? {
+          status: 400,
+          code: "no_target",
+          message: `No target can take this request (${reasons}).`,
+        },
+      );
     } else {
       const isDecisive =
         last?.outcome?.final === "call" || (ending.kind === "settled" && last?.outcome?.verdict === "caller");
@@ -135,7 +146,12 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
   }
 
   #source(attempt: LlmAttempt | undefined): Source {
-    return { target: attempt?.target ?? this.#first, number: this.attemptCount, dropped: attempt?.outcome?.dropped };
+    return {
+      target: attempt?.target ?? this.#first,
+      number: this.attemptCount,
+      dropped: attempt?.outcome?.dropped,
+      costUsd: costOf(this.#call.attempts),
+    };
   }
 
   #record(ending: Ending, source: LlmAttempt | undefined, reason?: string): void {
@@ -158,7 +174,10 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
       status: this.delivery.status,
       reason,
       stopReason: facts?.stopReason,
-      usage: addUsage(outcome === "ok" ? this.continuation?.usage : undefined, facts?.usage) ?? NO_USAGE,
+      usage:
+        addUsage(outcome === "ok" ? this.continuation?.usage : undefined, source?.outcome?.bill?.usage) ?? NO_USAGE,
+      costUsd: costOf(attempts),
+      estimated: attempts.some((attempt) => attempt.outcome?.bill?.estimated),
       firstContentMs: contentAt === undefined ? undefined : contentAt - startedAt,
       durationMs: clock.now() - startedAt,
       attempts: attempts.map(attemptRecord),

@@ -1,3 +1,4 @@
+import type { TokenSource } from "../config/options.js";
 import { describeNetworkError, networkFault } from "../transport/network-errors.js";
 import { RedirectError } from "../transport/redirects.js";
 import type { LlmOutcome } from "./outcome.js";
@@ -25,8 +26,15 @@ export function networkFailure(
   };
 }
 
-/** What the function threw stays out of the message, since it may quote a secret. */
-export function tokenFailure(target: string, error: unknown): LlmOutcome {
-  const message = `The apiKey function for ${target} gave no token (${error instanceof Error ? error.name : "it threw"}).`;
+/** A token, or the failure to get one. What the function threw stays out of the message, since it may quote a secret. */
+export async function tokenFrom(source: TokenSource, target: string): Promise<string | LlmOutcome> {
+  let cause = "not a token";
+  try {
+    const token = await source();
+    if (typeof token === "string" && /^[\x21-\x7e]+$/.test(token)) return token;
+  } catch (error) {
+    cause = error instanceof Error ? error.name : "it threw";
+  }
+  const message = `The apiKey function for ${target} gave no token (${cause}).`;
   return { verdict: "transient", reason: "no_token", refused: true, error: { status: 502, code: "no_token", message } };
 }

@@ -5,7 +5,6 @@ import {
   PORTABLE_QUERY,
   UNIVERSAL_HEADER,
 } from "../apis/index.js";
-import type { JsonObject } from "../apis/json.js";
 import { type HttpRequest, initElsewhere } from "../transport/transport.js";
 import type { Draft } from "./drafts.js";
 import { patchJson } from "./json-patch.js";
@@ -35,7 +34,7 @@ export function outbound(request: LlmRequest, target: LlmTarget, draft: Draft | 
   if (!draft || !inference) return http;
   if (!target.stop) return draft.source === inference.source ? http : { ...http, body: draft.source };
 
-  const { provider, model, params } = target.stop;
+  const { provider, model } = target.stop;
   const kinship = kinshipOf(request, target);
   const kept = filtered(Object.entries(http.headers), HEADER_FOLLOWS[kinship]);
   const headers = kinship === "none" ? { ...kept, "content-type": "application/json", ...draft.headers } : kept;
@@ -51,7 +50,7 @@ export function outbound(request: LlmRequest, target: LlmTarget, draft: Draft | 
     origin: provider.origin,
     path: provider.basePath + address.path + (search && `?${search}`),
     headers: overlaid(headers, { ...address.headers, ...authorization, ...provider.headers }),
-    body: patchJson(draft.source, draft.body, { ...address.patch, ...params } as JsonObject),
+    body: patchJson(draft.source, draft.body, address.patch),
     init: provider.origin === http.origin ? http.init : initElsewhere(http.init),
   };
 }

@@ -5,6 +5,7 @@ import type { Outcome } from "../core/outcome.js";
 import type { HttpHead } from "../transport/transport.js";
 import { encode } from "./bytes.js";
 import type { LlmTarget } from "./router.js";
+import type { Bill } from "./tab.js";
 
 /** A response, whole. */
 export interface Reply {
@@ -26,6 +27,10 @@ export interface LlmOutcome extends Outcome {
   /** The hints that were left out of the request. */
   readonly dropped?: readonly string[] | undefined;
   readonly facts?: AnswerFacts | undefined;
+  /** A guess at the tokens of output that arrived. */
+  readonly outputSeen?: number | undefined;
+  /** Absent for a request that passes through unread. */
+  readonly bill?: Bill | undefined;
   /** The provider certainly did not run the request. */
   readonly refused?: boolean | undefined;
 }

@@ -37,7 +37,7 @@ export function answerReader(
   if (continuation?.isUnderWay) relay = continuation.relay(theirs.decoder());
   else if (isTranslated) relay = new Relay(theirs.decoder(), callers.encoder(body), (event) => [named(event)]);
   return new StreamGuard(
-    { api: draft.api, request: draft.body, buffering: parts.recover === "buffer", relay },
+    { api: draft.api, request: draft.body, buffering: parts.recover === "buffer", relay, hidesUsage: draft.asksUsage },
     head,
     outlet,
   );

@@ -1,6 +1,7 @@
 import type { Usage } from "../apis/wire-api.js";
 import type { HealthEvent } from "../core/gate.js";
 import { type AttemptEvent, type AttemptSummary, type CallSummary, summarize } from "../core/records.js";
+import { toUsd } from "../spend/rates.js";
 import type { LlmAttempt } from "./outcome.js";
 import type { Skipped } from "./router.js";
 
@@ -9,8 +10,11 @@ export interface AttemptRecord extends AttemptSummary {
   readonly requestId: string | undefined;
   /** It was a rival to a slow attempt. */
   readonly hedge: boolean;
-  /** As far as the provider reported it. */
+  /** Absent where the provider did no work, or we never learned how much. */
   readonly usage: Usage | undefined;
+  /** `null` where the price is unknown. */
+  readonly costUsd: number | null;
+  readonly estimated: boolean;
 }
 
 /** What happened to one call. It holds no prompt, answer or key. */
@@ -30,8 +34,12 @@ export interface CallRecord extends CallSummary<AttemptRecord> {
   readonly reason: string | undefined;
   /** Why the model stopped, in the API's own words. */
   readonly stopReason: string | undefined;
-  /** Of the answer; zeros where the provider reported none. */
+  /** Of the answer, and zeros where there was none. */
   readonly usage: Usage;
+  /** Of all the attempts. `null` where a price is unknown, and for a request that was passed through. */
+  readonly costUsd: number | null;
+  /** Some of the usage or cost is our estimate. */
+  readonly estimated: boolean;
   /** From the start of the call, waits and failed attempts included. */
   readonly firstContentMs: number | undefined;
   readonly skipped: readonly Skipped[];
@@ -46,9 +54,22 @@ export interface EngineEvents {
 }
 
 export function attemptRecord(attempt: LlmAttempt): AttemptRecord {
+  const { requestId, bill } = attempt.outcome ?? {};
+  const costUsd = costOf([attempt]);
   return Object.assign(summarize(attempt), {
-    requestId: attempt.outcome?.requestId,
+    requestId,
     hedge: attempt.isHedge,
-    usage: attempt.outcome?.facts?.usage,
+    usage: bill?.usage,
+    costUsd,
+    estimated: bill?.estimated ?? false,
   });
+}
+
+export function costOf(attempts: readonly LlmAttempt[]): number | null {
+  let nanos = 0;
+  for (const { outcome, target } of attempts) {
+    if (!target.api || outcome?.bill?.nanos === null) return null;
+    nanos += outcome?.bill?.nanos ?? 0;
+  }
+  return toUsd(nanos);
 }

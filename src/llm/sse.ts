@@ -68,10 +68,17 @@ export class EventParser {
     this.#text = text;
   }
 
-  /** Steps over the events that a sticky pattern matches. */
-  skip(pattern: RegExp): void {
+  /** Where the next event begins in the text. */
+  get position(): number {
+    return this.#position;
+  }
+
+  /** Steps over the next event if a sticky pattern matches it, and gives what the pattern captured. */
+  skip(pattern: RegExp): string | undefined {
     pattern.lastIndex = this.#position;
-    while (pattern.test(this.#text)) this.#position = pattern.lastIndex;
+    const match = pattern.exec(this.#text);
+    if (match) this.#position = pattern.lastIndex;
+    return match?.[1];
   }
 
   next(): SseEvent | undefined {

@@ -1,5 +1,6 @@
 import { judgeError } from "../apis/index.js";
 import { type JsonObject, parseJson } from "../apis/json.js";
+import { likelyOutputTokens, tokensOfText } from "../apis/prompt-size.js";
 import type { EventKind, StreamReader, WireApi } from "../apis/wire-api.js";
 import type { HttpHead } from "../transport/transport.js";
 import type { BodyReader, Outlet } from "./body-reader.js";
@@ -15,6 +16,8 @@ export interface StreamTerms {
   /** As the target got it. */
   readonly request: JsonObject;
   readonly buffering: boolean;
+  /** Usage was asked for by us and not by the caller, whose code may not expect its event. */
+  readonly hidesUsage?: boolean | undefined;
   /** Rewrites the events. Without one, they pass byte for byte. */
   readonly relay?: Relay | undefined;
 }
@@ -32,6 +35,7 @@ export class StreamGuard implements BodyReader {
   readonly #held = new ByteQueue();
   #hasContent = false;
   #flowing = false;
+  #outputSeen = 0;
 
   constructor(terms: StreamTerms, head: HttpHead, outlet: Outlet) {
     this.#terms = terms;
@@ -56,24 +60,30 @@ export class StreamGuard implements BodyReader {
   cut(cause: LlmOutcome): LlmOutcome {
     // A last event may lack its blank line. One that was cut in two reads as malformed, but is the lesser fault.
     const outcome = this.#framer.heldBytes > 0 && cause.verdict !== "caller" ? this.data(BLANK_LINE) : undefined;
-    return outcome?.reason === "malformed" ? { ...cause, facts: outcome.facts } : (outcome ?? this.#conclude(cause));
+    return outcome?.reason === "malformed"
+      ? { ...cause, facts: outcome.facts, outputSeen: outcome.outputSeen }
+      : (outcome ?? this.#conclude(cause));
   }
 
   #scan(bytes: Uint8Array): LlmOutcome | undefined {
-    const { relay } = this.#terms;
+    const { relay, hidesUsage } = this.#terms;
     const text = decode(bytes);
     const parser = new EventParser(text);
     for (let event = this.#next(parser); event; event = this.#next(parser)) {
       const data = parseJson(event.data) ?? event.data;
       const kind = this.#kindOf(event, data);
-      const isSound = kind === "quiet" || kind === "content" || (kind === "last" && this.#reader.complete);
-      if (kind === "content") this.#onContent();
+      const isSound = kind === "last" ? this.#reader.complete : kind !== "error" && kind !== "malformed";
+      if (kind === "content") this.#onContent(data);
       const fault = isSound ? relay?.read(data, kind === "last") : this.#fault(kind, data);
       if (fault) {
         this.#pass(encode(relay?.take() ?? text.slice(0, event.start)));
         return this.#conclude(fault);
       }
       if (kind === "last") this.#onLast();
+      if (kind === "usage" && hidesUsage && !relay) {
+        this.#pass(bytes.subarray(0, bytes.length - encode(text.slice(event.start)).length));
+        return this.#scan(encode(text.slice(parser.position)));
+      }
     }
     this.#pass(relay ? encode(relay.take()) : bytes);
     return undefined;
@@ -81,11 +91,14 @@ export class StreamGuard implements BodyReader {
 
   #next(parser: EventParser): SseEvent | undefined {
     const plainDelta = this.#hasContent && !this.#terms.relay && this.#reader.plainDelta;
-    if (plainDelta) parser.skip(plainDelta);
+    for (let quoted = plainDelta && parser.skip(plainDelta); plainDelta && quoted; quoted = parser.skip(plainDelta)) {
+      this.#outputSeen += tokensOfText(quoted.length - 2);
+    }
     return parser.next();
   }
 
-  #onContent(): void {
+  #onContent(data: unknown): void {
+    this.#outputSeen += likelyOutputTokens(data);
     if (this.#hasContent) return;
     this.#hasContent = true;
     this.#flowing ||= !this.#terms.buffering;
@@ -121,13 +134,13 @@ export class StreamGuard implements BodyReader {
 
   /** Nothing that goes wrong after the proof of a whole answer can spoil it. */
   #conclude(fault: LlmOutcome): LlmOutcome {
-    const facts = this.#reader.facts();
-    if (!this.#reader.complete) return { ...fault, facts };
+    const seen = { facts: this.#reader.facts(), outputSeen: this.#outputSeen };
+    if (!this.#reader.complete) return { ...fault, ...seen };
     const { relay } = this.#terms;
     const lost = relay?.finish();
-    if (lost) return { ...lost, facts };
+    if (lost) return { ...lost, ...seen };
     if (relay) this.#held.push(encode(relay.take()));
     this.#release();
-    return { verdict: "ok", facts };
+    return { verdict: "ok", ...seen };
   }
 }

@@ -13,8 +13,6 @@ export interface Circumstances {
   readonly key: string;
 }
 
-/** A request that fails after this long was probably being worked on. */
-const PROBABLY_RUNNING_MS = 10_000;
 const ACCOUNT_FAULTS = new Set(["bad_key", "no_credit", "daily_quota"]);
 const SHORTEST_KEY = 8;
 
@@ -37,28 +35,21 @@ export function weigh(
     verdict,
     amended,
     reply: failure.reply && forCaller(failure, failure.reply, target, key, context),
-    billed: failure.billed || (mayHaveRun && now - attempt.trial.startedAt >= PROBABLY_RUNNING_MS),
     final: mayGoOn ? failure.final : "call",
   };
 }
 
-function verdictOn(
-  { verdict, reason = "" }: LlmOutcome,
-  target: LlmTarget,
-  { request, drafts, continuation }: CallContext,
-): Verdict {
+function verdictOn({ verdict, reason = "" }: LlmOutcome, target: LlmTarget, { request, drafts }: CallContext): Verdict {
   // A key that may not list files, say, is still good for inference.
   if (verdict === "unusable" && !request.inference) return "caller";
   if (target.isCustomers && ACCOUNT_FAULTS.has(reason)) return "caller";
   if (verdict !== "caller" || reason !== "bad_request") return verdict;
-  const isOurWording =
-    target.stop?.params || continuation?.isUnderWay || drafts?.for(target)?.source !== request.inference?.source;
-  return isOurWording ? "unfit" : "caller";
+  return drafts?.for(target)?.isReworded ? "unfit" : "caller";
 }
 
 /** Turns the call into one for the rest of its answer, if it is allowed to be and can be. */
 function takeUp(failure: LlmOutcome, { continuation, drafts, delivery }: CallContext, now: number): boolean {
-  const patch = continuation?.takeUp(failure.facts?.usage);
+  const patch = continuation?.takeUp(failure.bill?.usage);
   if (!patch) return false;
   drafts?.rebase(patch);
   delivery.hold(now);

@@ -1,5 +1,6 @@
 import { judgeError } from "../apis/index.js";
 import { isObject, type JsonObject, parseJson } from "../apis/json.js";
+import { likelyOutputTokens } from "../apis/prompt-size.js";
 import type { AnswerFacts, WireApi } from "../apis/wire-api.js";
 import type { HttpHead } from "../transport/transport.js";
 import type { BodyReader } from "./body-reader.js";
@@ -47,14 +48,16 @@ export class AnswerReader implements BodyReader {
 
   #accept(answer: JsonObject, body: Uint8Array, facts: AnswerFacts): LlmOutcome {
     const head = this.#head;
+    const outputSeen = facts.usage ? 0 : likelyOutputTokens(answer);
     try {
       return {
         verdict: "ok",
         reply: this.#translate ? jsonReply(head, this.#translate(answer)) : { head, body },
         facts,
+        outputSeen,
       };
     } catch (error) {
-      return { ...untranslatable(error), facts };
+      return { ...untranslatable(error), facts, outputSeen };
     }
   }
 }

@@ -1,8 +1,8 @@
 import { hasError } from "../failure.js";
-import { fields, isObject, items, text } from "../json.js";
+import { count, fields, isObject, items, text } from "../json.js";
 import type { WireApi } from "../wire-api.js";
 import { MessagesStreamReader } from "./stream.js";
-import { readUsage } from "./usage.js";
+import { readBilling, readTerms, readUsage } from "./usage.js";
 import { anthropic } from "./vendor.js";
 
 const PATH = "/v1/messages";
@@ -32,12 +32,21 @@ export const messages: WireApi = {
     items(body.mcp_servers).length > 0 ||
     items(body.tools).some((tool) => !CLIENT_TOOL.test(text(fields(tool).type) ?? "custom")),
   usesStoredState: (body, source) => body.container != null || body.thread != null || /"file_id"\s*:\s*"/.test(source),
+  demand: (body, source) => ({
+    ...readTerms(body),
+    outputCap: count(body.max_tokens) || undefined,
+    capName: "max_tokens",
+    choices: 1,
+    cacheWrite: !source.includes('"cache_control"') ? "none" : source.includes('"1h"') ? "long" : "short",
+    imageTokens: 5000,
+  }),
 
   errorIn: (body) => (hasError(body) ? body : undefined),
   facts: ({ usage, model, stop_reason }) => ({
     usage: isObject(usage) ? readUsage(usage) : undefined,
     model: text(model),
     stopReason: text(stop_reason),
+    billing: readBilling(fields(usage)),
   }),
   readStream: () => new MessagesStreamReader(),
   errorEvent: (body) => `event: error\ndata: ${JSON.stringify(body)}\n\n`,

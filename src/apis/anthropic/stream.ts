@@ -1,11 +1,11 @@
 import { fields, isObject, type JsonObject, text } from "../json.js";
 import { eventPattern, INTEGER, STRING } from "../plain-deltas.js";
 import type { AnswerFacts, EventKind, StreamReader } from "../wire-api.js";
-import { readUsage } from "./usage.js";
+import { readBilling, readUsage } from "./usage.js";
 
 const PLAIN_DELTA = eventPattern(
   "content_block_delta",
-  `{"type":"content_block_delta","index":${INTEGER},"delta":{"type":"\\w+","\\w+":${STRING}} *}`,
+  `{"type":"content_block_delta","index":${INTEGER},"delta":{"type":"\\w+","\\w+":(${STRING})} *}`,
 );
 
 export class MessagesStreamReader implements StreamReader {
@@ -45,7 +45,12 @@ export class MessagesStreamReader implements StreamReader {
   }
 
   facts(): AnswerFacts {
-    return { usage: this.#usage && readUsage(this.#usage), model: this.#model, stopReason: this.#stopReason };
+    return {
+      usage: this.#usage && readUsage(this.#usage),
+      model: this.#model,
+      stopReason: this.#stopReason,
+      billing: readBilling(fields(this.#usage)),
+    };
   }
 
   #open(message: JsonObject): EventKind {

@@ -36,6 +36,7 @@ const errors: ErrorDialect = {
 };
 
 export const anthropic: Vendor = {
+  priceList: "anthropic",
   errors,
   recognises: (headers) => headers["anthropic-version"] !== undefined,
   onlyReads: (path) => path.endsWith("/count_tokens"),

@@ -7,6 +7,7 @@ export const embedContent: WireApi = {
   ...generateContent,
   name: "gemini-embeddings",
   modelBound: true,
+  demand: (...request) => ({ ...generateContent.demand(...request), outputCap: 0 }),
   serves: (path) => path.endsWith(":embedContent") || path.endsWith(":batchEmbedContents"),
   address(inquiry) {
     const { model, body } = inquiry;

@@ -1,6 +1,6 @@
 import { hasError } from "../failure.js";
 import { count, fields, isObject, items, type JsonObject, text } from "../json.js";
-import type { AnswerFacts, EventKind, Inquiry, StreamReader, Usage, WireApi } from "../wire-api.js";
+import type { AnswerFacts, Billing, EventKind, Inquiry, StreamReader, Usage, WireApi } from "../wire-api.js";
 import { gemini } from "./vendor.js";
 
 /** Version, model and method. Under a base URL with a version of its own, as on Vertex, the first is absent. */
@@ -25,6 +25,27 @@ function readUsage(usage: unknown): Usage | undefined {
   };
 }
 
+const readTier = (tier: unknown) => /priority|flex|offpeak/.exec(text(tier)?.toLowerCase() ?? "")?.[0];
+const searchesIn = (candidate: unknown) => items(fields(fields(candidate).groundingMetadata).webSearchQueries).length;
+
+function readBilling(usage: unknown, searches: number, model: string | undefined): Billing {
+  const { serviceTier, trafficType, promptTokensDetails, candidatesTokensDetails } = fields(usage);
+  const tokensOf = (details: unknown, kind: string) =>
+    count(
+      items(details)
+        .map(fields)
+        .find(({ modality }) => modality === kind)?.tokenCount,
+    );
+  return {
+    tier: readTier(serviceTier) ?? readTier(trafficType),
+    // Before Gemini 3, a grounded prompt is billed once, however many searches it makes.
+    webSearches: model?.includes("gemini-2") ? Math.min(searches, 1) : searches,
+    audioInputTokens: tokensOf(promptTokensDetails, "AUDIO"),
+    audioOutputTokens: tokensOf(candidatesTokensDetails, "AUDIO"),
+    imageOutputTokens: tokensOf(candidatesTokensDetails, "IMAGE"),
+  };
+}
+
 const blockReason = (answer: JsonObject) => text(fields(answer.promptFeedback).blockReason);
 
 class GeminiStreamReader implements StreamReader {
@@ -32,6 +53,7 @@ class GeminiStreamReader implements StreamReader {
   readonly #finished = new Set<unknown>();
   #blocked = false;
   #usage: unknown;
+  #searches = 0;
   #model: string | undefined;
   #stopReason: string | undefined;
 
@@ -55,6 +77,7 @@ class GeminiStreamReader implements StreamReader {
     let kind: EventKind = "quiet";
     for (const item of items(data.candidates)) {
       const { content, finishReason, index } = fields(item);
+      this.#searches = Math.max(this.#searches, searchesIn(item));
       if (items(fields(content).parts).some((part) => fields(part).text !== "")) {
         kind = "content";
         // Some servers give a reason with every chunk, so only the latest counts.
@@ -68,7 +91,12 @@ class GeminiStreamReader implements StreamReader {
   }
 
   facts(): AnswerFacts {
-    return { usage: readUsage(this.#usage), model: this.#model, stopReason: this.#stopReason };
+    return {
+      usage: readUsage(this.#usage),
+      model: this.#model,
+      stopReason: this.#stopReason,
+      billing: readBilling(this.#usage, this.#searches, this.#model),
+    };
   }
 }
 
@@ -90,11 +118,23 @@ export const generateContent: WireApi = {
     items(body.tools).some((tool) => Object.keys(fields(tool)).some((kind) => !CLIENT_TOOLS.has(kind))),
   usesStoredState: (body, source) =>
     (body.cachedContent ?? body.continuationToken) != null || FILE_REFERENCE.test(source),
+  demand(body) {
+    const config = fields(body.generationConfig ?? body.generation_config);
+    return {
+      outputCap: count(config.maxOutputTokens ?? config.max_output_tokens) || undefined,
+      capName: "maxOutputTokens",
+      choices: count(config.candidateCount ?? config.candidate_count) || 1,
+      tier: readTier(body.serviceTier),
+      cacheWrite: "none",
+      imageTokens: 10_000,
+    };
+  },
 
   errorIn: (body) => (hasError(body) ? (Array.isArray(body) ? body[0] : body) : undefined),
   facts: (answer) => ({
     usage: readUsage(answer.usageMetadata),
     model: text(answer.modelVersion),
+    billing: readBilling(answer.usageMetadata, searchesIn(items(answer.candidates)[0]), text(answer.modelVersion)),
     stopReason: text(fields(items(answer.candidates)[0]).finishReason) ?? blockReason(answer),
   }),
   readStream: (request) => new GeminiStreamReader(request),

@@ -55,6 +55,7 @@ const errors: ErrorDialect = {
 };
 
 export const gemini: Vendor = {
+  priceList: "google",
   errors,
   recognises: (headers) => (headers["x-goog-api-key"] ?? headers["x-goog-api-client"]) !== undefined,
   onlyReads: (path) => path.endsWith(":countTokens"),

@@ -1,10 +1,19 @@
 import { hasError } from "../failure.js";
 import { count, fields, isObject, items, type JsonObject, text } from "../json.js";
 import { eventPattern, inertMember, STRING } from "../plain-deltas.js";
-import type { AnswerFacts, EventKind, StreamReader, WireApi } from "../wire-api.js";
-import { addressing, FILE_REFERENCE, readUsage } from "./shared.js";
+import type { AnswerFacts, Billing, EventKind, StreamReader, WireApi } from "../wire-api.js";
+import { addressing, demand, FILE_REFERENCE, readTier, readUsage } from "./shared.js";
 
 const chatUsage = (usage: unknown) => readUsage(usage, "prompt_tokens", "completion_tokens");
+
+function chatBilling(usage: unknown, tier: unknown): Billing {
+  const { prompt_tokens_details, completion_tokens_details } = fields(usage);
+  return {
+    tier: readTier(tier),
+    audioInputTokens: count(fields(prompt_tokens_details).audio_tokens),
+    audioOutputTokens: count(fields(completion_tokens_details).audio_tokens),
+  };
+}
 
 /** Once generation has begun, some hosts report an error on the choice. */
 function choiceError(choice: JsonObject): JsonObject | undefined {
@@ -22,7 +31,7 @@ function hasContent(delta: JsonObject): boolean {
 }
 
 const INERT = `(?:${inertMember(["id", "created", "model", "service_tier", "system_fingerprint", "obfuscation"])}|"object":"chat\\.completion\\.chunk"|"usage":null)`;
-const PLAIN_CHOICE = `{"index":0,"delta":{"content":${STRING}}(?:,"(?:logprobs|finish_reason)":null){0,2}}`;
+const PLAIN_CHOICE = `{"index":0,"delta":{"content":(${STRING})}(?:,"(?:logprobs|finish_reason)":null){0,2}}`;
 const PLAIN_DELTA = eventPattern(undefined, `{(?:${INERT},){0,9}"choices":\\[${PLAIN_CHOICE}\\](?:,${INERT}){0,9}}`);
 
 class ChatStreamReader implements StreamReader {
@@ -30,6 +39,7 @@ class ChatStreamReader implements StreamReader {
   readonly #begun = new Set<unknown>();
   readonly #finished = new Set<unknown>();
   #usage: unknown;
+  #tier: unknown;
   #model: string | undefined;
   #stopReason: string | undefined;
   #done = false;
@@ -58,9 +68,10 @@ class ChatStreamReader implements StreamReader {
       return name === undefined ? "malformed" : "quiet";
     }
     if (data.error || data.object === "error") return "error";
-    this.#usage = data.usage ?? this.#usage;
+    this.#usage = data.usage ?? fields(data.x_groq).usage ?? this.#usage;
+    this.#tier = data.service_tier ?? this.#tier;
     this.#model ??= text(data.model);
-    let kind: EventKind = "quiet";
+    let kind: EventKind = data.usage && items(data.choices).length === 0 ? "usage" : "quiet";
     for (const item of items(data.choices)) {
       const choice = fields(item);
       if (choiceError(choice)) return "error";
@@ -76,7 +87,12 @@ class ChatStreamReader implements StreamReader {
   }
 
   facts(): AnswerFacts {
-    return { usage: chatUsage(this.#usage), model: this.#model, stopReason: this.#stopReason };
+    return {
+      usage: chatUsage(this.#usage),
+      model: this.#model,
+      stopReason: this.#stopReason,
+      billing: chatBilling(this.#usage, this.#tier),
+    };
   }
 }
 
@@ -87,12 +103,20 @@ export const chat: WireApi = {
     body.web_search_options != null ||
     items(body.tools).some((tool) => !/^(function|custom)$/.test(text(fields(tool).type) ?? "function")),
   usesStoredState: (_body, source) => FILE_REFERENCE.test(source),
+  demand: (body, _source, model) =>
+    demand(body, model, body.max_completion_tokens == null ? "max_tokens" : "max_completion_tokens"),
+  usageRequest: {
+    isMade: (body) => fields(body.stream_options).include_usage === true,
+    make: { stream_options: { include_usage: true } },
+    drop: { stream_options: null },
+  },
 
   errorIn(body) {
     if (hasError(body)) return body;
     return items(fields(body).choices).map(fields).map(choiceError).find(Boolean);
   },
-  facts: ({ usage, model, choices }) => ({
+  facts: ({ usage, model, choices, service_tier }) => ({
+    billing: chatBilling(usage, service_tier),
     usage: chatUsage(usage),
     model: text(model),
     stopReason: text(fields(items(choices)[0]).finish_reason),

@@ -8,4 +8,5 @@ export const embeddings: WireApi = {
   name: "embeddings",
   ...addressing("/embeddings"),
   modelBound: true,
+  demand: (...request) => ({ ...chat.demand(...request), outputCap: 0 }),
 };

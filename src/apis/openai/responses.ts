@@ -1,32 +1,42 @@
 import { hasError } from "../failure.js";
 import { fields, isObject, items, type JsonObject, text } from "../json.js";
-import { eventPattern, inertMember } from "../plain-deltas.js";
+import { eventPattern, inertMember, STRING } from "../plain-deltas.js";
 import type { AnswerFacts, EventKind, StreamReader, WireApi } from "../wire-api.js";
-import { addressing, FILE_REFERENCE, readUsage } from "./shared.js";
+import { addressing, demand, FILE_REFERENCE, readTier, readUsage } from "./shared.js";
 
 /** Tools that the caller runs. The provider runs any other. */
 const CLIENT_TOOL = /^(function|custom|namespace|computer|computer_use_preview|local_shell|apply_patch)$/;
 const FAILED = { message: "The response failed.", type: "server_error", param: null, code: "server_error" };
 
-function facts({ usage, model, status, incomplete_details }: JsonObject): AnswerFacts {
+function facts({
+  usage,
+  model,
+  status,
+  incomplete_details,
+  output,
+  service_tier,
+  background,
+}: JsonObject): AnswerFacts {
+  const isUnfinished = status === "in_progress" || status === "queued";
+  const searches = items(output)
+    .map(fields)
+    .filter(({ type, action }) => type === "web_search_call" && (fields(action).type ?? "search") === "search");
   return {
+    billing: { tier: readTier(service_tier), webSearches: searches.length },
+    goesOn: background === true && isUnfinished,
     usage: readUsage(usage, "input_tokens", "output_tokens"),
     model: text(model),
-    stopReason: text(fields(incomplete_details).reason) ?? (status === "in_progress" ? undefined : text(status)),
+    stopReason:
+      text(fields(incomplete_details).reason) ?? (isUnfinished || status === "failed" ? undefined : text(status)),
   };
 }
 
 const TEXT_DELTA = "response\\.output_text\\.delta";
-const INERT = inertMember([
-  "delta",
-  "item_id",
-  "output_index",
-  "content_index",
-  "sequence_number",
-  "logprobs",
-  "obfuscation",
-]);
-const PLAIN_DELTA = eventPattern(TEXT_DELTA, `{"type":"${TEXT_DELTA}"(?:,${INERT}){1,9}}`);
+const INERT = inertMember(["item_id", "output_index", "content_index", "sequence_number", "logprobs", "obfuscation"]);
+const PLAIN_DELTA = eventPattern(
+  TEXT_DELTA,
+  `{"type":"${TEXT_DELTA}"(?:,${INERT}){0,6},"delta":(${STRING})(?:,${INERT}){0,6}}`,
+);
 
 class ResponsesStreamReader implements StreamReader {
   readonly plainDelta = PLAIN_DELTA;
@@ -48,6 +58,8 @@ class ResponsesStreamReader implements StreamReader {
       this.complete = true;
       return "last";
     }
+    // A background response runs on without us, and its caller needs its id at once.
+    if (this.#response.background === true) return "content";
     // A server tool's progress is shown to users, and its work cannot be repeated unseen.
     return type.includes("_call.") ? "content" : "quiet";
   }
@@ -57,19 +69,19 @@ class ResponsesStreamReader implements StreamReader {
   }
 }
 
-const address = addressing("/responses");
-
 export const responses: WireApi = {
   name: "responses",
-  ...address,
-  // A background response runs on without us, and its caller needs the opening event, with its id, at once.
-  intent: (path, body) => (body.background === true ? undefined : address.intent(path, body)),
+  ...addressing("/responses"),
   hasSideEffects: (body) =>
-    body.conversation != null || items(body.tools).some((tool) => !CLIENT_TOOL.test(text(fields(tool).type) ?? "")),
+    body.background === true ||
+    body.conversation != null ||
+    items(body.tools).some((tool) => !CLIENT_TOOL.test(text(fields(tool).type) ?? "")),
   usesStoredState: (body, source) =>
+    body.background === true ||
     (body.previous_response_id ?? body.conversation ?? body.prompt) != null ||
     FILE_REFERENCE.test(source) ||
     source.includes('"item_reference"'),
+  demand: (body, _source, model) => demand(body, model, "max_output_tokens"),
 
   errorIn(body) {
     const { type, code, message, param, response } = fields(body);

@@ -1,5 +1,5 @@
-import { count, fields, isObject, text } from "../json.js";
-import type { Usage, WireApi } from "../wire-api.js";
+import { count, fields, isObject, type JsonObject, text } from "../json.js";
+import type { Demand, Usage, WireApi } from "../wire-api.js";
 import { openai } from "./vendor.js";
 
 /** How OpenAI's APIs are addressed: a fixed path under the base URL, and the model in the body. */
@@ -30,3 +30,20 @@ export function readUsage(usage: unknown, input: string, output: string): Usage 
 }
 
 export const FILE_REFERENCE = /"file_id"\s*:\s*"/;
+
+export function readTier(tier: unknown): string | undefined {
+  return /^(default|auto|on_demand|standard)$/.test(text(tier) ?? "default") ? undefined : (tier as string);
+}
+
+/** Caching is automatic, and some models charge for the write. */
+export function demand(body: JsonObject, model: string, capName: string): Demand {
+  return {
+    outputCap: count(body[capName]) || undefined,
+    capName,
+    choices: count(body.n) || 1,
+    tier: readTier(body.service_tier),
+    cacheWrite: "short",
+    // That model's tokens are so cheap that it counts more of them, to make an image cost what it does elsewhere.
+    imageTokens: model.includes("4o-mini") ? 50_000 : 10_000,
+  };
+}

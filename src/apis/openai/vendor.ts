@@ -62,6 +62,7 @@ const errors: ErrorDialect = {
 };
 
 export const openai: Vendor = {
+  priceList: "openai",
   errors,
   recognises: () => true,
   onlyReads: (path) => path.endsWith("/input_tokens") || path.endsWith("/moderations"),

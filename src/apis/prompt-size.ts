@@ -1,0 +1,86 @@
+import { fields, isObject, type JsonObject, text } from "./json.js";
+
+/** What a request's prompt is made of, in any of the APIs. */
+export interface PromptSize {
+  /** UTF-8 bytes of everything but inline media. No tokenizer makes more than one token of a byte. */
+  readonly textBytes: number;
+  readonly images: number;
+  /** Documents, audio and video, whose tokens no size tells. */
+  readonly files: number;
+}
+
+const MEDIA_MARKER =
+  /"(image|document|image_url|input_image|input_file|file|input_audio|inline_?[dD]ata|file_?[dD]ata)"/;
+const IMAGE_TYPE = /^(image|image_url|input_image)$/;
+const FILE_TYPE = /^(document|input_file|file|input_audio)$/;
+const NOT_ASCII = /[^\0-\x7f]/;
+
+export function promptSize(body: JsonObject, source: string): PromptSize {
+  const size = {
+    textBytes: NOT_ASCII.test(source) ? new TextEncoder().encode(source).length : source.length,
+    images: 0,
+    files: 0,
+  };
+  const pending: unknown[] = MEDIA_MARKER.test(source) ? [body] : [];
+  for (let value = pending.pop(); value !== undefined; value = pending.pop()) {
+    const media = isObject(value) ? mediaIn(value) : undefined;
+    if (media) {
+      size[media.kind]++;
+      size.textBytes -= media.payload.length;
+    } else
+      for (const inner of Object.values(value as object)) if (typeof inner === "object" && inner) pending.push(inner);
+  }
+  return size;
+}
+
+function mediaIn(part: JsonObject): { kind: "images" | "files"; payload: string } | undefined {
+  const blob =
+    part.inlineData ?? part.inline_data ?? part.fileData ?? (isObject(part.file_data) ? part.file_data : undefined);
+  if (blob) {
+    const { mimeType, mime_type, data } = fields(blob);
+    return { kind: text(mimeType ?? mime_type)?.startsWith("image/") ? "images" : "files", payload: text(data) ?? "" };
+  }
+  const type = text(part.type) ?? "";
+  const kind = IMAGE_TYPE.test(type) ? "images" : FILE_TYPE.test(type) ? "files" : undefined;
+  const holder = fields(part.source ?? (isObject(part[type]) ? part[type] : part));
+  // A document given as text is as long as it looks.
+  if (!kind || holder.type === "text" || holder.type === "content") return undefined;
+  return { kind, payload: text(holder.data ?? holder.url ?? holder.file_data ?? holder.image_url) ?? "" };
+}
+
+const BYTES_PER_TOKEN = 4;
+const USUAL_IMAGE_TOKENS = 1500;
+const USUAL_FILE_TOKENS = 5000;
+
+/** A guess, where `PromptSize` gives bounds. */
+export function likelyTokens({ textBytes, images, files }: PromptSize): number {
+  return Math.ceil(textBytes / BYTES_PER_TOKEN) + images * USUAL_IMAGE_TOKENS + files * USUAL_FILE_TOKENS;
+}
+
+const SPOKEN = new Set([
+  "text",
+  "content",
+  "delta",
+  "thinking",
+  "partial_json",
+  "arguments",
+  "refusal",
+  "reasoning",
+  "reasoning_content",
+  "args",
+]);
+const DEEPEST = 8;
+
+/** A guess at the tokens of output in an answer or one of its events, in any of the APIs. */
+export function likelyOutputTokens(value: unknown, isSpoken = false, depth = 0): number {
+  if (typeof value === "string") return isSpoken ? tokensOfText(value.length) : 0;
+  if (typeof value !== "object" || value === null || depth > DEEPEST) return 0;
+  let tokens = 0;
+  for (const [key, inner] of Object.entries(value)) tokens += likelyOutputTokens(inner, SPOKEN.has(key), depth + 1);
+  return tokens;
+}
+
+/** A delta is never less than one token. */
+export function tokensOfText(length: number): number {
+  return length === 0 ? 0 : Math.max(1, length / BYTES_PER_TOKEN);
+}

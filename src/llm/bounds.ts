@@ -1,0 +1,31 @@
+import { promptSize } from "../apis/prompt-size.js";
+import type { Allowance } from "../config/defaults.js";
+import type { Bounds } from "../spend/rates.js";
+import type { Draft } from "./drafts.js";
+
+/** Providers put a preamble of their own before tool definitions and output schemas. */
+const PREAMBLE_TOKENS = 750;
+const PREAMBLE_MARKER = /"(tools|output_config|response_format)"/;
+
+/** The most that a request can use, with the allowance in place of whatever it leaves open. */
+export function boundsOf({ api, body, source, model }: Draft, allowance: Allowance): Bounds {
+  const { textBytes, images, files } = promptSize(body, source);
+  const {
+    outputCap = allowance.outputTokens,
+    choices,
+    cacheWrite,
+    surcharge = 1,
+    imageTokens,
+  } = api.demand(body, source, model);
+  const usesServerTools = api.hasSideEffects(body);
+  const unseenInputs = files + Number(usesServerTools) + Number(api.usesStoredState(body, source));
+  const preamble = PREAMBLE_MARKER.test(source) ? PREAMBLE_TOKENS : 0;
+  return {
+    inputTokens: textBytes + preamble + images * imageTokens + unseenInputs * allowance.inputTokens,
+    outputTokens: outputCap * choices,
+    webSearches: usesServerTools ? allowance.webSearches : 0,
+    cacheWrite,
+    hasAudio: source.includes("audio"),
+    surcharge,
+  };
+}

@@ -1,0 +1,192 @@
+import type { PlainError, Usage } from "../apis/wire-api.js";
+import { type BudgetCeiling, formatUsd } from "../spend/budgets.js";
+import type { Funding } from "../spend/ledger.js";
+import { cost, type Rates, worstCost } from "../spend/rates.js";
+import { Claim } from "../spend/waitlist.js";
+import type { Charge, Hold, Nanos } from "../store/store.js";
+import { useOf } from "./bill.js";
+import { boundsOf } from "./bounds.js";
+import type { Draft } from "./drafts.js";
+import type { EngineParts } from "./engine.js";
+import type { LlmAttempt, LlmOutcome } from "./outcome.js";
+import type { LlmRequest } from "./request.js";
+
+/** What one attempt cost. */
+export interface Bill {
+  /** `null` where the price is unknown. */
+  readonly nanos: Nanos | null;
+  readonly estimated: boolean;
+  readonly usage: Usage | undefined;
+}
+
+/** Money is held, or the attempt must wait for it, or there is none. */
+export type Clearance = { readonly hold: Hold | undefined } | "wait" | PlainError;
+
+/** One call's dealings with the ledger. */
+export class Tab {
+  /** Why the first target that money ruled out was ruled out. */
+  refusal: PlainError | undefined;
+
+  readonly #callId: string;
+  readonly #request: LlmRequest;
+  readonly #parts: EngineParts;
+  readonly #ceilings: readonly BudgetCeiling[];
+  readonly #claim: Claim | undefined;
+  #charges = 0;
+  #closed = false;
+
+  /** `retry` is called when a wait for money may be over. */
+  constructor(callId: string, request: LlmRequest, parts: EngineParts, retry: () => void) {
+    this.#callId = callId;
+    this.#request = request;
+    this.#parts = parts;
+    this.#ceilings = parts.ledger.ceilings(request.controls.tenant);
+    this.#claim = this.#ceilings.length > 0 ? new Claim(request.controls.priority, retry) : undefined;
+  }
+
+  get isBudgeted(): boolean {
+    return this.#claim !== undefined;
+  }
+
+  /** Sets aside the most that an attempt can cost. */
+  async reserve(attempt: LlmAttempt, draft: Draft): Promise<Clearance> {
+    const { ledger, allowance } = this.#parts;
+    const rates = this.#ratesAsked(attempt, draft);
+    if (!rates) return this.#refuse(unpriced(draft));
+    const nanos = worstCost(rates, boundsOf(draft, allowance));
+    if (nanos === 0) return { hold: undefined };
+    const hold = this.#booking(draft.model, nanos);
+    const funding = await ledger.reserve(hold, this.#ceilings, this.#claim as Claim);
+    if (this.#closed) this.close();
+    if (funding.kind === "over") return this.#refuse(this.#overBudget(funding, nanos, rates, draft));
+    if (funding.kind === "unavailable") return this.#refuse(storeDown(funding.error));
+    return funding.kind === "wait" ? "wait" : { hold };
+  }
+
+  /** For a hold whose attempt was never sent. */
+  release(hold: Hold): void {
+    this.#book(hold, "failed", { nanos: 0, estimated: false, usage: undefined });
+  }
+
+  /** Prices an attempt that has ended, and books it. */
+  settle(attempt: LlmAttempt, draft: Draft, outcome: LlmOutcome, hold: Hold | undefined): Bill {
+    const bill = this.#price(attempt, draft, outcome, hold);
+    if (hold || bill.usage || bill.nanos !== 0)
+      this.#book(hold ?? this.#booking(draft.model, 0), kindOf(outcome), bill);
+    return bill;
+  }
+
+  close(): void {
+    this.#closed = true;
+    if (this.#claim) this.#parts.ledger.waitlist.leave(this.#claim);
+  }
+
+  #price(attempt: LlmAttempt, draft: Draft, outcome: LlmOutcome, hold: Hold | undefined): Bill {
+    const use = useOf(outcome, draft, this.#request.inference?.stream ?? false);
+    if (use.basis === "none") return { nanos: 0, estimated: false, usage: undefined };
+    if (!("usage" in use)) {
+      const rates = this.#ratesAsked(attempt, draft);
+      return {
+        nanos: hold?.nanos ?? (rates && worstCost(rates, boundsOf(draft, this.#parts.allowance))),
+        estimated: true,
+        usage: undefined,
+      };
+    }
+    const { usage } = use;
+    const { model, billing } = outcome.facts ?? {};
+    const reported = this.#rates(attempt, draft, model, billing?.tier);
+    // Under a budget, an answer from a model or tier that has no price must not go uncounted.
+    const rates = reported ?? (hold ? this.#ratesAsked(attempt, draft) : null);
+    const estimated = use.basis === "estimated" || rates !== reported || (rates?.isUpperBound ?? false);
+    const nanos = rates && cost(rates, usage, billing);
+    return {
+      nanos: nanos !== null && hold && use.basis === "estimated" ? Math.min(nanos, hold.nanos) : nanos,
+      estimated,
+      usage,
+    };
+  }
+
+  #ratesAsked(attempt: LlmAttempt, draft: Draft): Rates | null {
+    return this.#rates(attempt, draft, undefined, draft.api.demand(draft.body, draft.source, draft.model).tier);
+  }
+
+  #rates(
+    { target }: LlmAttempt,
+    { api, model }: Draft,
+    served: string | undefined,
+    tier: string | undefined,
+  ): Rates | null {
+    const priceList = target.stop?.provider.host.priceList ?? api.vendor.priceList;
+    return this.#parts.ledger.prices.rates(
+      { name: target.name, origin: target.origin, priceList, model },
+      served,
+      tier,
+      Date.now(),
+    );
+  }
+
+  #booking(model: string, nanos: Nanos): Hold {
+    const at = Date.now();
+    const day = this.#parts.ledger.calendar.day(at);
+    return {
+      id: `${this.#callId}.${this.#charges++}`,
+      callId: this.#callId,
+      at,
+      day,
+      tenant: this.#request.controls.tenant,
+      model,
+      nanos,
+    };
+  }
+
+  #book({ id, callId, at, day, tenant, model }: Hold, kind: Charge["kind"], { nanos, estimated, usage }: Bill): void {
+    const { inputTokens = 0, outputTokens = 0 } = usage ?? {};
+    this.#parts.ledger.settle(
+      { id, callId, at, day, tenant, model, nanos, kind, estimated, inputTokens, outputTokens },
+      this.#ceilings,
+    );
+  }
+
+  #refuse(error: PlainError): PlainError {
+    // A budget that is spent says more than a price that is missing from a backup.
+    if (!this.refusal || (this.refusal.code === "unknown_price" && error.code !== "unknown_price"))
+      this.refusal = error;
+    return error;
+  }
+
+  #overBudget(
+    { budget, left, resetsAt }: Extract<Funding, { kind: "over" }>,
+    nanos: Nanos,
+    rates: Rates,
+    draft: Draft,
+  ): PlainError {
+    const whose = budget.scope === "each" ? ` (${this.#request.controls.tenant})` : "";
+    const resets = resetsAt ? `It resets at ${resetsAt.toISOString()}.` : "It does not reset.";
+    let message = `The budget "${budget.name}"${whose} has ${formatUsd(left)} left, and this call could cost ${formatUsd(nanos)}. ${resets}`;
+    const bounds = boundsOf(draft, this.#parts.allowance);
+    const forInput = worstCost(rates, { ...bounds, outputTokens: 0 });
+    const { capName, choices } = draft.api.demand(draft.body, draft.source, draft.model);
+    const fittingCap = Math.floor(((left - forInput) / (nanos - forInput)) * (bounds.outputTokens / choices));
+    if (fittingCap >= 1 && fittingCap < Infinity)
+      message += ` It would fit with ${capName} set to ${fittingCap} or less.`;
+    return { status: 402, code: "budget_exceeded", message };
+  }
+}
+
+function kindOf({ verdict, reason }: LlmOutcome): Charge["kind"] {
+  if (verdict === "ok") return "answer";
+  return reason === "lost_race" ? "hedge" : reason === "abort" ? "aborted" : "failed";
+}
+
+function unpriced({ api, body, source, model }: Draft): PlainError {
+  const { tier } = api.demand(body, source, model);
+  const key = JSON.stringify(tier ? `${model}@${tier}` : model);
+  const line = `prices: { ${key}: { input: 0, output: 0 } }`;
+  const message = `The price of ${key} is unknown, so it cannot be called under a budget. Add ${line}, with its USD per million tokens in place of the zeros.`;
+  return { status: 402, code: "unknown_price", message };
+}
+
+function storeDown(error: unknown): PlainError {
+  const message = `The budget cannot be checked, because its store is unavailable: ${(error as Error).message}`;
+  return { status: 503, code: "store_unavailable", message };
+}

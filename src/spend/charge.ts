@@ -1,0 +1,79 @@
+import * as v from "valibot";
+import { NO_USAGE } from "../apis/usage.js";
+import type { Usage } from "../apis/wire-api.js";
+import { section, text, validate, wholeNumber } from "../config/validate.js";
+import type { Ledger } from "./ledger.js";
+import { loadPrices } from "./prices.js";
+import { cost, toUsd } from "./rates.js";
+
+export interface ChargeOptions {
+  /** Default `"default"`. */
+  tenant?: string;
+  /** The service tier that it ran in, such as `"batch"` or `"flex"`. */
+  tier?: string;
+}
+
+const tokens = wholeNumber;
+const schema = v.object({
+  model: text,
+  usage: v.pipe(
+    section({
+      inputTokens: tokens,
+      outputTokens: tokens,
+      cacheReadTokens: tokens,
+      cacheWriteTokens: tokens,
+      reasoningTokens: tokens,
+    }),
+    v.transform(
+      (given): Usage => ({
+        ...NO_USAGE,
+        ...Object.fromEntries(Object.entries(given).filter(([, n]) => n !== undefined)),
+      }),
+    ),
+    v.check(
+      (usage) => usage.cacheReadTokens + usage.cacheWriteTokens <= usage.inputTokens,
+      "must count its cache tokens in inputTokens too",
+    ),
+    v.check(
+      (usage) => usage.reasoningTokens <= usage.outputTokens,
+      "must count its reasoningTokens in outputTokens too",
+    ),
+  ),
+  options: section({ tenant: text, tier: text }),
+});
+
+/** Prices and books a call that was made some other way. It has been made, so no budget refuses it. */
+export async function charge(
+  ledger: Ledger,
+  name: string,
+  given: Partial<Usage>,
+  options: ChargeOptions = {},
+): Promise<{ costUsd: number | null }> {
+  const { usage } = validate(schema, { model: name, usage: given, options });
+  await loadPrices();
+  const at = Date.now();
+  const bare = name.slice(name.indexOf("/") + 1);
+  const rates = ledger.prices.rates(
+    { name, model: bare, priceList: name === bare ? "openai" : name.split("/")[0] },
+    undefined,
+    options.tier,
+    at,
+  );
+  const nanos = rates && cost(rates, usage);
+  const id = crypto.randomUUID();
+  const { inputTokens, outputTokens } = usage;
+  const booking = {
+    id,
+    callId: id,
+    at,
+    day: ledger.calendar.day(at),
+    tenant: options.tenant ?? "default",
+    model: name,
+  };
+  ledger.settle(
+    { ...booking, nanos, kind: "answer", estimated: rates?.isUpperBound ?? false, inputTokens, outputTokens },
+    [],
+  );
+  await ledger.store.flush();
+  return { costUsd: nanos === null ? null : toUsd(nanos) };
+}

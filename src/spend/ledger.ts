@@ -1,0 +1,74 @@
+import type { Config } from "../config/schema.js";
+import type { Clock } from "../core/clock.js";
+import { openStore } from "../store/index.js";
+import type { Account, Admission, Charge, Hold, Nanos, Store } from "../store/store.js";
+import { type Budget, type BudgetCeiling, ceilingsFor, readBudgets } from "./budgets.js";
+import { Calendar } from "./calendar.js";
+import { Prices } from "./prices.js";
+import { type Claim, Waitlist } from "./waitlist.js";
+
+/** The answer to a request for money. On `wait`, the claim is told when to ask again. */
+export type Funding =
+  | { readonly kind: "held" | "wait" }
+  | { readonly kind: "over"; readonly budget: Budget; readonly left: Nanos; readonly resetsAt: Date | undefined }
+  | { readonly kind: "unavailable"; readonly error: unknown };
+
+const accountKey = ({ per, tenant }: Account) => (tenant === undefined ? per : `${per} ${tenant}`);
+
+/** Holds calls to their budgets, and books what they cost. */
+export class Ledger {
+  readonly prices: Prices;
+  readonly budgets: readonly Budget[];
+  readonly calendar: Calendar;
+  readonly store: Store;
+  readonly waitlist: Waitlist;
+
+  constructor(config: Config, clock: Clock) {
+    this.prices = new Prices(config.prices);
+    this.budgets = readBudgets(config.budgets);
+    this.calendar = new Calendar(config.timeZone);
+    this.store = openStore(config.store, this.budgets.length > 0);
+    this.waitlist = new Waitlist(clock);
+  }
+
+  /** The hard budgets that a tenant's calls are under. */
+  ceilings(tenant: string): readonly BudgetCeiling[] {
+    return ceilingsFor(tenant, this.budgets);
+  }
+
+  /** Never rejects. */
+  async reserve(hold: Hold, ceilings: readonly BudgetCeiling[], claim: Claim): Promise<Funding> {
+    const waitedFor = claim.account;
+    // A newcomer does not overtake those who wait, or small calls would starve a large one.
+    const contested = waitedFor === undefined && ceilings.map(accountKey).find((key) => this.waitlist.isContested(key));
+    if (contested) {
+      this.waitlist.join(claim, contested);
+      return { kind: "wait" };
+    }
+    let funding: Funding;
+    try {
+      funding = this.#interpret(await this.store.reserve(hold, ceilings), hold, ceilings, claim);
+    } catch (error) {
+      funding = { kind: "unavailable", error };
+    }
+    if (waitedFor !== undefined && !(claim.isQueued && claim.account === waitedFor)) this.waitlist.advance(waitedFor);
+    return funding;
+  }
+
+  /** `ceilings` are those that the charge was reserved under, if it was. */
+  settle(charge: Charge, ceilings: readonly BudgetCeiling[]): void {
+    this.store.settle(charge);
+    for (const ceiling of ceilings) this.waitlist.advance(accountKey(ceiling));
+  }
+
+  #interpret(admission: Admission, hold: Hold, ceilings: readonly BudgetCeiling[], claim: Claim): Funding {
+    if (admission.kind === "held") return admission;
+    const ceiling = ceilings[admission.ceilingIndex] as BudgetCeiling;
+    if (admission.kind === "wait") {
+      this.waitlist.join(claim, accountKey(ceiling));
+      return { kind: "wait" };
+    }
+    const left = Math.max(0, ceiling.nanos - admission.balance.spent);
+    return { kind: "over", budget: ceiling.budget, left, resetsAt: this.calendar.resetsAt(ceiling.per, hold.at) };
+  }
+}

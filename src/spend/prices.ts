@@ -1,0 +1,121 @@
+import type { ModelPrice, PriceOptions } from "@pydantic/genai-prices";
+import type { PriceOptions as SetPrice } from "../config/options.js";
+import type { Rate, Rates } from "./rates.js";
+
+type Catalogue = typeof import("@pydantic/genai-prices");
+
+/** Whose model is to be priced. */
+export interface Seller {
+  /** `provider/model`. */
+  readonly name: string;
+  /** The model that it is asked for. */
+  readonly model: string;
+  readonly origin?: string | undefined;
+  /** The catalogue's name for the vendor, for an origin that it does not know. */
+  readonly priceList?: string | undefined;
+}
+
+const USUAL_WEB_SEARCH_PRICE = 10;
+/** Anthropic's two cache lifetimes cost 1.25 and 2 times the input price. */
+const LONG_TO_SHORT_CACHE_WRITE = 1.6;
+/** These never cost more than the standard tier. For any other, the standard price would be too low. */
+const DISCOUNTED_TIERS = new Set(["flex", "batch", "scale", "offpeak"]);
+/** Some prices change with the time of day. */
+const REMEMBER_MS = 60_000;
+const MOST_REMEMBERED = 5000;
+
+let catalogue: Catalogue | undefined;
+let loading: Promise<void> | undefined;
+
+/** The catalogue takes longer to load than all the rest, so that waits for the first call. `undefined` once it has. */
+export function loadPrices(): Promise<void> | undefined {
+  if (catalogue) return undefined;
+  loading ??= import("@pydantic/genai-prices").then((loaded) => {
+    catalogue = loaded;
+  });
+  return loading;
+}
+
+/** Finds what a model costs: by the user's `prices`, else by the catalogue. */
+export class Prices {
+  readonly #set: ReadonlyMap<string, Rates>;
+  readonly #remembered = new Map<string, Rates | null>();
+  #forgetAt = 0;
+
+  constructor(set: Readonly<Record<string, Partial<SetPrice>>> = {}) {
+    this.#set = new Map(Object.entries(set).map(([model, price]) => [model, setRates(price)]));
+  }
+
+  /** `null` where the price is unknown. `served` is the model that the provider says answered. */
+  rates(seller: Seller, served: string | undefined, tier: string | undefined, now: number): Rates | null {
+    if (now >= this.#forgetAt || this.#remembered.size >= MOST_REMEMBERED) {
+      this.#remembered.clear();
+      this.#forgetAt = now + REMEMBER_MS;
+    }
+    const key = `${seller.name}\n${served}\n${tier}`;
+    let rates = this.#remembered.get(key);
+    if (rates === undefined) {
+      rates = this.#find(seller, served ?? seller.model, tier);
+      this.#remembered.set(key, rates);
+    }
+    return rates;
+  }
+
+  #find(seller: Seller, served: string, tier: string | undefined): Rates | null {
+    const names = [seller.name, served, seller.model];
+    const keys = tier ? [...names.map((name) => `${name}@${tier}`), ...names] : names;
+    const set = keys.map((key) => this.#set.get(key)).find(Boolean);
+    // A dated snapshot may be newer than the catalogue, but a model that is simply another has no business with this price.
+    const isSnapshot = served.startsWith(seller.model);
+    return set ?? listedRates(seller, served, tier) ?? (isSnapshot ? listedRates(seller, seller.model, tier) : null);
+  }
+}
+
+function setRates({ input = 0, output = 0, cacheRead, cacheWrite, cacheWrite1h, webSearch }: Partial<SetPrice>): Rates {
+  return listed({
+    input_mtok: input,
+    output_mtok: output,
+    cache_read_mtok: cacheRead,
+    cache_write_mtok: cacheWrite,
+    cache_write_1h_mtok: cacheWrite1h ?? (cacheWrite && cacheWrite * LONG_TO_SHORT_CACHE_WRITE),
+    web_searches_kcount: webSearch,
+  });
+}
+
+function listedRates({ origin, priceList }: Seller, model: string, tier: string | undefined): Rates | null {
+  const known = origin === undefined ? undefined : catalogue?.findProvider({ providerApiUrl: origin })?.id;
+  // Without a provider the catalogue goes by the model's name, which suits proxies and tests but not a known host.
+  const providerIds = known ? [known] : [priceList, undefined];
+  const look = (options: PriceOptions) => {
+    for (const providerId of providerIds) {
+      const found = catalogue?.calcPrice({}, model.replace(/^models\//, ""), { ...options, providerId });
+      if (found) return found.model_price;
+    }
+    return undefined;
+  };
+  const standard = look({});
+  if (!standard || !tier) return standard ? listed(standard) : null;
+  const tiered = look({ priceContext: tier === "batch" ? { processing: tier } : { service_tier: tier } }) ?? standard;
+  if (JSON.stringify(tiered) !== JSON.stringify(standard)) return listed(tiered);
+  return DISCOUNTED_TIERS.has(tier) ? { ...listed(standard), isUpperBound: true } : null;
+}
+
+function listed(price: ModelPrice): Rates {
+  const input: Rate = price.input_mtok ?? 0;
+  const output: Rate = price.output_mtok ?? 0;
+  const cacheWrite = price.cache_write_mtok ?? input;
+  return {
+    input,
+    output,
+    cacheRead: price.cache_read_mtok ?? input,
+    cacheWrite,
+    cacheWrite1h: price.cache_write_1h_mtok ?? cacheWrite,
+    reasoning: price.output_reasoning_mtok ?? output,
+    audioInput: price.input_audio_mtok ?? input,
+    audioOutput: price.output_audio_mtok ?? output,
+    imageOutput: price.output_image_mtok ?? output,
+    webSearch: price.web_searches_kcount ?? USUAL_WEB_SEARCH_PRICE,
+    request: price.requests_kcount ?? 0,
+    isUpperBound: false,
+  };
+}

@@ -1,0 +1,79 @@
+import type { Billing, Usage } from "../apis/wire-api.js";
+import type { Nanos } from "../store/store.js";
+
+/** USD for a million tokens. A tier's price holds for the whole of a request whose input passes its start. */
+export type Rate =
+  number | { readonly base: number; readonly tiers: readonly { readonly start: number; readonly price: number }[] };
+
+export interface Rates {
+  readonly input: Rate;
+  readonly output: Rate;
+  readonly cacheRead: Rate;
+  readonly cacheWrite: Rate;
+  readonly cacheWrite1h: Rate;
+  readonly reasoning: Rate;
+  readonly audioInput: Rate;
+  readonly audioOutput: Rate;
+  readonly imageOutput: Rate;
+  /** USD for a thousand. */
+  readonly webSearch: Rate;
+  readonly request: Rate;
+  /** The tier's own price is unknown, and these are the standard ones, which are no lower. */
+  readonly isUpperBound: boolean;
+}
+
+/** The most that a request may use. */
+export interface Bounds {
+  readonly inputTokens: number;
+  readonly outputTokens: number;
+  readonly webSearches: number;
+  /** The dearest way in which its input may be written to a cache. */
+  readonly cacheWrite: "none" | "short" | "long";
+  readonly hasAudio: boolean;
+  readonly surcharge: number;
+}
+
+const NANOS_PER_USD = 1e9;
+export const toNanos = (usd: number): Nanos => Math.round(usd * NANOS_PER_USD);
+export const toUsd = (nanos: Nanos): number => nanos / NANOS_PER_USD;
+
+function priceAt(rate: Rate, inputTokens: number): number {
+  return typeof rate === "number"
+    ? rate
+    : (rate.tiers.findLast(({ start }) => inputTokens > start)?.price ?? rate.base);
+}
+
+export function cost(rates: Rates, usage: Usage, billing: Billing = {}): Nanos {
+  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, reasoningTokens } = usage;
+  const { longCacheWriteTokens = 0, audioInputTokens = 0, audioOutputTokens = 0, imageOutputTokens = 0 } = billing;
+  const usd = (rate: Rate, count: number) => (count > 0 ? count * priceAt(rate, inputTokens) : 0);
+  const perMillion =
+    usd(rates.input, inputTokens - cacheReadTokens - cacheWriteTokens - audioInputTokens) +
+    usd(rates.cacheRead, cacheReadTokens) +
+    usd(rates.cacheWrite, cacheWriteTokens - longCacheWriteTokens) +
+    usd(rates.cacheWrite1h, longCacheWriteTokens) +
+    usd(rates.audioInput, audioInputTokens) +
+    usd(rates.output, outputTokens - reasoningTokens - audioOutputTokens - imageOutputTokens) +
+    usd(rates.reasoning, reasoningTokens) +
+    usd(rates.audioOutput, audioOutputTokens) +
+    usd(rates.imageOutput, imageOutputTokens);
+  const perThousand = usd(rates.webSearch, billing.webSearches ?? 0) + usd(rates.request, 1);
+  return toNanos((perMillion * (billing.surcharge ?? 1)) / 1e6 + perThousand / 1e3);
+}
+
+/** The cost if every token that may be used is, and in the dearest way. */
+export function worstCost(rates: Rates, bounds: Bounds): Nanos {
+  const dearest = (...candidates: (Rate | false)[]) =>
+    Math.max(...candidates.map((rate) => (rate ? priceAt(rate, bounds.inputTokens) : 0)));
+  const { cacheWrite, hasAudio } = bounds;
+  const input = dearest(
+    rates.input,
+    cacheWrite !== "none" && rates.cacheWrite,
+    cacheWrite === "long" && rates.cacheWrite1h,
+    hasAudio && rates.audioInput,
+  );
+  const output = dearest(rates.output, rates.reasoning, rates.imageOutput, hasAudio && rates.audioOutput);
+  const perMillion = bounds.inputTokens * input + bounds.outputTokens * output;
+  const perThousand = bounds.webSearches * dearest(rates.webSearch) + dearest(rates.request);
+  return toNanos((perMillion * bounds.surcharge) / 1e6 + perThousand / 1e3);
+}

@@ -1,0 +1,169 @@
+import type { Balance, Charge, Period, Total } from "../store/store.js";
+import { appliesTo, type Budget } from "./budgets.js";
+import { daysBefore } from "./calendar.js";
+import type { Ledger } from "./ledger.js";
+import { toUsd } from "./rates.js";
+
+export interface SpendOptions {
+  /** How many days to cover, ending today. Default 1. Budgets are always shown for their own period. */
+  days?: number;
+  /** How many of the latest charges to list in `recent`. Default 0. */
+  calls?: number;
+}
+
+export interface SpendTotals {
+  readonly spentUsd: number;
+  /** Calls that were answered. */
+  readonly calls: number;
+  /** Attempts whose price is unknown, and which are therefore in no sum. */
+  readonly unpriced: number;
+  readonly inputTokens: number;
+  readonly outputTokens: number;
+  /** The part of `spentUsd` that went on attempts that failed, were aborted or died with their process. */
+  readonly failedUsd: number;
+  /** The part that went on the losers of hedged races. */
+  readonly hedgeUsd: number;
+  /** The part that is an estimate. */
+  readonly estimatedUsd: number;
+}
+
+export interface BudgetStatus {
+  readonly name: string;
+  readonly per: Period;
+  /** Absent for a budget that everyone shares. */
+  readonly tenant: string | undefined;
+  readonly soft: boolean;
+  readonly limitUsd: number;
+  readonly spentUsd: number;
+  readonly reservedUsd: number;
+  readonly remainingUsd: number;
+  /** Of the limit that is spent: 1 is all of it. */
+  readonly share: number;
+  /** ISO 8601. Absent for a total. */
+  readonly resetsAt: string | undefined;
+}
+
+export interface ChargeSummary
+  extends Pick<Charge, "callId" | "tenant" | "model" | "kind" | "inputTokens" | "outputTokens" | "estimated"> {
+  /** ISO 8601. */
+  readonly time: string;
+  readonly costUsd: number | null;
+}
+
+export interface Spend extends SpendTotals {
+  /** Today, in the budgets' time zone. */
+  readonly day: string;
+  readonly reservedUsd: number;
+  readonly budgets: readonly BudgetStatus[];
+  readonly byDay: Readonly<Record<string, SpendTotals>>;
+  readonly byModel: Readonly<Record<string, SpendTotals>>;
+  readonly byTenant: Readonly<Record<string, SpendTotals>>;
+  readonly recent: readonly ChargeSummary[];
+}
+
+export async function spendReport(ledger: Ledger, { days = 1, calls = 0 }: SpendOptions = {}): Promise<Spend> {
+  const { store, calendar } = ledger;
+  const day = calendar.day(Date.now());
+  const [totals, [today], budgets, recent] = await Promise.all([
+    store.totals(daysBefore(day, days - 1), day),
+    store.balances(day, [{ per: "day", tenant: undefined }]),
+    budgetStatuses(ledger),
+    calls > 0 ? store.history(calls) : [],
+  ]);
+  return {
+    day,
+    ...sum(totals),
+    reservedUsd: toUsd(today?.reserved ?? 0),
+    budgets,
+    byDay: sumsBy(totals, "day"),
+    byModel: sumsBy(totals, "model"),
+    byTenant: sumsBy(totals, "tenant"),
+    recent: recent.map(summarize),
+  };
+}
+
+/** One for each budget; for a budget that each tenant has, one for every tenant that has used it. */
+export async function budgetStatuses({ store, calendar, budgets }: Ledger): Promise<BudgetStatus[]> {
+  const now = Date.now();
+  const day = calendar.day(now);
+  const statusesOf = async (budget: Budget) => {
+    const { per, tenant } = budget;
+    const resetsAt = calendar.resetsAt(per, now)?.toISOString();
+    const balances =
+      budget.scope === "each"
+        ? (await store.tenants(day, per)).filter((used) => appliesTo(budget, used.tenant, budgets))
+        : await store.balances(day, [{ per, tenant }]);
+    return balances.map((balance) => status(budget, balance, resetsAt));
+  };
+  return (await Promise.all(budgets.map(statusesOf))).flat();
+}
+
+function status(
+  budget: Budget,
+  balance: Balance & { readonly tenant?: string },
+  resetsAt: string | undefined,
+): BudgetStatus {
+  const { name, per, soft, nanos } = budget;
+  const { spent, reserved, tenant = budget.tenant } = balance;
+  return {
+    name,
+    per,
+    tenant,
+    soft,
+    limitUsd: toUsd(nanos),
+    spentUsd: toUsd(spent),
+    reservedUsd: toUsd(reserved),
+    remainingUsd: toUsd(Math.max(0, nanos - spent - reserved)),
+    share: nanos === 0 ? 1 : spent / nanos,
+    resetsAt,
+  };
+}
+
+function sum(totals: readonly Total[]): SpendTotals {
+  const of = (field: Exclude<keyof Total, "day" | "model" | "tenant">) =>
+    totals.reduce((all, total) => all + total[field], 0);
+  return {
+    spentUsd: toUsd(of("spent")),
+    calls: of("calls"),
+    unpriced: of("unpriced"),
+    inputTokens: of("inputTokens"),
+    outputTokens: of("outputTokens"),
+    failedUsd: toUsd(of("failed")),
+    hedgeUsd: toUsd(of("hedged")),
+    estimatedUsd: toUsd(of("estimated")),
+  };
+}
+
+function sumsBy(totals: readonly Total[], field: "day" | "model" | "tenant"): Record<string, SpendTotals> {
+  const groups = new Map<string, Total[]>();
+  for (const total of totals) {
+    if (!groups.has(total[field])) groups.set(total[field], []);
+    groups.get(total[field])?.push(total);
+  }
+  return Object.fromEntries([...groups].map(([name, group]) => [name, sum(group)]));
+}
+
+function summarize({
+  at,
+  callId,
+  tenant,
+  model,
+  kind,
+  inputTokens,
+  outputTokens,
+  nanos,
+  estimated,
+}: Charge): ChargeSummary {
+  const costUsd = nanos === null ? null : toUsd(nanos);
+  return {
+    time: new Date(at).toISOString(),
+    callId,
+    tenant,
+    model,
+    kind,
+    inputTokens,
+    outputTokens,
+    costUsd,
+    estimated,
+  };
+}
