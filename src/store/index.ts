@@ -1,9 +1,15 @@
 import { invalidOptions } from "../config/validate.js";
+import { messageOf } from "./backend.js";
+import { LmdbBackend } from "./lmdb/backend.js";
 import { MemoryStore } from "./memory.js";
 import type { IsBudgeted } from "./memory-books.js";
+import { RedisBackend } from "./redis/backend.js";
+import { SharedStore } from "./shared.js";
 import type { Store } from "./store.js";
 
 const DEFAULT_FOLDER = ".stormjib";
+/** Mistyped ones too: taken for a folder, they would quietly give each machine a budget of its own. */
+const SERVER_ADDRESS = /:\/\/|^(redis|valkey)s?:|:\d+$/i;
 
 /** Hosts whose disks neither last nor are shared, by a variable that each sets. */
 const PASSING_HOSTS = {
@@ -33,7 +39,14 @@ export function openStore(
 ): Store {
   const place = spec ?? (hasBudget ? defaultFolder() : "memory");
   if (place === "memory") return new MemoryStore(isBudgeted);
-  throw invalidOptions([{ path: ["store"], message: 'must be "memory".' }]);
+  const isServer = SERVER_ADDRESS.test(place);
+  try {
+    return new SharedStore(isServer ? new RedisBackend(place) : new LmdbBackend(place));
+  } catch (error) {
+    // A URL may hold a password.
+    const subject = isServer ? "is an address that" : `is the folder ${JSON.stringify(place)}, which`;
+    throw invalidOptions([{ path: ["store"], message: `${subject} cannot be used: ${messageOf(error)}` }]);
+  }
 }
 
 function defaultFolder(): string {

@@ -1,0 +1,111 @@
+import type { Database, RootDatabase } from "lmdb";
+import { FORMAT, wrongFormat } from "../backend.js";
+import type { Balance, Charge, Hold, Total } from "../store.js";
+import type { Lease } from "./lease.js";
+
+/** `ABORTABLE | SYNCHRONOUS_COMMIT`, and `NO_SYNC_FLUSH`, of lmdb's `TransactionFlags`. */
+const COMMIT = 3;
+const SKIP_FLUSH = 0x10000;
+/** A pause between flushes to disk, which would otherwise compete with commits for it. */
+const FLUSH_PAUSE_MS = 10;
+
+const PLAIN_NAME = /^[\w.:@/-]{1,128}$/;
+
+/** Keys are short and have separators of their own, so any unusual name is filed under its hash. */
+export function keyOf(name: string): string {
+  if (PLAIN_NAME.test(name)) return name;
+  // As UTF-16, because UTF-8 would make all lone surrogates alike.
+  return `#${process.getBuiltinModule("node:crypto").createHash("sha256").update(name, "utf16le").digest("base64")}`;
+}
+
+/** The key of everyone's balance, which `keyOf` never gives. It sorts before those of tenants. */
+export const EVERYONE = "!";
+
+/** The keys from those that start with `first` to those that start with `last`. */
+export function within(first: string, last = first) {
+  return { start: [first], end: [last, "~"] };
+}
+
+/** The open databases of one folder. docs/stores.md describes them. */
+export class Files {
+  readonly balances: Database<Balance & { tenant?: string }, [period: string, tenant: string]>;
+  readonly totals: Database<Total, [day: string, model: string, tenant: string]>;
+  readonly holds: Database<Hold, [owner: string, id: string]>;
+  readonly leases: Database<Lease, string>;
+  readonly history: Database<Charge, number>;
+  readonly #meta: Database<number, "format">;
+  readonly #root: RootDatabase;
+  /** Windows lacks the overlapping sync that keeps a file whole through a power cut between commit and flush. */
+  readonly #flushesLater = process.platform !== "win32";
+  #flushing: Promise<void> | undefined;
+  #isUnflushed = false;
+
+  constructor(folder: string) {
+    prepare(folder);
+    const lmdb: typeof import("lmdb") = process.getBuiltinModule("node:module").createRequire(import.meta.url)("lmdb");
+    this.#root = lmdb.open({ path: folder, noSubdir: false, encoding: "json" });
+    try {
+      this.#meta = this.#root.openDB({ name: "meta" });
+      this.#checkFormat();
+      this.balances = this.#root.openDB({ name: "balances" });
+      this.totals = this.#root.openDB({ name: "totals" });
+      this.holds = this.#root.openDB({ name: "holds" });
+      this.leases = this.#root.openDB({ name: "leases" });
+      this.history = this.#root.openDB({ name: "history" });
+      this.#root.transactionSync(() => this.#meta.get("format") ?? this.#meta.putSync("format", FORMAT));
+    } catch (error) {
+      void this.#root.close();
+      throw error;
+    }
+  }
+
+  /** On return, other processes see the changes and `kill -9` cannot undo them. The disk follows in the background. */
+  transact<Result>(change: () => Result): Result {
+    const result = this.#root.transactionSync(
+      () => {
+        // A newer release may have upgraded the store since it was opened.
+        this.#checkFormat();
+        return change();
+      },
+      this.#flushesLater ? COMMIT | SKIP_FLUSH : COMMIT,
+    );
+    this.#isUnflushed = this.#flushesLater;
+    if (this.#isUnflushed) this.#flushing ??= this.#flush();
+    return result;
+  }
+
+  async close(): Promise<void> {
+    await this.#flushing;
+    await this.#root.close();
+  }
+
+  async #flush(): Promise<void> {
+    const root = this.#root as RootDatabase & { sync(done: (error?: Error) => void): void };
+    while (this.#isUnflushed) {
+      await new Promise((resolve) => setTimeout(resolve, FLUSH_PAUSE_MS));
+      this.#isUnflushed = false;
+      // A reader that was killed would keep old pages from being used again.
+      root.readerCheck();
+      // If it fails, the commit stands, and the next flush covers it.
+      await new Promise((resolve) => root.sync(resolve));
+    }
+    this.#flushing = undefined;
+  }
+
+  #checkFormat(): void {
+    const format = this.#meta.get("format") ?? FORMAT;
+    if (format !== FORMAT) throw new Error(wrongFormat(format));
+  }
+}
+
+function prepare(folder: string): void {
+  const fs = process.getBuiltinModule("node:fs");
+  const isNew = !fs.existsSync(folder) || fs.readdirSync(folder).length === 0;
+  fs.mkdirSync(folder, { recursive: true });
+  for (const path of [folder, `${folder}/data.mdb`, `${folder}/lock.mdb`]) {
+    if (fs.existsSync(path)) fs.accessSync(path, fs.constants.R_OK | fs.constants.W_OK);
+  }
+  // In a folder that has other uses, only our own files are ignored.
+  const ignored = isNew ? "*\n" : "/data.mdb\n/lock.mdb\n";
+  if (!fs.existsSync(`${folder}/.gitignore`)) fs.writeFileSync(`${folder}/.gitignore`, ignored);
+}

@@ -1,0 +1,96 @@
+import { type Backend, type Batch, FORMAT, messageOf, wrongFormat } from "../backend.js";
+import { HELD, HISTORY_LENGTH, hasMoney, periodOf, zeroSums } from "../books.js";
+import type { Account, Admission, Charge, Period, Total } from "../store.js";
+import { COMMIT_SCRIPT } from "./commit-script.js";
+import { RedisConnection } from "./connection.js";
+import { EVERYONE, encodeStep, fieldOf } from "./steps.js";
+
+type Verdict = ["held"] | [kind: "wait" | "over", ceilingIndex: number, spent: string, reserved: string];
+
+/** Spend in Redis or Valkey, for any number of machines. */
+export class RedisBackend implements Backend {
+  readonly isSynchronous = false;
+  readonly #connection: RedisConnection;
+  readonly #owner = crypto.randomUUID();
+  readonly #scriptHash = process.getBuiltinModule("node:crypto").createHash("sha1").update(COMMIT_SCRIPT).digest("hex");
+
+  constructor(url: string) {
+    this.#connection = new RedisConnection(url);
+  }
+
+  commit({ number, leaseMs, steps }: Batch): Promise<Admission[]> {
+    const args = [this.#key("format"), this.#owner, number, leaseMs, JSON.stringify(steps.map(encodeStep))];
+    return this.#connection.request(async (redis) => {
+      const reply = await redis.evalsha(this.#scriptHash, 1, ...args).catch((error) => {
+        if (!messageOf(error).startsWith("NOSCRIPT")) throw error;
+        return redis.eval(COMMIT_SCRIPT, 1, ...args);
+      });
+      const [format, ...verdicts] = reply as [string, ...Verdict[]];
+      if (format !== `${FORMAT}`) throw new Error(wrongFormat(format));
+      return verdicts.map(admissionOf);
+    });
+  }
+
+  balances(day: string, accounts: readonly Account[]) {
+    return this.#connection.request((redis) =>
+      Promise.all(
+        accounts.map(async ({ per, tenant }) => {
+          const fields = [`spent ${fieldOf(tenant)}`, `reserved ${fieldOf(tenant)}`];
+          const [spent, reserved] = await redis.hmget(this.#key(`balances:${periodOf(day, per)}`), ...fields);
+          return { spent: Number(spent), reserved: Number(reserved) };
+        }),
+      ),
+    );
+  }
+
+  async tenants(day: string, per: Period) {
+    const rows = await this.#rows(`balances:${periodOf(day, per)}`, () => ({ spent: 0, reserved: 0 }));
+    rows.delete(EVERYONE);
+    return [...rows].map(([name, balance]) => ({ tenant: JSON.parse(name) as string, ...balance })).filter(hasMoney);
+  }
+
+  async totals(from: string, to: string) {
+    const days = await this.#connection.request((redis) => redis.zrangebylex(this.#key("days"), `[${from}`, `[${to}`));
+    const totals: Total[] = [];
+    // A day at a time, so that a long report does not hold up the commits that share its connection.
+    for (const day of days) {
+      for (const [name, sums] of await this.#rows(`totals:${day}`, zeroSums)) {
+        const [model, tenant] = JSON.parse(name) as [string, string];
+        totals.push({ day, model, tenant, ...sums });
+      }
+    }
+    return totals;
+  }
+
+  async history(limit: number) {
+    const last = Math.min(limit, HISTORY_LENGTH) - 1;
+    const records = await this.#connection.request((redis) => redis.lrange(this.#key("history"), 0, last));
+    return records.map((record) => JSON.parse(record) as Charge);
+  }
+
+  async close(): Promise<void> {
+    this.#connection.close();
+  }
+
+  #key(name: string): string {
+    return this.#connection.prefix + name;
+  }
+
+  /** Reads a hash whose fields are a column, a space and a row's name. */
+  async #rows<Row extends object>(key: string, blank: () => Row): Promise<Map<string, Row>> {
+    const fields = await this.#connection.request((redis) => redis.hgetall(this.#key(key)));
+    const rows = new Map<string, Row>();
+    for (const [field, amount] of Object.entries(fields)) {
+      const space = field.indexOf(" ");
+      const name = field.slice(space + 1);
+      rows.set(name, Object.assign(rows.get(name) ?? blank(), { [field.slice(0, space)]: Number(amount) }));
+    }
+    return rows;
+  }
+}
+
+function admissionOf(verdict: Verdict): Admission {
+  if (verdict[0] === "held") return HELD;
+  const [kind, ceilingIndex, spent, reserved] = verdict;
+  return { kind, ceilingIndex, balance: { spent: Number(spent), reserved: Number(reserved) } };
+}

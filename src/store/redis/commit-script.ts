@@ -1,0 +1,130 @@
+import { FORMAT } from "../backend.js";
+import { HISTORY_LENGTH } from "../books.js";
+
+/** How long Redis remembers what an owner may yet need: its last batch's number, and its holds charged as lost. */
+const MEMORY_SECONDS = 7 * 24 * 3600;
+
+/**
+ * `Backend.commit`, with the rules of books.ts. It takes the format's key, then the owner, the batch's number, the
+ * lease in milliseconds and the steps of steps.ts. It gives the store's format, then `[kind, ceilingIndex, spent,
+ * reserved]` for each `reserve` step. Amounts come and go as text, because Lua would round them to 14 digits.
+ */
+export const COMMIT_SCRIPT = `
+local prefix = string.sub(KEYS[1], 1, -#'format' - 1)
+local owner, batch, leaseMs, steps = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), cjson.decode(ARGV[4])
+local leases, history = prefix .. 'leases', prefix .. 'history'
+
+local format = redis.call('GET', KEYS[1]) or '${FORMAT}'
+if format ~= '${FORMAT}' then return { format } end
+-- A server that is full or read-only refuses this first write, and so the whole batch.
+redis.call('SET', KEYS[1], format)
+
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+
+-- Each sum is read once and written once, however many steps use it.
+local sums = {}
+local function sum(key, field)
+  sums[key] = sums[key] or {}
+  if not sums[key][field] then
+    local stored = tonumber(redis.call('HGET', prefix .. key, field)) or 0
+    sums[key][field] = { stored = stored, value = stored }
+  end
+  return sums[key][field]
+end
+local function add(key, field, amount)
+  local entry = sum(key, field)
+  entry.value = entry.value + amount
+end
+local function text(number) return string.format('%.0f', number) end
+
+local function post(entry, column, sign)
+  for _, period in ipairs({ entry.day, string.sub(entry.day, 1, 7), 'total' }) do
+    add('balances:' .. period, column .. ' *', sign * entry.nanos)
+    add('balances:' .. period, column .. ' ' .. entry.tenant, sign * entry.nanos)
+  end
+end
+
+local days = {}
+local function book(entry, sign)
+  post(entry, 'spent', sign)
+  for column, amount in pairs(entry.sums) do add('totals:' .. entry.day, column .. ' ' .. entry.row, sign * amount) end
+  days[entry.day] = true
+  if sign > 0 then redis.call('LPUSH', history, entry.record) else redis.call('LREM', history, 1, entry.record) end
+end
+
+local function take(key, id)
+  local stored = redis.call('HGET', key, id)
+  if not stored then return nil end
+  redis.call('HDEL', key, id)
+  return cjson.decode(stored)
+end
+
+local function chargeTheDead(dead)
+  local holds, lost = prefix .. 'holds:' .. dead, prefix .. 'lost:' .. dead
+  for _, stored in ipairs(redis.call('HVALS', holds)) do
+    local hold = cjson.decode(stored)
+    post(hold, 'reserved', -1)
+    book(hold, 1)
+    redis.call('HSET', lost, hold.id, stored)
+  end
+  redis.call('EXPIRE', lost, ${MEMORY_SECONDS})
+  redis.call('DEL', holds)
+  redis.call('ZREM', leases, dead)
+end
+
+local holds, lost = prefix .. 'holds:' .. owner, prefix .. 'lost:' .. owner
+
+local function reserve(hold, ceilings)
+  local wait
+  for index, ceiling in ipairs(ceilings) do
+    local spent = sum('balances:' .. ceiling.period, 'spent ' .. ceiling.tenant).value
+    local reserved = sum('balances:' .. ceiling.period, 'reserved ' .. ceiling.tenant).value
+    local room = ceiling.nanos - spent - hold.nanos
+    if room < 0 then return { 'over', index - 1, text(spent), text(reserved) } end
+    if room < reserved then wait = wait or { 'wait', index - 1, text(spent), text(reserved) } end
+  end
+  if wait then return wait end
+  post(hold, 'reserved', 1)
+  redis.call('HSET', holds, hold.id, cjson.encode(hold))
+  return { 'held' }
+end
+
+local function settle(id, charge)
+  local hold = take(holds, id)
+  if hold then
+    post(hold, 'reserved', -1)
+  else
+    local takenForLost = take(lost, id)
+    if takenForLost then book(takenForLost, -1) end
+  end
+  if charge then book(charge, 1) end
+end
+
+for _, dead in ipairs(redis.call('ZRANGEBYSCORE', leases, '-inf', text(now))) do
+  if dead ~= owner then chargeTheDead(dead) end
+end
+
+local reply = { format }
+local applied = prefix .. 'applied:' .. owner
+if #steps > 0 and batch > (tonumber(redis.call('GET', applied)) or 0) then
+  redis.call('SET', applied, ARGV[2], 'EX', ${MEMORY_SECONDS})
+  for _, step in ipairs(steps) do
+    if step.hold then reply[#reply + 1] = reserve(step.hold, step.ceilings) else settle(step.id, step.charge) end
+  end
+end
+
+for key, fields in pairs(sums) do
+  for field, entry in pairs(fields) do
+    if entry.value ~= entry.stored then redis.call('HSET', prefix .. key, field, text(entry.value)) end
+  end
+end
+for day in pairs(days) do redis.call('ZADD', prefix .. 'days', 0, day) end
+redis.call('LTRIM', history, 0, ${HISTORY_LENGTH - 1})
+if redis.call('EXISTS', holds) == 1 then
+  redis.call('ZADD', leases, text(now + leaseMs), owner)
+else
+  redis.call('ZREM', leases, owner)
+end
+return reply
+`;

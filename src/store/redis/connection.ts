@@ -1,0 +1,107 @@
+import type { Redis, RedisOptions } from "ioredis";
+import { messageOf } from "../backend.js";
+
+/** For connecting and getting the reply, together. */
+const REQUEST_LIMIT_MS = 2000;
+const IS_TLS: Record<string, boolean> = { "redis:": false, "valkey:": false, "rediss:": true, "valkeys:": true };
+
+/**
+ * One connection to Redis or Valkey, made when a request needs it and dropped at the first doubt. It never resends a
+ * command, since only the caller knows whether that is safe, and it keeps the process alive only during a request.
+ */
+export class RedisConnection {
+  /** Starts every key. Its braces are a hash tag, which keeps all keys in one slot. */
+  readonly prefix: string;
+  readonly #address: string;
+  readonly #options: Pick<RedisOptions, "host" | "port" | "db" | "username" | "password" | "tls">;
+  #link: Link | undefined;
+
+  /** Throws on a bad URL, without quoting it. */
+  constructor(text: string) {
+    const url = URL.canParse(text) ? new URL(text) : undefined;
+    const isTls = url && IS_TLS[url.protocol];
+    const { prefix = "stormjib", ...unknown } = Object.fromEntries(url?.searchParams ?? []);
+    const isWellFormed = url?.hostname && /^\/?\d*$/.test(url.pathname) && /^[\w.:-]+$/.test(prefix);
+    if (!isWellFormed || isTls === undefined || url.hash || Object.keys(unknown).length > 0) {
+      throw new Error("write it as redis://user:password@host:port/database?prefix=name, or rediss:// for TLS.");
+    }
+    const host = url.hostname.replace(/^\[|\]$/g, "");
+    const port = Number(url.port || 6379);
+    this.prefix = `{${prefix}}:`;
+    this.#address = `${url.hostname}:${port}`;
+    this.#options = {
+      host,
+      port,
+      db: Number(url.pathname.slice(1)),
+      username: decodeURIComponent(url.username) || undefined,
+      password: decodeURIComponent(url.password) || undefined,
+      // Hosted services pick their certificate by the server's name, which Node sends only when told to.
+      tls: isTls ? { servername: /^[\d.]+$|:/.test(host) ? undefined : host } : undefined,
+    };
+  }
+
+  /** Rejects if there is no reply in time. The commands may then have run, or may run yet. */
+  async request<Reply>(send: (redis: Redis) => Promise<Reply>): Promise<Reply> {
+    const { Redis } = await import("ioredis");
+    if (!this.#link || this.#link.redis.status === "end") this.#link = new Link(Redis, this.#options);
+    const link = this.#link;
+    let timer: NodeJS.Timeout | undefined;
+    const overdue = new Promise<never>((_, reject) => {
+      // After a stall of our own, a reply that has already come gets its turn first.
+      timer = setTimeout(() => setImmediate(reject, `no reply within ${REQUEST_LIMIT_MS} ms`), REQUEST_LIMIT_MS);
+    });
+    try {
+      return await Promise.race([link.ready.then(send), overdue]);
+    } catch (error) {
+      if (this.#link === link) this.close();
+      // No `cause`: the errors of ioredis carry their command's arguments, and so the password.
+      throw new Error(`Redis at ${this.#address} cannot be used: ${this.#redact(messageOf(link.error ?? error))}`);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** The next request connects again. */
+  close(): void {
+    this.#link?.destroy();
+    this.#link = undefined;
+  }
+
+  #redact(message: string): string {
+    const { password } = this.#options;
+    return password ? message.replaceAll(password, "***") : message;
+  }
+}
+
+/** A client that lasts for one socket. */
+class Link {
+  readonly redis: Redis;
+  readonly ready: Promise<Redis>;
+  /** The first, which is the reason for any others. */
+  error: unknown;
+
+  constructor(Client: typeof Redis, options: Pick<RedisOptions, "host" | "port" | "db">) {
+    this.redis = new Client({
+      ...options,
+      lazyConnect: true,
+      retryStrategy: null,
+      enableOfflineQueue: false,
+      autoResendUnfulfilledCommands: false,
+      disconnectTimeout: 0,
+      // What every version of Redis and Valkey, and every proxy, speaks.
+      protocol: 2,
+      maintNotifications: "disabled",
+    });
+    this.redis.on("error", (error) => (this.error ??= error));
+    this.ready = this.redis.connect().then(() => {
+      // Where it cannot select the database, ioredis reports that and carries on in database 0.
+      if (this.error) throw this.error;
+      this.redis.stream.unref();
+      return this.redis;
+    });
+  }
+
+  destroy(): void {
+    if (this.redis.status !== "end") this.redis.disconnect();
+  }
+}

@@ -1,0 +1,92 @@
+import type { Backend } from "./backend.js";
+import type { Account, Admission, Ceiling, Charge, Hold, Period, Store } from "./store.js";
+import { Writer } from "./writer.js";
+
+/** An owner that has committed nothing for this long is taken for dead. */
+export const LEASE_MS = 25_000;
+export const HEARTBEAT_MS = 5000;
+
+/** A store that outlasts the process and is shared with others: a backend, a writer, and a heartbeat. */
+export class SharedStore implements Store {
+  readonly #backend: Backend;
+  readonly #writer: Writer;
+  /** The ids of holds that are asked for or held, and not yet settled. */
+  readonly #open = new Set<string>();
+  #heartbeat: NodeJS.Timeout | undefined;
+  #isClosed = false;
+
+  constructor(backend: Backend) {
+    this.#backend = backend;
+    this.#writer = new Writer(backend, () => (this.#isClosed ? 0 : LEASE_MS));
+  }
+
+  async reserve(hold: Hold, ceilings: readonly Ceiling[]): Promise<Admission> {
+    if (this.#writer.outage) throw this.#writer.outage.error;
+    this.#isClosed = false;
+    this.#open.add(hold.id);
+    this.#heartbeat ??= setInterval(() => this.#beat(), HEARTBEAT_MS).unref();
+    let admission: Admission | undefined;
+    try {
+      admission = await new Promise<Admission>((resolve, reject) => {
+        this.#writer.add({ kind: "reserve", hold, ceilings, resolve, reject });
+      });
+      return admission;
+    } finally {
+      if (admission?.kind !== "held") this.#open.delete(hold.id);
+    }
+  }
+
+  settle(charge: Charge): void {
+    this.#open.delete(charge.id);
+    this.#writer.add({ kind: "settle", charge });
+  }
+
+  // A flush also charges the holds of the dead, so no reader sees them as reserved.
+
+  async balances(day: string, accounts: readonly Account[]) {
+    await this.flush();
+    return this.#backend.balances(day, accounts);
+  }
+
+  async tenants(day: string, per: Period) {
+    await this.flush();
+    return this.#backend.tenants(day, per);
+  }
+
+  async totals(from: string, to: string) {
+    await this.flush();
+    return this.#backend.totals(from, to);
+  }
+
+  async history(limit: number) {
+    await this.flush();
+    return limit > 0 ? this.#backend.history(limit) : [];
+  }
+
+  flush(): Promise<void> {
+    return new Promise((resolve, reject) => this.#writer.add({ kind: "flush", resolve, reject }));
+  }
+
+  /** Holds that are still open lose their lease, and count as lost until they are settled. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.#stopHeartbeat();
+    try {
+      if (this.#open.size > 0 || !this.#writer.isIdle) await this.flush();
+    } finally {
+      this.#writer.rest();
+      await this.#backend.close();
+    }
+  }
+
+  #beat(): void {
+    if (this.#open.size === 0) this.#stopHeartbeat();
+    // Every commit renews the lease, and the writer repeats one that fails.
+    else this.flush().catch(() => {});
+  }
+
+  #stopHeartbeat(): void {
+    clearInterval(this.#heartbeat);
+    this.#heartbeat = undefined;
+  }
+}

@@ -1,0 +1,138 @@
+import { atExit, cancelAtExit } from "./at-exit.js";
+import type { Backend, Batch, Step } from "./backend.js";
+import { isVoid, voidCharge } from "./books.js";
+import type { Admission } from "./store.js";
+
+/** Long enough to spread the cost of a commit, short enough not to hold up other processes. */
+const BATCH_STEPS = 500;
+const RETRY_MS = 250;
+/** How long charges that cannot be written keep alive a process that has nothing else to do. */
+const PATIENCE_MS = 30_000;
+
+interface Waiter<Value> {
+  resolve(value: Value): void;
+  reject(error: unknown): void;
+}
+
+export type Entry =
+  | Extract<Step, { kind: "settle" }>
+  | (Extract<Step, { kind: "reserve" }> & Waiter<Admission>)
+  | ({ readonly kind: "flush" } & Waiter<void>);
+
+/** Commits entries in order, a batch at a time. After a failure it rejects those who wait, and keeps every charge. */
+export class Writer {
+  readonly #backend: Backend;
+  readonly #leaseMs: () => number;
+  #queue: Entry[] = [];
+  #batchNumber = 1;
+  /** How many entries at the head of the queue make up a batch that failed, and so may have landed. */
+  #inDoubt: number | undefined;
+  #isRunning = false;
+  #retry: NodeJS.Timeout | undefined;
+  /** From a failed commit until the backlog has landed. */
+  outage: { readonly error: unknown; readonly since: number } | undefined;
+
+  constructor(backend: Backend, leaseMs: () => number) {
+    this.#backend = backend;
+    this.#leaseMs = leaseMs;
+  }
+
+  get isIdle(): boolean {
+    return this.#queue.length === 0;
+  }
+
+  add(entry: Entry): void {
+    this.#queue.push(entry);
+    atExit(this.#lastWords);
+    if (entry.kind === "settle" && this.outage) this.#retryLater();
+    else this.#start();
+  }
+
+  /** Stops watching for the end of an outage, unless charges are waiting for it. */
+  rest(): void {
+    if (!this.isIdle) return;
+    this.#cancelRetry();
+    this.outage = undefined;
+  }
+
+  #start(): void {
+    if (this.#isRunning) return;
+    this.#isRunning = true;
+    this.#cancelRetry();
+    // All that this turn of the event loop adds shares one commit.
+    setImmediate(() => this.#commit());
+  }
+
+  async #commit(): Promise<void> {
+    const entries = this.#queue.slice(0, this.#inDoubt ?? BATCH_STEPS);
+    try {
+      const admissions = this.#backend.commit(this.#batchOf(entries));
+      // No `await` after a synchronous commit: an exit in that gap would write the batch again.
+      this.#succeed(entries, Array.isArray(admissions) ? admissions : await admissions);
+    } catch (error) {
+      this.#fail(entries, error);
+    }
+  }
+
+  #batchOf(entries: readonly Entry[]): Batch {
+    const steps = entries.filter((entry) => entry.kind !== "flush");
+    return { number: this.#batchNumber, steps, leaseMs: this.#leaseMs() };
+  }
+
+  #succeed(entries: readonly Entry[], admissions: Admission[]): void {
+    this.#queue.splice(0, entries.length);
+    this.#batchNumber++;
+    this.#inDoubt = undefined;
+    this.#isRunning = false;
+    let next = 0;
+    for (const entry of entries) {
+      if (entry.kind === "reserve") entry.resolve(admissions[next++] as Admission);
+      else if (entry.kind === "flush") entry.resolve();
+    }
+    if (this.#queue.length < BATCH_STEPS) this.outage = undefined;
+    if (this.#queue.length > 0) this.#start();
+    else cancelAtExit(this.#lastWords);
+  }
+
+  #fail(entries: readonly Entry[], error: unknown): void {
+    for (const entry of this.#queue) if (entry.kind !== "settle") entry.reject(error);
+    this.#inDoubt = entries.filter(isSettle).length;
+    this.#queue = this.#queue.filter(isSettle);
+    // It may be only the reply that was lost. These go in a later batch, which a delayed original cannot overtake.
+    for (const entry of entries) {
+      if (entry.kind === "reserve") this.#queue.push({ kind: "settle", charge: voidCharge(entry.hold) });
+    }
+    this.outage = { error, since: this.outage?.since ?? performance.now() };
+    this.#isRunning = false;
+    if (this.isIdle) cancelAtExit(this.#lastWords);
+    this.#retryLater();
+  }
+
+  #retryLater(): void {
+    if (this.#isRunning || !this.outage) return;
+    this.#retry ??= setTimeout(() => this.#start(), RETRY_MS).unref();
+    if (performance.now() - this.outage.since < PATIENCE_MS && this.#queue.some(isSpend)) this.#retry.ref();
+  }
+
+  #cancelRetry(): void {
+    clearTimeout(this.#retry);
+    this.#retry = undefined;
+  }
+
+  /** `process.exit()` gives no more turns of the event loop. */
+  readonly #lastWords = (): void => {
+    try {
+      if (this.#backend.isSynchronous) {
+        this.#backend.commit(this.#batchOf(this.#queue.filter(isSettle)));
+        return;
+      }
+    } catch {
+      // Reported below.
+    }
+    const count = this.#queue.filter(isSpend).length;
+    if (count > 0) console.error(`Stormjib: the process ended before its store confirmed ${count} charge(s).`);
+  };
+}
+
+const isSettle = (entry: Entry) => entry.kind === "settle";
+const isSpend = (entry: Entry) => entry.kind === "settle" && !isVoid(entry.charge);
