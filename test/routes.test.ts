@@ -1,7 +1,8 @@
+import { json } from "node:stream/consumers";
 import { describe, expect, test, vi } from "vitest";
 import { DEFAULT_TEXT } from "../src/testing/index.js";
 import { anthropic, chat, google, OFFICIAL, responses } from "./support/clients.js";
-import { alone, baseUrl, closedUrl, provider, stormjib, verdicts, withBackup } from "./support/harness.js";
+import { alone, baseUrl, closedUrl, provider, server, stormjib, verdicts, withBackup } from "./support/harness.js";
 
 const overloaded = { error: "overloaded" };
 
@@ -228,4 +229,35 @@ test("a provider's limits hold with no route too, and a higher priority goes fir
     ["0", "1", "7", "3"].map((n) => sdk.ask({ headers: { "x-stormjib-priority": n, "x-stormjib-tenant": n } })),
   );
   expect(records.map(({ tenant }) => tenant)).toEqual(["0", "7", "3", "1"]);
+});
+
+test("the SDK's tool runner, whose thread lives at the first target, gets through its outage mid-loop", async () => {
+  const sent = [];
+  const message = (content, stop_reason) => ({
+    id: "msg_1",
+    type: "message",
+    role: "assistant",
+    model: anthropic.model,
+    content,
+    stop_reason,
+    usage: {},
+  });
+  const answering = (name, reply) =>
+    server(async (request, response) => {
+      const { thread } = await json(request);
+      sent.push(`${name} ${thread?.type}`);
+      const [status, body] = reply();
+      response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+    });
+  const toolUse = message([{ type: "tool_use", id: "toolu_1", name: "wind", input: {} }], "tool_use");
+  const a = await answering("a", () => (sent.length === 1 ? [200, toolUse] : [529, {}]));
+  const b = await answering("b", () => [200, message([{ type: "text", text: "Force 8." }], "end_turn")]);
+  const { jib } = stormjib({
+    providers: { a: { api: "anthropic", baseUrl: a.url }, b: { api: "bedrock", baseUrl: b.url, apiKey: "key-b" } },
+    routes: { [anthropic.model]: [`a/${anthropic.model}`, `b/anthropic.${anthropic.model}`] },
+  });
+  const { client, body } = anthropic.connect(a.url, jib.fetch);
+  const tools = [{ name: "wind", input_schema: { type: "object" }, run: () => "8", parse: (input) => input }];
+  expect((await client.beta.messages.toolRunner({ ...body, tools })).content[0].text).toBe("Force 8.");
+  expect(sent).toEqual(["a create", "a continue", "a continue", "a create", "b undefined"]);
 });

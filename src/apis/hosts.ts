@@ -54,6 +54,11 @@ const bedrock: Host = {
   requires: ({ baseUrl }) => (baseUrl ? [] : ["region"]),
   defaultBaseUrl: ({ region }) => region && `https://bedrock-mantle.${region}.api.aws/anthropic`,
   priceList: "aws",
+  locate(api, inquiry) {
+    // Only Anthropic stores threads. One that is being created holds its whole history, so nothing is lost.
+    const address = api.address(inquiry);
+    return { ...address, patch: { ...address.patch, thread: null } };
+  },
   keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"],
 };
 
@@ -76,7 +81,7 @@ const vertex: Host = {
     return {
       path: `${publishers}/anthropic/models/${model}:${inquiry.stream ? "streamRawPredict" : "rawPredict"}`,
       // Vertex has its own name for the first version of the API.
-      patch: { model: null, anthropic_version: version === "2023-06-01" ? "vertex-2023-10-16" : version },
+      patch: { model: null, thread: null, anthropic_version: version === "2023-06-01" ? "vertex-2023-10-16" : version },
       headers: { "anthropic-version": null },
       query: { beta: null },
     };
@@ -96,3 +101,8 @@ export const HOSTS: Record<ApiName, Host> = {
 
 /** Providers that need no configuration. Each is named after its `api`. */
 export const PREDEFINED_PROVIDERS: readonly ApiName[] = ["anthropic", "openai", "gemini"];
+
+/** A model's name without what each cloud adds to it, so that the same model is known on all of them. */
+export function canonicalModel(model: string): string {
+  return model.replace(/^(\w+\.)?anthropic\.|-v\d+(:\d+)?$/g, "").replace(/[@-]\d{8}$/, "");
+}

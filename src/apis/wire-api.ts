@@ -130,6 +130,8 @@ export interface WireApi {
   hasSideEffects(body: JsonObject): boolean;
   /** The request refers to something stored in one account, which no other could find. */
   usesStoredState(body: JsonObject, source: string): boolean;
+  /** For a request that continues stored state, the error that makes an SDK send the whole history in its place. */
+  replayRequest?(body: JsonObject): Omit<PlainError, "message"> | undefined;
   demand(body: JsonObject, source: string, model: string): Demand;
   /** Where a stream reports usage only on request: how to ask, and how to stop asking. */
   readonly usageRequest?: { isMade(body: JsonObject): boolean; readonly make: JsonObject; readonly drop: JsonObject };

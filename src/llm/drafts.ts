@@ -1,4 +1,5 @@
 import { codecOf } from "../apis/codecs.js";
+import { canonicalModel } from "../apis/hosts.js";
 import type { JsonObject } from "../apis/json.js";
 import type { Codec, Destination } from "../apis/neutral/codec.js";
 import type { Prompt } from "../apis/neutral/prompt.js";
@@ -38,6 +39,8 @@ const USAGE_REFUSED =
 /** The targets, by their gates, that have refused a request for usage in so many words. */
 const refuseUsage = new WeakSet<Gate>();
 const SIGNATURE_REFUSED = /signature|encrypted.content|thinking.{0,40}block|Item with id 'rs_/i;
+
+const isSameModel = (a: string, b = "") => a === b || canonicalModel(a) === canonicalModel(b);
 
 export function patched(from: Body, patch: JsonObject | undefined): Body {
   const source = patch ? patchJson(from.source, from.body, patch) : from.source;
@@ -125,8 +128,10 @@ export class Drafts {
     const codec = codecOf(api);
     let request = patched(this.#base, codec?.repairHistory?.(this.#base.body, this.#base.source));
     let dropped = NONE;
-    if (codec && target.stop && target.stop.model !== model) {
-      const unsigned = target.stop.model === this.#firstModel ? undefined : codec.withoutSignatures(request.body);
+    if (codec && target.stop && !isSameModel(target.stop.model, model)) {
+      const unsigned = isSameModel(target.stop.model, this.#firstModel)
+        ? undefined
+        : codec.withoutSignatures(request.body);
       request = patched(request, unsigned);
       const fit = codec.fitTo(request.body, this.#destination(target));
       request = patched(request, fit.patch);

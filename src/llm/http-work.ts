@@ -132,7 +132,8 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
   async #prepareAndSend(credential: string | TokenSource): Promise<void> {
     const { attempt } = this;
     const { tab, drafts } = this.#context;
-    const key = typeof credential === "string" ? credential : await tokenFrom(credential, attempt.target.name);
+    const key =
+      typeof credential === "string" ? credential : await tokenFrom(credential, attempt.target.name, this.clock);
     if (typeof key !== "string") return attempt.settle(key);
     const clearance =
       tab?.isBudgeted && this.#draft && !attempt.outcome

@@ -48,6 +48,8 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
   readonly #id = crypto.randomUUID();
   readonly #itinerary: Itinerary;
   readonly #first: LlmTarget;
+  /** What to answer, in place of an outage's error, so that the caller comes back with a request that can fall back. */
+  readonly #replay: PlainError | undefined;
   readonly #call: Call<LlmTarget, LlmOutcome>;
 
   constructor(request: LlmRequest, responder: Responder, signal: AbortSignal | undefined, parts: EngineParts) {
@@ -63,9 +65,15 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
     const codec = parts.recover === "continue" && inference?.stream ? codecOf(inference.api) : undefined;
     this.continuation = codec && inference && new Continuation(codec, inference.body);
     this.tab = inference && new Tab(this.#id, request, parts, () => this.#call.reconsider(clock.now()));
+    const replay =
+      targets.length + this.#itinerary.skipped.length > 1 ? inference?.api.replayRequest?.(inference.body) : undefined;
+    this.#replay = replay && {
+      ...replay,
+      message: "The target that holds this conversation is down. Send its whole history, which a backup can serve.",
+    };
     const terms = {
       clock,
-      retry,
+      retry: replay ? { ...retry, maxAttempts: 2, maxWaitMs: retry.switchAfterMs } : retry,
       targets,
       timeoutMs: controls.timeoutMs ?? this.#first.callTimeoutMs ?? Infinity,
       waitLimitMs: waitLimitMs(request),
@@ -127,6 +135,13 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
           message: `No target can take this request (${reasons}).`,
         },
       );
+    } else if (
+      this.#replay &&
+      this.delivery.status === undefined &&
+      ending.kind !== "deadline" &&
+      last?.outcome?.verdict !== "caller"
+    ) {
+      this.#refuse(this.#replay);
     } else {
       const isDecisive =
         last?.outcome?.final === "call" || (ending.kind === "settled" && last?.outcome?.verdict === "caller");

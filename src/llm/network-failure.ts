@@ -1,4 +1,5 @@
 import type { TokenSource } from "../config/options.js";
+import type { Clock } from "../core/clock.js";
 import { describeNetworkError, networkFault } from "../transport/network-errors.js";
 import { RedirectError } from "../transport/redirects.js";
 import type { LlmOutcome } from "./outcome.js";
@@ -26,14 +27,23 @@ export function networkFailure(
   };
 }
 
+/** A source of tokens that hangs must not hold up the next target. */
+const TOKEN_MS = 10_000;
+
 /** A token, or the failure to get one. What the function threw stays out of the message, since it may quote a secret. */
-export async function tokenFrom(source: TokenSource, target: string): Promise<string | LlmOutcome> {
+export async function tokenFrom(source: TokenSource, target: string, clock: Clock): Promise<string | LlmOutcome> {
   let cause = "not a token";
+  let timer: unknown;
+  const tooLate = new Promise((_, reject) => {
+    timer = clock.after(TOKEN_MS, { wake: () => reject(new DOMException("", "TimeoutError")) });
+  });
   try {
-    const token = await source();
+    const token = await Promise.race([source(), tooLate]);
     if (typeof token === "string" && /^[\x21-\x7e]+$/.test(token)) return token;
   } catch (error) {
     cause = error instanceof Error ? error.name : "it threw";
+  } finally {
+    clock.cancel(timer);
   }
   const message = `The apiKey function for ${target} gave no token (${cause}).`;
   return { verdict: "transient", reason: "no_token", refused: true, error: { status: 502, code: "no_token", message } };

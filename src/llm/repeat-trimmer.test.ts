@@ -21,6 +21,15 @@ test.each([
   ["only the space", "The wind ", " rose.", "The wind rose."],
   ["words that occur earlier too", "the sea and the", " sea wall", "the sea and the sea wall"],
   ["text without spaces", "今日は風が強", "風が強いです", "今日は風が強いです"],
+  ["nothing, though a word begins alike", "She works in", " industry now.", "She works in industry now."],
+  ["nothing, at an indent", "if x:\n", "    return 1", "if x:\n    return 1"],
+  ["words in quotes", "Mix the flour and", '"the flour and eggs', "Mix the flour and eggs"],
+  [
+    "words after a preamble",
+    "Now mix the flour with the sugar and",
+    "Sure! The flour with the sugar and eggs.",
+    "Now mix the flour with the sugar and eggs.",
+  ],
   ["nothing, in code", "f(g(x)", ");", "f(g(x));"],
 ])("repeating %s", (_, sent, continuation, whole) => {
   for (const pieceLength of [1, 3, 1000]) expect(spliced(sent, continuation, pieceLength)).toBe(whole);
@@ -29,6 +38,10 @@ test.each([
 test("an answer that is begun again in other words is refused, not doubled", () => {
   const sent = "A storm jib is a small, strong sail that";
   expect(() => spliced(sent, "A storm jib is a small, tough sail for gales.", 5)).toThrow("other words");
+  expect(() => spliced("Paris, the capital, lies on", "The capital city of France is Paris.", 5)).toThrow(
+    "other words",
+  );
+  expect(() => spliced(sent, "")).toThrow("added nothing");
 });
 
 test("whichever words are repeated, the text comes out once", () => {

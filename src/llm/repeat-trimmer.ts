@@ -4,67 +4,87 @@ import { Untranslatable } from "../apis/neutral/codec.js";
 const SURE_MATCH = 12;
 /** Without spaces to go by, as in Chinese, a match of this many characters counts. */
 const SURE_UNSPACED_MATCH = 2;
-/** Going back over this much, and then not arriving where the text broke, is a different answer. */
-const RETELLING = 48;
-const LEAD_IN = /^(?:\s|\.\.\.|…)*/;
+/** How much of either end of the sent text is looked for in a continuation that does not join on directly. */
+const LANDMARK = 24;
+/** How far into a continuation a preamble may run. */
+const LOOK_AHEAD = 200;
+const LEAD_IN = /^(?:\s|\.\.\.|…|["“])*/;
 const WORD_CHARACTER = /[\p{L}\p{N}]/u;
 const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Thai}]/u;
+const MID_SENTENCE = /[\p{Ll},] ?$/u;
 
-/** Removes from a continuation whatever repeats the text that was already sent: its last words, or all of it. */
+const isWordCharacter = (character = "") => WORD_CHARACTER.test(character) && !UNSPACED.test(character);
+const anyCase = (text: string) => new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+
+/**
+ * Removes from a continuation whatever repeats the text that was already sent: its last words, or all of it. It throws
+ * where the two cannot be joined, since a doubled or a short answer must never pass for a whole one.
+ */
 export class RepeatTrimmer {
   readonly #sent: string;
-  /** The continuation so far, while it could still be a repeat. */
+  /** The continuation so far, until it is clear where the new text begins. */
   #held: string | undefined = "";
-  /** Where in the sent text it first occurs. */
-  #at = 0;
 
   constructor(sent: string) {
     this.#sent = sent;
   }
 
-  /** The part of `text` that is new. Throws if the model retells the answer in other words. */
+  /** The part of `text` that is new. */
   push(text: string): string {
     if (this.#held === undefined) return text;
     this.#held += text;
-    if (/^[\s.…]*$/.test(this.#held)) return "";
-    const at = this.#sent.indexOf(this.#held.replace(LEAD_IN, ""), this.#at);
-    if (at < 0) return this.flush();
-    this.#at = at;
-    return "";
+    const held = this.#held;
+    const isStillRepeating = this.#sent.includes(held.replace(LEAD_IN, "").slice(-LANDMARK));
+    if (isStillRepeating) return "";
+    return held.length >= LOOK_AHEAD || this.#afterRepeat(held) !== undefined ? this.flush() : "";
   }
 
   /** No more text is coming: decides on what is held. */
   flush(): string {
-    const held = this.#held ?? "";
-    const rest = held.replace(LEAD_IN, "");
+    const held = this.#held;
+    const sent = this.#sent;
+    if (held === undefined) return "";
     this.#held = undefined;
-    if (rest === "") return held;
-    const repeated = this.#overlap(this.#sent, rest);
-    if (repeated > 0) return rest.slice(repeated);
-    // The model may leave out, or vary, the white space at which the text broke.
-    const repeatedWords = this.#overlap(this.#sent.trimEnd(), rest);
-    if (repeatedWords > 0) return rest.slice(repeatedWords).replace(/^ /, "");
-    if (this.#retells(rest)) throw new Untranslatable("the model began again in other words");
-    return /\s$/.test(this.#sent) ? held.replace(/^ /, "") : held;
-  }
-
-  /** The length of the longest end of `sent` that `rest` begins with, if that is more than chance. */
-  #overlap(sent: string, rest: string): number {
-    const first = rest[0] as string;
-    for (let at = sent.indexOf(first, sent.length - rest.length); at >= 0; at = sent.indexOf(first, at + 1)) {
-      const length = sent.length - at;
-      const beginsWord = WORD_CHARACTER.test(first) && !WORD_CHARACTER.test(sent[at - 1] ?? "");
-      const isSure = at === 0 || beginsWord || length >= (UNSPACED.test(first) ? SURE_UNSPACED_MATCH : SURE_MATCH);
-      if (isSure && rest.startsWith(sent.slice(at))) return length;
+    const fresh = this.#afterRepeat(held);
+    if (fresh !== undefined) return fresh;
+    if (held.trim() === "" && MID_SENTENCE.test(sent)) throw new Untranslatable("the model added nothing");
+    const beginning = sent.trimStart().slice(0, LANDMARK);
+    const startsAfresh = /\p{Ll}$/u.test(sent) && /^\p{Lu}/u.test(held);
+    if (startsAfresh || (beginning.length >= SURE_MATCH && anyCase(beginning).test(held))) {
+      throw new Untranslatable("the model began again in other words");
     }
-    return 0;
+    return sent.endsWith(" ") ? held.replace(/^ (?! )/, "") : held;
   }
 
-  #retells(rest: string): boolean {
-    const beginning = this.#sent.trimStart().slice(0, SURE_MATCH * 2);
-    return (
-      (beginning.length >= SURE_MATCH && rest.startsWith(beginning)) ||
-      (rest.length > RETELLING && this.#sent.includes(rest.slice(0, RETELLING)))
-    );
+  /** What follows the end of the sent text, if the continuation repeats that. */
+  #afterRepeat(held: string): string | undefined {
+    const sent = this.#sent;
+    const rest = held.replace(LEAD_IN, "");
+    const whole = overlap(sent, held, false);
+    if (whole >= SURE_MATCH) return held.slice(whole);
+    const direct = overlap(sent, rest, /^\s/.test(held));
+    if (direct > 0) return rest.slice(direct);
+    // The model may vary the white space at which the text broke, add a preamble, or capitalise what it repeats.
+    const words = sent.trimEnd();
+    const ending = words.slice(-LANDMARK);
+    const found = ending.length >= SURE_MATCH ? anyCase(ending).exec(rest) : null;
+    const end = overlap(words, rest, true) || (found ? found.index + ending.length : 0);
+    if (end === 0) return undefined;
+    return words === sent ? rest.slice(end) : rest.slice(end).replace(/^ /, "");
   }
+}
+
+/** The length of the longest end of `sent` that `rest` begins with, if that is more than chance. */
+function overlap(sent: string, rest: string, endsAWord: boolean): number {
+  const first = rest[0];
+  if (first === undefined) return 0;
+  for (let at = sent.indexOf(first, sent.length - rest.length); at >= 0; at = sent.indexOf(first, at + 1)) {
+    const length = sent.length - at;
+    const isWords =
+      isWordCharacter(first) && !isWordCharacter(sent[at - 1]) && !(endsAWord && isWordCharacter(rest[length]));
+    const isSure =
+      isWords || length >= (UNSPACED.test(first) ? SURE_UNSPACED_MATCH : SURE_MATCH) || (at === 0 && !endsAWord);
+    if (isSure && rest.startsWith(sent.slice(at))) return length;
+  }
+  return 0;
 }

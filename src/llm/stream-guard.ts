@@ -58,6 +58,8 @@ export class StreamGuard implements BodyReader {
   }
 
   cut(cause: LlmOutcome): LlmOutcome {
+    // The caller belongs to the winner now, however complete this answer is.
+    if (cause.reason === "lost_race") return { ...cause, facts: this.#reader.facts() };
     // A last event may lack its blank line. One that was cut in two reads as malformed, but is the lesser fault.
     const outcome = this.#framer.heldBytes > 0 && cause.verdict !== "caller" ? this.data(BLANK_LINE) : undefined;
     return outcome?.reason === "malformed"

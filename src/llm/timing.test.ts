@@ -2,7 +2,10 @@ import { expect, test } from "vitest";
 import { VirtualClock } from "../../test/support/virtual-clock.js";
 import { optionsSchema } from "../config/schema.js";
 import { validate } from "../config/validate.js";
+import { loadPrices } from "../spend/prices.js";
 import { Engine } from "./engine.js";
+
+await loadPrices();
 
 const MINUTE = 60_000;
 const event = (type, rest = {}) => `event: ${type}\ndata: ${JSON.stringify({ type, ...rest })}\n\n`;
@@ -163,4 +166,11 @@ test("a deadline in the middle of a stream is reported as that, whatever failed 
   sent[1].say(OPENING + CONTENT);
   clock.advance();
   expect(got.ending.message).toContain("deadline");
+});
+
+test("a token that never comes does not hold up the next target", async () => {
+  const providers = { ...ROUTE.providers, a: { ...ROUTE.providers.a, apiKey: () => new Promise(() => {}) } };
+  const { clock, sent } = call({ ...ROUTE, providers });
+  await clock.run(21_000);
+  expect(sent.map(({ origin }) => origin.at(-1))).toEqual(["2"]);
 });

@@ -73,7 +73,14 @@ function forCaller(
     };
     ({ head, body } = jsonReply(head, request.vendor.errorBody(error)));
   }
-  if (key === request.credential || key.length < SHORTEST_KEY || !decode(body).includes(key)) return { head, body };
+  const secrets = [
+    key,
+    ...Object.values(target.stop?.provider.headers ?? {}).map((value) => value.replace(/^Bearer +/i, "")),
+  ];
+  const ours = secrets.filter((secret) => secret !== request.credential && secret.length >= SHORTEST_KEY);
+  const text = ours.length > 0 ? decode(body) : "";
+  const redacted = ours.reduce((rest, secret) => rest.replaceAll(secret, "[key]"), text);
+  if (redacted === text) return { head, body };
   delete head.headers["content-length"];
-  return { head, body: encode(decode(body).replaceAll(key, "[key]")) };
+  return { head, body: encode(redacted) };
 }

@@ -1,5 +1,5 @@
 import { hasError } from "../failure.js";
-import { count, fields, isObject, items, text } from "../json.js";
+import { count, fields, isObject, items, type JsonObject, text } from "../json.js";
 import type { WireApi } from "../wire-api.js";
 import { MessagesStreamReader } from "./stream.js";
 import { readBilling, readTerms, readUsage } from "./usage.js";
@@ -9,6 +9,8 @@ const PATH = "/v1/messages";
 const VERTEX_PATH = /\/projects\/.*\/anthropic\/models\/(claude[^/:]*):(?:streamR|r)awPredict$/;
 /** Tools that the caller runs. The provider runs any other. */
 const CLIENT_TOOL = /^(custom$|bash_|text_editor_|computer_|memory_)/;
+
+const continuesThread = (body: JsonObject) => fields(body.thread).type === "continue";
 
 export const messages: WireApi = {
   name: "messages",
@@ -28,10 +30,11 @@ export const messages: WireApi = {
     return { path: PATH, patch: { model, anthropic_version: null }, headers: { "anthropic-version": version } };
   },
   hasSideEffects: (body) =>
-    body.thread != null ||
     items(body.mcp_servers).length > 0 ||
     items(body.tools).some((tool) => !CLIENT_TOOL.test(text(fields(tool).type) ?? "custom")),
-  usesStoredState: (body, source) => body.container != null || body.thread != null || /"file_id"\s*:\s*"/.test(source),
+  usesStoredState: (body, source) =>
+    body.container != null || continuesThread(body) || /"file_id"\s*:\s*"/.test(source),
+  replayRequest: (body) => (continuesThread(body) ? { status: 404, code: "thread_not_found" } : undefined),
   demand: (body, source) => ({
     ...readTerms(body),
     outputCap: count(body.max_tokens) || undefined,

@@ -1,0 +1,273 @@
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { DEFAULT_TEXT } from "../src/testing/index.js";
+import { anthropic, chat, OFFICIAL } from "./support/clients.js";
+import { alone, withBackup } from "./support/harness.js";
+
+const usage = { inputTokens: 1000, outputTokens: 500 };
+/** At 3 and 15 dollars a million, as `claude-sonnet-4-6` is. */
+const CALL_USD = 0.0105;
+const priced = (model) => ({ prices: { [model]: { input: 3, output: 15 } } });
+const budgeted = (...budgets) => ({ store: "memory", budgets });
+
+/** A call that is bounded at a little over `CALL_USD`. */
+function boundedCall({ client, body }, tenant = "default", more = {}) {
+  const messages = [{ role: "user", content: "x".repeat(1000) }];
+  return client.messages.create(
+    { ...body, max_tokens: 500, messages, ...more },
+    { headers: { "x-stormjib-tenant": tenant } },
+  );
+}
+
+describe.each(OFFICIAL)("$name", (client) => {
+  test("streamed and unstreamed calls cost the same, and are all booked", async () => {
+    const { a, jib, sdk, records } = await alone(client, priced(client.model));
+    a.always({ usage });
+    const ways = [sdk.ask, ...Object.values(sdk.streams)];
+    for (const ask of ways) await ask();
+    expect(records.map(({ costUsd, estimated }) => [costUsd, estimated])).toEqual(ways.map(() => [CALL_USD, false]));
+    const spend = await jib.spend();
+    expect(spend).toMatchObject({
+      calls: ways.length,
+      reservedUsd: 0,
+      byModel: { [client.model]: { calls: ways.length } },
+    });
+    expect(spend.spentUsd).toBeCloseTo(ways.length * CALL_USD, 9);
+  });
+
+  test("a caller who leaves mid-stream gets one record, with the output estimated", async () => {
+    const { a, sdk, records } = await alone(client, priced(client.model));
+    a.always({ usage, text: "word ".repeat(90), fault: "stall", at: "midway" });
+    await sdk.streams.iterator({ signal: AbortSignal.timeout(150) }).catch(() => {});
+    expect(records).toMatchObject([{ outcome: "aborted", estimated: true }]);
+    if (client === anthropic) expect(records[0].usage.inputTokens).toBe(1000);
+    expect(records[0].usage.outputTokens).toBeGreaterThanOrEqual(client.api === "gemini" ? 1 : 55);
+    expect(records[0].costUsd).toBeGreaterThan(0);
+  });
+
+  test("a spent budget is a 402 in the caller's own format, and nothing is sent", async () => {
+    const { a, sdk, records } = await alone(client, budgeted({ usd: 0.000001, per: "day", name: "tiny" }));
+    await expect(sdk.ask()).rejects.toMatchObject({
+      status: 402,
+      message: expect.stringMatching(/tiny.*\$0\.000001 left.*resets at/),
+    });
+    expect([a.requests, records[0].attempts, records[0].reason]).toEqual([[], [], "budget_exceeded"]);
+  });
+});
+
+describe("cost", () => {
+  async function costOf(client, answer, options = {}) {
+    const { a, jib, records } = await alone(client, options);
+    const path = client === anthropic ? "/v1/messages" : "/v1/chat/completions";
+    a.always({ raw: { body: answer } });
+    const { body } = client.connect(a.url, undefined);
+    const response = await jib.fetch(a.url + path, {
+      method: "POST",
+      headers: { "anthropic-version": "2023-06-01" },
+      body: JSON.stringify(body),
+    });
+    expect(response.headers.get("x-stormjib-cost-usd")).toBe(records[0].costUsd?.toString() ?? null);
+    return records[0].costUsd;
+  }
+  const claude = (more, model = "claude-sonnet-4-6") => ({
+    model,
+    usage: { input_tokens: 1000, output_tokens: 500, ...more },
+  });
+  const gpt = (more) => ({
+    model: "gpt-4o",
+    usage: { prompt_tokens: 1000, completion_tokens: 1000, prompt_tokens_details: { cached_tokens: 400 } },
+    ...more,
+  });
+
+  test.each([
+    [
+      "cache reads and writes",
+      anthropic,
+      claude({
+        cache_read_input_tokens: 10_000,
+        cache_creation_input_tokens: 2000,
+        cache_creation: { ephemeral_1h_input_tokens: 1000 },
+      }),
+      0.02325,
+    ],
+    ["web searches", anthropic, claude({ server_tool_use: { web_search_requests: 2 } }), 0.0305],
+    ["a long context", anthropic, claude({ input_tokens: 300_000 }, "claude-sonnet-4-5"), 1.81125],
+    ["the model that answered", anthropic, claude({}, "claude-haiku-4-5"), 0.0035],
+    ["the batch tier", anthropic, claude({ service_tier: "batch" }), 0.00525],
+    ["a region's surcharge", anthropic, claude({ inference_geo: "us" }), 0.01155],
+    ["a dearer tier with no known price", anthropic, claude({ speed: "fast" }), null],
+    ["an unknown model", anthropic, claude({}, "mystery"), null],
+    ["the standard tier", chat, gpt({ service_tier: "default" }), 0.012],
+    ["the priority tier", chat, gpt({ service_tier: "priority" }), 0.0204],
+  ])("by %s", async (_, client, answer, usd) => {
+    expect(await costOf(client, answer)).toBe(usd);
+  });
+
+  test("covers failed attempts; one whose end was never learned is charged in full", async () => {
+    const { a, jib, sdk, records } = await alone(anthropic, { timeouts: { attempt: 100 } });
+    a.next({ error: "overloaded" }, { fault: "stall" }, { usage });
+    await boundedCall(sdk);
+    const [refused, lost, answered] = records[0].attempts.map(({ costUsd }) => costUsd);
+    expect([refused, answered, records[0].estimated]).toEqual([0, CALL_USD, true]);
+    expect(lost).toBeGreaterThan(CALL_USD);
+    expect(await jib.spend()).toMatchObject({
+      calls: 1,
+      spentUsd: records[0].costUsd,
+      failedUsd: lost,
+      estimatedUsd: lost,
+    });
+  });
+
+  test("the loser of a hedge is booked as that", async () => {
+    const { a, jib, sdk, records } = await withBackup(anthropic, { hedge: 50 });
+    a.always({ usage, fault: "stall", at: "opening" });
+    await sdk.streams.iterator();
+    expect(records[0].attempts[0].usage.inputTokens).toBe(1000);
+    expect((await jib.spend()).hedgeUsd).toBe(records[0].attempts[0].costUsd);
+  });
+
+  test("an unknown price is counted, and a call made some other way can be booked", async () => {
+    const { jib, sdk } = await alone(chat);
+    await sdk.client.chat.completions.create({ ...sdk.body, model: "mystery" });
+    expect(await jib.charge("gpt-4o", usage, { tenant: "acme" })).toEqual({ costUsd: 0.0075 });
+    expect(await jib.spend({ calls: 1 })).toMatchObject({
+      spentUsd: 0.0075,
+      unpriced: 1,
+      recent: [{ tenant: "acme", ...usage }],
+    });
+    await expect(jib.charge("gpt-4o", { prompt_tokens: 5 })).rejects.toThrow("usage.prompt_tokens is not an option");
+  });
+});
+
+describe("a Chat stream that does not ask for usage", () => {
+  async function chunksOf({ client, body }) {
+    const chunks = [];
+    for await (const chunk of await client.chat.completions.create({ ...body, stream: true })) chunks.push(chunk);
+    return chunks;
+  }
+
+  test("is asked for it, and the caller never sees that chunk", async () => {
+    const { a, sdk, records } = await alone(chat);
+    a.always({ usage });
+    expect((await chunksOf(sdk)).map(({ choices }) => choices[0].delta.content ?? "").join("")).toBe(DEFAULT_TEXT);
+    expect(records[0]).toMatchObject({ usage, estimated: false });
+  });
+
+  test("is asked again without, by a server that refuses, and its usage is estimated", async () => {
+    const { a, sdk, records } = await alone(chat, { retry: { maxAttempts: 1 } });
+    const refusal = { raw: { status: 422, body: { detail: [{ loc: ["body", "stream_options"] }] } } };
+    a.always(({ body }) => (body.stream_options ? refusal : {}));
+    await chunksOf(sdk);
+    await chunksOf(sdk);
+    expect(a.requests.map(({ status }) => status)).toEqual([422, 200, 200]);
+    expect(records[1]).toMatchObject({
+      estimated: true,
+      usage: { outputTokens: expect.toSatisfy((tokens) => tokens > 10) },
+    });
+  });
+});
+
+describe("budgets", () => {
+  const statuses = async (calls) => (await Promise.allSettled(calls)).map(({ reason }) => reason?.status ?? 200);
+
+  test("200 slow calls at once do not overrun one", async () => {
+    const { a, jib, sdk } = await alone(anthropic, budgeted({ usd: 0.5, per: "day" }));
+    a.always({ usage, delayMs: 100 });
+    const answered = (await statuses(Array.from({ length: 200 }, () => boundedCall(sdk)))).filter(
+      (status) => status !== 402,
+    );
+    expect([a.requests.length, answered]).toEqual([47, Array(47).fill(200)]);
+    expect((await jib.spend()).budgets).toMatchObject([
+      { limitUsd: 0.5, spentUsd: 0.4935, reservedUsd: 0, remainingUsd: 0.0065 },
+    ]);
+  });
+
+  test("of eight first calls from a tenant whose budget fits one, one is sent; other tenants have their own", async () => {
+    const { a, jib, sdk } = await alone(
+      anthropic,
+      budgeted({ usd: 0.015, per: "month", each: "tenant" }, { usd: 1, per: "month", tenant: "big" }),
+    );
+    a.always({ usage, delayMs: 30 });
+    const eight = (tenant) => statuses(Array.from({ length: 8 }, () => boundedCall(sdk, tenant)));
+    expect(await Promise.all([eight("new"), eight("big")])).toEqual([[200, ...Array(7).fill(402)], Array(8).fill(200)]);
+    expect((await jib.spend()).budgets.map(({ tenant, share }) => [tenant, share])).toEqual([
+      ["new", 0.7],
+      ["big", 0.084],
+    ]);
+  });
+
+  test("calls that only others' reservations keep out wait for them, holding no slot", async () => {
+    const { a, sdk, records } = await alone(anthropic, {
+      ...budgeted({ usd: 0.02, per: "total", tenant: "small" }),
+      limits: { concurrency: 2 },
+    });
+    a.always({ usage: { inputTokens: 10, outputTokens: 10 }, delayMs: 30 });
+    const calls = [...Array.from({ length: 5 }, () => boundedCall(sdk, "small")), boundedCall(sdk, "free")];
+    expect(await statuses(calls)).toEqual(Array(6).fill(200));
+    expect(records.findIndex(({ tenant }) => tenant === "free")).toBeLessThan(3);
+    expect(records.map(({ attempts }) => attempts.length)).toEqual(Array(6).fill(1));
+  });
+
+  test("a wait for money ends at an abort or a deadline, and leaves nothing reserved", async () => {
+    const { a, jib, sdk } = await alone(anthropic, budgeted({ usd: 0.003, per: "day" }));
+    a.always({ usage: { inputTokens: 1, outputTokens: 1 }, delayMs: 300 });
+    const calls = [
+      sdk.ask(),
+      sdk.ask({ signal: AbortSignal.timeout(80) }).catch(() => "left"),
+      sdk.ask({ headers: { "x-stormjib-timeout": "80" } }),
+    ];
+    expect(await statuses(calls)).toEqual([200, 200, 504]);
+    expect([a.requests.length, (await jib.spend()).reservedUsd]).toEqual([1, 0]);
+  });
+
+  test("a call that cannot fit goes to a cheaper target, or is told the cap with which it would", async () => {
+    const routes = { [anthropic.model]: [`a/${anthropic.model}`, "b/claude-haiku-4-5"] };
+    const { sdk, records } = await withBackup(anthropic, { ...budgeted({ usd: 0.008, per: "day" }), routes });
+    const refusal = await boundedCall(sdk, "default", { max_tokens: 5000 }).catch(({ message }) => message);
+    const fitting = Number(/max_tokens set to (\d+)/.exec(refusal)[1]);
+    await boundedCall(sdk, "default", { max_tokens: fitting + 2 });
+    expect(records[1]).toMatchObject({
+      target: "b/claude-haiku-4-5",
+      skipped: [{ reason: expect.stringContaining("budget") }],
+    });
+  });
+
+  test("an unknown price is refused with the line to add; 0 is a price; a soft budget only reports", async () => {
+    const ask = async (options) => {
+      const { jib, sdk } = await alone(chat, options);
+      await sdk.client.chat.completions.create({ ...sdk.body, model: "qwen" });
+      return (await jib.spend()).budgets[0];
+    };
+    const none = { usd: 0, per: "day" };
+    await expect(ask(budgeted(none))).rejects.toThrow('prices: { "qwen": { input: 0, output: 0 } }');
+    expect(await ask({ ...budgeted(none), prices: { qwen: { input: 0, output: 0 } } })).toMatchObject({ spentUsd: 0 });
+    expect(
+      (await ask({ ...budgeted({ usd: 1e-6, per: "day", soft: true }), ...priced("qwen") })).share,
+    ).toBeGreaterThan(1);
+  });
+
+  test("an inline image is reserved for as an image, not by its bytes", async () => {
+    const { sdk } = await alone(anthropic, budgeted({ usd: 0.05, per: "day" }));
+    const image = { type: "image", source: { type: "base64", media_type: "image/png", data: "A".repeat(1_000_000) } };
+    expect(await statuses([boundedCall(sdk, "default", { messages: [{ role: "user", content: [image] }] })])).toEqual([
+      200,
+    ]);
+  });
+
+  test("a daily one resets at midnight in its time zone", async () => {
+    vi.useFakeTimers({ toFake: ["Date"], now: new Date("2027-03-27T22:59:00Z") });
+    onTestFinished(() => vi.useRealTimers());
+    const { a, jib, sdk } = await alone(anthropic, {
+      ...budgeted({ usd: 0.015, per: "day" }, { usd: 9, per: "month" }),
+      timeZone: "Europe/Oslo",
+    });
+    a.always({ usage });
+    await boundedCall(sdk);
+    await expect(boundedCall(sdk)).rejects.toThrow("2027-03-27T23:00:00.000Z");
+    vi.setSystemTime(new Date("2027-03-27T23:00:00Z"));
+    await boundedCall(sdk);
+    expect((await jib.spend()).budgets).toMatchObject([
+      { spentUsd: CALL_USD, resetsAt: "2027-03-28T22:00:00.000Z" },
+      { spentUsd: 2 * CALL_USD, resetsAt: "2027-03-31T22:00:00.000Z" },
+    ]);
+  });
+});
