@@ -1,13 +1,12 @@
 import type { Database, RootDatabase } from "lmdb";
 import { FORMAT, wrongFormat } from "../backend.js";
 import type { Balance, Charge, Hold, Total } from "../store.js";
+import { Flusher } from "./flusher.js";
 import type { Lease } from "./lease.js";
 
 /** `ABORTABLE | SYNCHRONOUS_COMMIT`, and `NO_SYNC_FLUSH`, of lmdb's `TransactionFlags`. */
 const COMMIT = 3;
 const SKIP_FLUSH = 0x10000;
-/** A pause between flushes to disk, which would otherwise compete with commits for it. */
-const FLUSH_PAUSE_MS = 10;
 
 const PLAIN_NAME = /^[\w.:@/-]{1,128}$/;
 
@@ -35,15 +34,14 @@ export class Files {
   readonly history: Database<Charge, number>;
   readonly #meta: Database<number, "format">;
   readonly #root: RootDatabase;
-  /** Windows lacks the overlapping sync that keeps a file whole through a power cut between commit and flush. */
-  readonly #flushesLater = process.platform !== "win32";
-  #flushing: Promise<void> | undefined;
-  #isUnflushed = false;
+  readonly #flusher: Flusher | undefined;
 
   constructor(folder: string) {
     prepare(folder);
     const lmdb: typeof import("lmdb") = process.getBuiltinModule("node:module").createRequire(import.meta.url)("lmdb");
     this.#root = lmdb.open({ path: folder, noSubdir: false, encoding: "json" });
+    // Windows lacks the overlapping sync that keeps a file whole through a power cut between commit and flush.
+    this.#flusher = process.platform === "win32" ? undefined : new Flusher(lmdb, this.#root);
     try {
       this.#meta = this.#root.openDB({ name: "meta" });
       this.#checkFormat();
@@ -67,29 +65,15 @@ export class Files {
         this.#checkFormat();
         return change();
       },
-      this.#flushesLater ? COMMIT | SKIP_FLUSH : COMMIT,
+      this.#flusher ? COMMIT | SKIP_FLUSH : COMMIT,
     );
-    this.#isUnflushed = this.#flushesLater;
-    if (this.#isUnflushed) this.#flushing ??= this.#flush();
+    this.#flusher?.request();
     return result;
   }
 
   async close(): Promise<void> {
-    await this.#flushing;
+    await this.#flusher?.running;
     await this.#root.close();
-  }
-
-  async #flush(): Promise<void> {
-    const root = this.#root as RootDatabase & { sync(done: (error?: Error) => void): void };
-    while (this.#isUnflushed) {
-      await new Promise((resolve) => setTimeout(resolve, FLUSH_PAUSE_MS));
-      this.#isUnflushed = false;
-      // A reader that was killed would keep old pages from being used again.
-      root.readerCheck();
-      // If it fails, the commit stands, and the next flush covers it.
-      await new Promise((resolve) => root.sync(resolve));
-    }
-    this.#flushing = undefined;
   }
 
   #checkFormat(): void {
