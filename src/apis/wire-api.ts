@@ -1,3 +1,4 @@
+import type { LimitReading, Load } from "../core/pacing/load.js";
 import type { ErrorDialect, HeaderMap } from "./failure.js";
 import type { JsonObject } from "./json.js";
 
@@ -80,6 +81,12 @@ export interface Vendor {
   /** The price catalogue's name for the vendor. */
   readonly priceList: string;
   readonly errors: ErrorDialect;
+  /** How it counts tokens against a rate limit. */
+  readonly counting: Load["counting"];
+  /** Tokens read from a cache count against no limit. */
+  readonly exemptsCacheReads?: boolean;
+  /** What a response's headers say about the rate limits. */
+  limitsIn(headers: HeaderMap): LimitReading[];
   /** Whether a request to some other path is meant for this vendor. */
   recognises(headers: HeaderMap): boolean;
   /** Whether a POST to this other path only reads. */

@@ -31,11 +31,16 @@ export function guards(...layers: readonly GuardConfig[]): Guards {
     return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as NonNullable<GuardConfig[Name]>;
   };
   const { failures, cooldown, probes = 3, successes = 1, whenOpen = "wait" } = merged("breaker");
-  const { concurrency = Infinity, queue = 100_000 } = merged("limits");
+  const {
+    concurrency = Infinity,
+    queue = 100_000,
+    requestsPerMinute = Infinity,
+    tokensPerMinute = Infinity,
+  } = merged("limits");
   return {
     timeouts: merged("timeouts"),
     breaker: { failures, cooldownMs: cooldown, probes, successes, whenOpen },
-    limits: { concurrency, queue },
+    limits: { concurrency, queue, requestsPerMinute, tokensPerMinute },
   };
 }
 

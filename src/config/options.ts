@@ -44,6 +44,10 @@ export interface LimitOptions {
   concurrency?: number;
   /** Calls that may wait, for each target. Default 100,000. */
   queue?: number;
+  /** A ceiling for each target. Default: the target's own limit, which is learned. */
+  requestsPerMinute?: number;
+  /** Likewise, with tokens counted as the target counts them. */
+  tokensPerMinute?: number;
 }
 
 /** Set for everything, for a provider or for a target. The narrowest wins, key by key. */

@@ -9,6 +9,7 @@ import {
   flag,
   isPlainObject,
   oneOf,
+  rate,
   section,
   table,
   text,
@@ -34,7 +35,7 @@ export const guardEntries = {
     successes: count(1),
     whenOpen: oneOf(["wait", "fail"]),
   }),
-  limits: section({ concurrency: count(1), queue: count(0) }),
+  limits: section({ concurrency: count(1), queue: count(0), requestsPerMinute: rate, tokensPerMinute: rate }),
 };
 
 // These messages never quote the value: a key or a URL may be a secret.

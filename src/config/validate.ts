@@ -34,6 +34,10 @@ export function count(least: number) {
 }
 
 export const wholeNumber = v.pipe(count(0), v.finite("must be finite"));
+export const rate = v.custom<number>(
+  (value) => typeof value === "number" && value > 0,
+  (issue) => `must be a number above zero, not ${issue.received}`,
+);
 export const flag = v.boolean("must be true or false");
 
 export function amount(most: number) {

@@ -68,6 +68,11 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
     work.start();
   }
 
+  /** The request is on its way, and from now on has its chance to be refused. */
+  sent(): void {
+    if (this.trial.pace && !this.outcome) this.target.gate.sent(this.trial, this.clock.now());
+  }
+
   /** A sign of life: starts the idle timeout afresh. */
   heard(): void {
     if (this.outcome) return;

@@ -1,8 +1,13 @@
 import { FailureRun } from "./failure-run.js";
+import type { Pace } from "./pacing/pacer.js";
 import type { BreakerSettings } from "./settings.js";
 
 const TRIP_WITH_BACKUP = 5;
 const TRIP_ALONE = 12;
+const LONGEST_TRIP = 64;
+/** How unlikely a run must be, at the share of failures that has been usual, to be taken for an outage. */
+const BEYOND_CHANCE = 1e-7;
+const SHARE_LEARNING_RATE = 0.02;
 const FIRST_PROBE_INTERVAL_MS = 250;
 const LONGEST_PROBE_INTERVAL_MS = 1500;
 /** A probe that has gone unrefused for this long gives up its place. */
@@ -17,6 +22,8 @@ export type BreakerState = "closed" | "open" | "half-open";
 export interface Trial {
   readonly place: number;
   readonly startedAt: number;
+  /** Kept here by the gate, for a target that is paced. */
+  pace: Pace | undefined;
 }
 
 /** Stops traffic to a failing target, and lets probes find out when it is back. */
@@ -29,6 +36,9 @@ export class Breaker {
   /** Probes in flight, oldest first. */
   #probes: Trial[] = [];
   #successes = 0;
+  /** The share of attempts that fail: now, and as it stood at the latest success. */
+  #failingShare = 0;
+  #usualShare = 0;
   #intervalMs = 0;
   #nextProbeAt = 0;
   #lastFailureAt = 0;
@@ -51,7 +61,7 @@ export class Breaker {
   }
 
   start(settings: BreakerSettings, now: number): Trial {
-    const trial = { place: this.#run.start(), startedAt: now };
+    const trial = { place: this.#run.start(), startedAt: now, pace: undefined };
     if (this.state === "closed") return trial;
     this.state = "half-open";
     this.#probes.push(trial);
@@ -76,6 +86,8 @@ export class Breaker {
 
   succeeded(trial: Trial): void {
     this.runLength = 0;
+    this.#failingShare *= 1 - SHARE_LEARNING_RATE;
+    this.#usualShare = this.#failingShare;
     this.#run.succeeded(trial.place);
   }
 
@@ -88,8 +100,9 @@ export class Breaker {
   failed(trial: Trial, settings: BreakerSettings, hasBackup: boolean, now: number): void {
     const tookMs = now - trial.startedAt;
     if (this.state === "closed") {
+      this.#failingShare += SHARE_LEARNING_RATE * (1 - this.#failingShare);
       this.runLength = this.#run.failed(trial.place);
-      if (this.runLength < (settings.failures ?? (hasBackup ? TRIP_WITH_BACKUP : TRIP_ALONE))) return;
+      if (this.runLength < (settings.failures ?? (hasBackup ? TRIP_WITH_BACKUP : this.#tripAlone()))) return;
       this.#intervalMs = FIRST_PROBE_INTERVAL_MS;
       this.#nextProbeAt = this.#restUntil = now + FIRST_PROBE_INTERVAL_MS;
     } else {
@@ -105,6 +118,11 @@ export class Breaker {
     this.#successes = 0;
     this.#lastFailureAt = now;
     this.#lastFailureTookMs = tookMs;
+  }
+
+  /** In a brownout, long runs come by chance, and opening would turn half an outage into a whole one. */
+  #tripAlone(): number {
+    return Math.min(Math.max(TRIP_ALONE, Math.log(BEYOND_CHANCE) / Math.log(this.#usualShare)), LONGEST_TRIP);
   }
 
   #rest(now: number, ms: number): void {

@@ -281,12 +281,14 @@ describe("the breaker", () => {
     expect(sim.traffic([a], { perSecond: 10, seconds: 10 }).lost).toBe(0);
   });
 
-  test("a backlog is released in waves", () => {
+  test("a backlog is released slowly at first", () => {
     const sim = new Simulation();
     const a = sim.target("A", () => (sim.clock.time < 10_000 ? refused() : ok()));
     sim.traffic([a], { perSecond: 100, seconds: 10 });
-    const waves = [...new Set(a.starts)].map((at) => a.starts.filter((other) => other === at).length);
-    expect(waves.filter((size) => size > 20).slice(0, 4)).toEqual([32, 64, 128, 256]);
+    const closedAt = a.starts.find((at) => at > 10_000) + 1000;
+    const sentWithin = (ms) => a.starts.filter((at) => at >= closedAt && at < closedAt + ms).length;
+    expect(sentWithin(250)).toBe(32);
+    expect(sentWithin(2000)).toBeGreaterThan(990);
   });
 
   test("attempts abandoned in long silence count against the target; short ones do not", () => {
@@ -336,4 +338,11 @@ describe.each([1, 2, 3])("outages, seed %i", (seed) => {
     expect(sim.traffic([a, sim.target("B", () => answer(sim), { rank: 1 })], { seconds: 60 }).lost).toBe(0);
     expect(a.starts.filter((at) => at > 5500).length).toBeLessThanOrEqual(4);
   });
+});
+
+test("a long brownout does not open the breaker by chance", async () => {
+  const sim = new Simulation();
+  sim.traffic([sim.target("A", () => (sim.clock.random() < 0.5 ? refused() : ok()))], { seconds: 600 });
+  await sim.clock.run();
+  expect(sim.health).toEqual([]);
 });

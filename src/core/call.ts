@@ -148,6 +148,7 @@ export class Call<T extends Target, O extends Outcome>
       switchAt: now + Math.round(retry.switchAfterMs - waitedMs - (now - this.#waitingSince())),
       patienceEndsAt: now + Math.round(retry.maxWaitMs - this.#stalledMs),
       waitUntil: this.#waitUntil(),
+      peers: this.#terms.targets.length - 1,
     };
     let tickets = shortlist(this.#tickets, horizon);
     while (!this.#vet(tickets)) tickets = shortlist(this.#tickets, horizon);

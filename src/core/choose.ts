@@ -11,6 +11,8 @@ export interface Horizon {
   readonly patienceEndsAt: number;
   /** For anything at all. */
   readonly waitUntil: number;
+  /** How many other targets the calls in a queue may also be waiting for. */
+  readonly peers: number;
 }
 
 /** While the call is backing off from this target, when that ends. */
@@ -30,7 +32,7 @@ export function stalledUntil(ticket: Ticket, now: number): number | undefined {
 }
 
 /** Why the call cannot wait for this ticket's turn, if it cannot. */
-export function refusal(ticket: Ticket, { now, patienceEndsAt, waitUntil }: Horizon): Refusal | undefined {
+export function refusal(ticket: Ticket, { now, patienceEndsAt, waitUntil, peers }: Horizon): Refusal | undefined {
   const { gate, breaker, limits } = ticket.target;
   const until = stalledUntil(ticket, now);
   if (until !== undefined) {
@@ -41,6 +43,8 @@ export function refusal(ticket: Ticket, { now, patienceEndsAt, waitUntil }: Hori
     }
   }
   if (now >= waitUntil) return { kind: "deadline" };
+  const turnAt = waitUntil === Infinity ? now : gate.turnAt(ticket, peers, now);
+  if (turnAt > waitUntil) return { kind: "rate_limited", retryAfterMs: turnAt - now };
   return backoffEnd(ticket, now) === undefined && gate.queued >= limits.queue ? { kind: "queue_full" } : undefined;
 }
 
@@ -77,10 +81,10 @@ function narrow<T>(items: T[], test: (item: T) => boolean): T[] {
   return passing.length > 0 ? passing : items;
 }
 
-function servesSoon(ticket: Ticket, { now, switchAt }: Horizon): boolean {
+function servesSoon(ticket: Ticket, { now, switchAt, peers }: Horizon): boolean {
   if (canStart(ticket, now)) return true;
   if (now >= switchAt || ticket.target.gate.breaker.state !== "closed") return false;
-  return (stalledUntil(ticket, now) ?? now) <= switchAt;
+  return Math.max(stalledUntil(ticket, now) ?? now, ticket.target.gate.turnAt(ticket, peers, now)) <= switchAt;
 }
 
 function bestFirst({ target: a, failures: aFailures }: Ticket, { target: b, failures: bFailures }: Ticket): number {

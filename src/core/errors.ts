@@ -31,6 +31,7 @@ const CAUSES = {
   deadline: "The call could not finish before its deadline.",
   circuit_open: "The circuit breaker is open after repeated failures.",
   paused: "The target asked for a pause that is longer than the call can wait.",
+  rate_limited: "At the target's rate limit, this call's turn would not come before its deadline.",
   queue_full: "Too many calls are already waiting (limits.queue).",
 };
 

@@ -2,15 +2,15 @@ import { Alarm, type AlarmOwner } from "./alarm.js";
 import type { Attempt } from "./attempt.js";
 import { Breaker, type BreakerState, type Trial } from "./breaker.js";
 import type { Clock } from "./clock.js";
+import { isUnhealthy } from "./health.js";
 import type { Outcome } from "./outcome.js";
+import type { LimitReading } from "./pacing/load.js";
+import { Pacer } from "./pacing/pacer.js";
 import { precedes, Queue } from "./queue.js";
 import { RetryBucket } from "./retry-bucket.js";
-import { SlowStart } from "./slow-start.js";
 import type { Target } from "./target.js";
 import type { Ticket } from "./ticket.js";
 
-/** An attempt given up after this long, while its target answered nobody, counts against that target. */
-const SUSPICIOUS_SILENCE_MS = 10_000;
 const BENCH_MS = 60_000;
 /** A shorter pause is mere pacing, and not worth waking a long queue for. */
 const LONG_PAUSE_MS = 1000;
@@ -28,6 +28,8 @@ export interface HealthEvent {
 export class Gate implements AlarmOwner {
   readonly clock: Clock;
   readonly breaker = new Breaker();
+  /** Absent until there is a reason to pace, unless the gate was made with one. */
+  pacer: Pacer | undefined;
   running = 0;
   startedAt = -Infinity;
   answeredAt = -Infinity;
@@ -41,10 +43,12 @@ export class Gate implements AlarmOwner {
   // Two queues, so that retries waiting for the bucket do not hold up first tries.
   readonly #firstTries = new Queue<Ticket>();
   readonly #retries = new Queue<Ticket>();
-  #slowStart: SlowStart | undefined;
+  /** While the queue is being stirred, how many have chosen to stay in it. */
+  #stayed: number | undefined;
   #admitting = false;
 
-  constructor(clock: Clock, onHealth: (event: HealthEvent) => void) {
+  constructor(clock: Clock, onHealth: (event: HealthEvent) => void, pacer?: Pacer) {
+    this.pacer = pacer;
     this.clock = clock;
     this.#onHealth = onHealth;
   }
@@ -64,6 +68,13 @@ export class Gate implements AlarmOwner {
     if (this.breaker.state !== "closed") return Math.max(now, this.pausedUntil, this.breaker.shutUntil());
     if (this.pausedUntil > now) return this.pausedUntil;
     return this.#bucket.affordsAt(ticket.retryCost) > now ? now : undefined;
+  }
+
+  /** The earliest that the target's rate limits allow the ticket's turn, when it shares the queue out with `peers` others. */
+  turnAt(ticket: Ticket, peers: number, now: number): number {
+    if (!this.pacer) return now;
+    const ahead = this.#stayed ?? this.#firstTries.countAhead(ticket);
+    return this.pacer.turnAt(ticket.target, ahead / (1 + peers), now);
   }
 
   enqueue(ticket: Ticket, now: number): void {
@@ -86,21 +97,34 @@ export class Gate implements AlarmOwner {
     this.running++;
     this.startedAt = now;
     if (retryCost > 0 && before === "closed") this.#bucket.spend(retryCost, now);
-    this.#slowStart?.started(trial);
+    trial.pace = this.pacer?.start(target, this.queued > 0, now);
     // Adaptive probes come about once a second; announcing each would be noise.
     if (before === "open" && target.breaker.cooldownMs !== undefined) this.#announce(target, "half-open");
     return trial;
+  }
+
+  /** The attempt has been written to its connection. */
+  sent({ pace }: Trial, now: number): void {
+    if (!pace) return;
+    this.pacer?.sent(pace, now);
+    if (!this.#admitting && this.queued > 0) this.#setAlarm(now);
+  }
+
+  /** The attempt's response has said how the target's rate limits stand. */
+  limitsRead({ pace }: Trial, readings: readonly LimitReading[], now: number): void {
+    if (pace && this.pacer?.read(pace, readings, now)) this.stir(now);
+    if (!this.#admitting && this.queued > 0) this.#setAlarm(now);
   }
 
   /** The attempt's answer has begun. */
   answering(trial: Trial, target: Target, now: number): void {
     this.answeredAt = now;
     this.benchedUntil = -Infinity;
-    this.#slowStart?.accepted(trial);
+    if (trial.pace) this.pacer?.accepted(trial.pace);
     if (this.breaker.state === "closed") return;
     this.breaker.answering(trial, target.breaker, now);
     if ((this.breaker.state as BreakerState) !== "closed") return;
-    this.#slowStart = new SlowStart();
+    if (this.queued > 0) this.#startSlowly();
     this.#announce(target, "closed");
   }
 
@@ -108,7 +132,7 @@ export class Gate implements AlarmOwner {
   leave(attempt: Attempt, outcome: Outcome, now: number): boolean {
     const { trial, target, ticket } = attempt;
     this.running--;
-    this.#slowStart?.ended(trial);
+    if (trial.pace) this.pacer?.end(trial.pace, target, outcome, ticket.failures === 0, now);
     if (outcome.verdict === "ok") {
       this.breaker.succeeded(trial);
       this.#bucket.earn();
@@ -117,23 +141,28 @@ export class Gate implements AlarmOwner {
     let wentDown = false;
     if (isUnhealthy(attempt, outcome, now)) wentDown = this.#fail(trial, target, ticket.hasBackup, outcome, now);
     else this.breaker.dismissed(trial);
-    if (outcome.verdict === "throttled") this.throttledAt = now;
+    if (outcome.verdict === "throttled") {
+      this.throttledAt = now;
+      this.pacer ??= new Pacer();
+    }
     if (outcome.verdict === "unusable") return this.#bench(target, outcome, now);
     return this.#pause(outcome.retryAfterMs ?? 0, now) || wentDown;
   }
 
   /** Asks every waiting call whether it still wants to wait. */
   stir(now: number): void {
-    for (const ticket of [...this.#retries, ...this.#firstTries]) if (ticket.isQueued) ticket.waiter.reconsider(now);
+    if (this.#stayed !== undefined) return;
+    this.#stayed = 0;
+    for (const ticket of [...this.#retries, ...this.#firstTries]) {
+      if (ticket.isQueued) ticket.waiter.reconsider(now);
+      if (ticket.isQueued) this.#stayed++;
+    }
+    this.#stayed = undefined;
   }
 
   /** Starts as many waiting calls as may go. */
   admitWaiting(now: number): void {
-    if (this.#admitting) return;
-    if (this.queued === 0) {
-      if (this.pausedUntil <= now) this.#slowStart = undefined;
-      return;
-    }
+    if (this.#admitting || this.queued === 0) return;
     this.#admitting = true;
     for (let ticket = this.#next(now); ticket; ticket = this.#next(now)) ticket.waiter.admit(ticket, now);
     this.#admitting = false;
@@ -165,8 +194,13 @@ export class Gate implements AlarmOwner {
     const addedMs = now + ms - Math.max(now, this.pausedUntil);
     if (ms <= 0 || addedMs <= 0) return false;
     this.pausedUntil = now + ms;
-    this.#slowStart = new SlowStart();
+    this.#startSlowly();
     return addedMs >= LONG_PAUSE_MS - 1;
+  }
+
+  #startSlowly(): void {
+    this.pacer ??= new Pacer();
+    this.pacer.startSlowly();
   }
 
   #announce(target: Target, state: HealthEvent["state"], reason?: string): void {
@@ -202,17 +236,6 @@ export class Gate implements AlarmOwner {
       this.breaker.state === "closed"
         ? this.#bucket.affordsAt(ticket.retryCost)
         : this.breaker.admitsAt(ticket.target.breaker, ticket.hasBackup);
-    return Math.max(healthyAt, this.pausedUntil, this.#slowStart?.admitsAt(now) ?? -Infinity);
+    return Math.max(healthyAt, this.pausedUntil, this.pacer?.admitsAt(ticket.target, now) ?? -Infinity);
   }
-}
-
-/** Whether a failed attempt counts against its target's health. */
-function isUnhealthy({ ticket, trial, contentAt }: Attempt, outcome: Outcome, now: number): boolean {
-  const { gate, breaker } = ticket.target;
-  // A breaker would make callers wait a minute for what is probably a typo.
-  if (outcome.unknownAddress) return ticket.hasBackup || breaker.failures !== undefined;
-  if (outcome.verdict === "transient") return true;
-  const abandoned = outcome.reason === "abort" || outcome.reason === "deadline" || outcome.reason === "lost_race";
-  const silentMs = contentAt === undefined && gate.answeredAt < trial.startedAt ? now - trial.startedAt : 0;
-  return abandoned && silentMs >= SUSPICIOUS_SILENCE_MS;
 }

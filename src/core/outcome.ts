@@ -1,3 +1,5 @@
+import type { Used } from "./pacing/load.js";
+
 /**
  * What an attempt's result means for the call.
  * - `ok`: a whole answer.
@@ -17,12 +19,14 @@ export interface Outcome {
   readonly retryAfterMs?: number | undefined;
   /** The work may have been done, and charged for, although no answer came of it. */
   readonly billed?: boolean | undefined;
+  /** What counted against the target's rate limits, where that is known. */
+  readonly used?: Used | undefined;
   /** The target has never been reached, so its address may simply be wrong. */
   readonly unknownAddress?: boolean | undefined;
   /** The request has been changed to suit this target, which deserves another attempt at once. */
   readonly amended?: boolean | undefined;
-  /** Nothing was sent, so this was no attempt. The call is to `skip` the target, or `wait` to be asked to reconsider. */
-  readonly withdrawn?: "skip" | "wait" | undefined;
+  /** Nothing was sent, so this was no attempt. The call is to `skip` the target, `queue` again, or `wait` to be asked to reconsider. */
+  readonly withdrawn?: "skip" | "queue" | "wait" | undefined;
   /** Another attempt is ruled out: on this target, or anywhere. */
   readonly final?: "target" | "call" | undefined;
 }
@@ -45,7 +49,7 @@ export function interrupted({ kind }: Interruption): Outcome {
 
 /** Why no further attempt could be waited for. */
 export interface Refusal {
-  readonly kind: "circuit_open" | "paused" | "queue_full" | "deadline";
+  readonly kind: "circuit_open" | "paused" | "queue_full" | "rate_limited" | "deadline";
   /** When it is worth coming back, where that is known. */
   readonly retryAfterMs?: number;
 }

@@ -10,6 +10,9 @@ export interface Queued<T> {
   behind: T | undefined;
 }
 
+/** Counting must not make a queue with a priority for every item quadratic. */
+const MOST_COUNTED_LANES = 64;
+
 export function precedes<T>(a: Queued<T>, b: Queued<T>): boolean {
   return a.priority === b.priority ? a.arrival < b.arrival : a.priority > b.priority;
 }
@@ -17,6 +20,7 @@ export function precedes<T>(a: Queued<T>, b: Queued<T>): boolean {
 /** The items of one priority, linked in order of arrival. */
 interface Lane<T> extends HeapItem {
   readonly priority: number;
+  size: number;
   first: T | undefined;
   last: T | undefined;
   /** Where the latest change was. An item that comes out of turn nearly always belongs near there. */
@@ -33,9 +37,18 @@ export class Queue<T extends Queued<T>> {
     return this.#best.first?.first;
   }
 
-  /** In order of arrival within each priority. */
+  /** In the order of service. */
   *[Symbol.iterator](): Iterator<T> {
-    for (const lane of this.#lanes.values()) for (let item = lane.first; item; item = item.behind) yield item;
+    const lanes = [...this.#lanes.values()].sort((a, b) => b.priority - a.priority);
+    for (const lane of lanes) for (let item = lane.first; item; item = item.behind) yield item;
+  }
+
+  /** How many would certainly be served before `item`, were it added. */
+  countAhead(item: T): number {
+    if (this.#lanes.size > MOST_COUNTED_LANES) return 0;
+    let ahead = 0;
+    for (const lane of this.#lanes.values()) if (precedes(lane.last as T, item)) ahead += lane.size;
+    return ahead;
   }
 
   add(item: T): void {
@@ -48,6 +61,7 @@ export class Queue<T extends Queued<T>> {
     link(lane, item, behind);
     if (behind || !lane.cursor) lane.cursor = item;
     item.isQueued = true;
+    lane.size++;
     this.size++;
   }
 
@@ -57,6 +71,7 @@ export class Queue<T extends Queued<T>> {
     lane.cursor = item.ahead ?? item.behind;
     item.ahead = item.behind = undefined;
     item.isQueued = false;
+    lane.size--;
     this.size--;
     if (lane.first) return;
     this.#lanes.delete(lane.priority);
@@ -64,7 +79,7 @@ export class Queue<T extends Queued<T>> {
   }
 
   #openLane(priority: number): Lane<T> {
-    const lane = { priority, heapIndex: -1, first: undefined, last: undefined, cursor: undefined };
+    const lane = { priority, size: 0, heapIndex: -1, first: undefined, last: undefined, cursor: undefined };
     this.#lanes.set(priority, lane);
     this.#best.add(lane);
     return lane;

@@ -20,6 +20,8 @@ export interface BreakerSettings {
 export interface LimitSettings {
   readonly concurrency: number;
   readonly queue: number;
+  readonly requestsPerMinute: number;
+  readonly tokensPerMinute: number;
 }
 
 /** The limits on one attempt. `Infinity` switches one off. */

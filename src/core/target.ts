@@ -1,4 +1,5 @@
 import type { Gate } from "./gate.js";
+import type { Load } from "./pacing/load.js";
 import type { AttemptTimeouts, BreakerSettings, LimitSettings } from "./settings.js";
 
 /** One place where a call can be served. */
@@ -11,4 +12,6 @@ export interface Target {
   readonly timeouts: AttemptTimeouts;
   readonly breaker: BreakerSettings;
   readonly limits: LimitSettings;
+  /** What this call asks of it. Absent where only requests are counted. */
+  readonly load?: Load | undefined;
 }

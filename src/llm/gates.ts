@@ -1,5 +1,6 @@
 import type { Clock } from "../core/clock.js";
 import { Gate, type HealthEvent } from "../core/gate.js";
+import { Pacer } from "../core/pacing/pacer.js";
 
 const MOST_GATES = 10_000;
 
@@ -21,7 +22,7 @@ export class Gates {
     let gate = this.#gates.get(key);
     if (!gate) {
       if (this.#gates.size >= this.#sweepAt) this.#sweep();
-      gate = new Gate(this.#clock, this.#onHealth);
+      gate = new Gate(this.#clock, this.#onHealth, new Pacer());
       this.#gates.set(key, gate);
     }
     return gate;

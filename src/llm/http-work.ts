@@ -11,6 +11,7 @@ import type { BodyReader, Outlet } from "./body-reader.js";
 import type { Source } from "./delivery.js";
 import type { Draft } from "./drafts.js";
 import type { CallContext } from "./llm-call.js";
+import { countedOf } from "./load.js";
 import { networkFailure, tokenFrom } from "./network-failure.js";
 import { outbound } from "./outbound.js";
 import type { LlmAttempt, LlmOutcome } from "./outcome.js";
@@ -68,11 +69,18 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
     this.#exchange?.resume();
   }
 
+  onSent(): void {
+    this.attempt.sent();
+  }
+
   onHead(head: HttpHead): void {
+    const { target, trial } = this.attempt;
+    const readings = (target.api ?? this.#context.request).vendor.limitsIn(head.headers);
     this.#head = head;
     this.#context.parts.gates.answered(this.attempt.target.origin);
     this.attempt.heard();
     this.#reader = this.#readerFor(head);
+    if (readings.length > 0) target.gate.limitsRead(trial, readings, this.clock.now());
   }
 
   onData(chunk: Uint8Array): boolean {
@@ -205,7 +213,8 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
       verdict !== "ok" && mayHaveRun && this.clock.now() - attempt.trial.startedAt >= PROBABLY_RUNNING_MS;
     const judged = isSlowFailure ? { ...outcome, billed: true } : outcome;
     const bill = draft && this.#context.tab?.settle(attempt, draft, judged, this.#hold);
-    if (verdict === "ok") return { verdict, reply, facts, bill, status, requestId, dropped: draft?.dropped };
+    const used = facts?.usage && draft && countedOf(facts.usage, draft.api.vendor);
+    if (verdict === "ok") return { verdict, reply, facts, bill, used, status, requestId, dropped: draft?.dropped };
     const circumstances = { committed: this.#committed, mayHaveRun, key: this.#key };
     return weigh(
       { ...judged, bill, status, requestId, dropped: draft?.dropped },

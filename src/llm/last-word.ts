@@ -11,7 +11,7 @@ export interface LastWord {
   readonly retryAfterMs?: number | undefined;
 }
 
-const STATUS_OF_REFUSAL = { circuit_open: 503, paused: 429, queue_full: 429, deadline: 504 };
+const STATUS_OF_REFUSAL = { circuit_open: 503, paused: 429, queue_full: 429, rate_limited: 429, deadline: 504 };
 
 /**
  * The best target's last error as it came, else another target's, else our own. A `decisive` attempt speaks for itself:

@@ -5,6 +5,7 @@ import type { TokenSource } from "../config/options.js";
 import type { Config } from "../config/schema.js";
 import type { Target } from "../core/target.js";
 import type { Gates } from "./gates.js";
+import { loadOf } from "./load.js";
 import type { Inference, LlmRequest } from "./request.js";
 import { type Provider, readProviders, readRoutes, type Stop } from "./routes.js";
 import { attemptTimeouts } from "./timeouts.js";
@@ -155,6 +156,7 @@ export class Router {
       gate,
       breaker,
       limits,
+      load: api && request.inference && loadOf(request.inference, api),
       isCustomers: credential !== "" && !this.#ownKeys.has(credential),
       timeouts: attemptTimeouts(timeouts, request, hasBackup),
       callTimeoutMs: timeouts.call,

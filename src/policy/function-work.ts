@@ -55,6 +55,7 @@ export class FunctionWork<T extends Target> implements Work<Result> {
 
   start(): void {
     const fn = this.#fn;
+    this.#attempt.sent();
     let running: Promise<unknown>;
     try {
       running = Promise.resolve(fn(new Proxy(this.#context, lazySignal) as unknown as AttemptContext));

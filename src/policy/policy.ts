@@ -10,6 +10,7 @@ import { explain, StormjibError } from "../core/errors.js";
 import { Gate, type HealthEvent } from "../core/gate.js";
 import type { CallTerms, Job } from "../core/job.js";
 import type { Ending } from "../core/outcome.js";
+import { Pacer } from "../core/pacing/pacer.js";
 import { type AttemptEvent, type CallSummary, callOutcome, summarize } from "../core/records.js";
 import { onlyAttempt } from "../core/settings.js";
 import type { Target } from "../core/target.js";
@@ -54,6 +55,7 @@ const CODES = {
   circuit_open: "circuit_open",
   paused: "circuit_open",
   queue_full: "queue_full",
+  rate_limited: "timeout",
   deadline: "timeout",
 } as const;
 
@@ -131,7 +133,11 @@ export function policyOn(clock: Clock, options: PolicyOptions): Policy {
   const config = validate(policySchema, options);
   const { timeouts, breaker, limits } = guards(config);
   const events = new Emitter<PolicyEvents>();
-  const gate = new Gate(clock, (event) => events.emit("health", event));
+  const gate = new Gate(
+    clock,
+    (event) => events.emit("health", event),
+    limits.requestsPerMinute < Infinity ? new Pacer() : undefined,
+  );
   // A function's result is its first content. How long it should take is not ours to guess, so there is no default.
   const attemptMs = Math.min(timeouts.attempt ?? Infinity, timeouts.firstContent ?? Infinity);
   const target = { name: config.name ?? "policy", rank: 0, gate, timeouts: onlyAttempt(attemptMs), breaker, limits };

@@ -56,7 +56,8 @@ export class DispatchExchange implements Exchange, Dispatcher.DispatchHandler {
 
   onConnect(abort: (reason: Error) => void): void {
     this.#abort = abort;
-    if (!this.#receiver) abort(ABORTED);
+    if (this.#receiver) this.#receiver.onSent?.();
+    else abort(ABORTED);
   }
 
   onHeaders(status: number, raw: Buffer[], resume: () => void, statusText: string): boolean {

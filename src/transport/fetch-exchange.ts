@@ -16,6 +16,7 @@ export class FetchExchange implements Exchange {
   }
 
   send(): void {
+    this.#receiver.onSent?.();
     this.#run().catch((error) => {
       if (!this.#controller.signal.aborted) this.#receiver.onError(error);
     });

@@ -44,6 +44,10 @@ export class RedirectingExchange implements Exchange, Receiver {
     this.#current.abort();
   }
 
+  onSent(): void {
+    this.#receiver.onSent?.();
+  }
+
   onHead(head: HttpHead): void {
     const { origin, path, init } = this.#request;
     const { location } = head.headers;

@@ -28,6 +28,8 @@ export interface HttpHead {
 
 /** Gets `onHead`, any number of `onData` and `onEnd`, unless `onError` cuts in. May be called before `send` returns. */
 export interface Receiver {
+  /** The request is being written to a connection. */
+  onSent?(): void;
   onHead(head: HttpHead): void;
   /** Returning false asks for no more until `resume`. */
   onData(chunk: Uint8Array): boolean;

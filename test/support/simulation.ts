@@ -2,6 +2,7 @@ import { guards, retrySettings } from "../../src/config/defaults.js";
 import { Call } from "../../src/core/call.js";
 import { Gate } from "../../src/core/gate.js";
 import { interrupted } from "../../src/core/outcome.js";
+import { Pacer } from "../../src/core/pacing/pacer.js";
 import { onlyAttempt } from "../../src/core/settings.js";
 import { VirtualClock } from "./virtual-clock.js";
 
@@ -19,9 +20,9 @@ export class Simulation {
     this.clock = new VirtualClock(seed);
   }
 
-  target(name, behave, { rank = 0, ...options } = {}) {
+  target(name, behave, { rank = 0, paced = false, ...options } = {}) {
     const { timeouts, breaker, limits } = guards(options);
-    const gate = new Gate(this.clock, (event) => this.health.push(event));
+    const gate = new Gate(this.clock, (event) => this.health.push(event), paced ? new Pacer() : undefined);
     const attemptTimeouts = onlyAttempt(timeouts.attempt ?? Infinity);
     return { name, rank, gate, breaker, limits, timeouts: attemptTimeouts, behave, starts: [], running: 0, peak: 0 };
   }
@@ -78,9 +79,11 @@ export class Simulation {
       start() {
         target.starts.push(clock.time);
         target.peak = Math.max(target.peak, ++target.running);
-        const { ms, ...outcome } = target.behave();
+        attempt.sent();
+        const { ms, readings, ...outcome } = target.serve?.(target.load) ?? target.behave();
         const end = () => {
           target.running--;
+          if (readings) target.gate.limitsRead(attempt.trial, readings(), clock.time);
           attempt.settle(outcome);
         };
         if (ms === 0) end();

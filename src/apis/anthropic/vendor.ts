@@ -1,5 +1,6 @@
 import type { ErrorDialect } from "../failure.js";
 import type { Vendor } from "../wire-api.js";
+import { limitsIn } from "./limits.js";
 
 const STATUS_OF_TYPE = {
   invalid_request_error: 400,
@@ -38,6 +39,9 @@ const errors: ErrorDialect = {
 export const anthropic: Vendor = {
   priceList: "anthropic",
   errors,
+  counting: "used",
+  exemptsCacheReads: true,
+  limitsIn,
   recognises: (headers) => headers["anthropic-version"] !== undefined,
   onlyReads: (path) => path.endsWith("/count_tokens"),
   errorBody({ status, code, message }) {

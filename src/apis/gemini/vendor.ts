@@ -57,6 +57,8 @@ const errors: ErrorDialect = {
 export const gemini: Vendor = {
   priceList: "google",
   errors,
+  counting: "input",
+  limitsIn: () => [],
   recognises: (headers) => (headers["x-goog-api-key"] ?? headers["x-goog-api-client"]) !== undefined,
   onlyReads: (path) => path.endsWith(":countTokens"),
   errorBody({ status, code, message }) {

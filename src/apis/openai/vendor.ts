@@ -2,6 +2,7 @@ import type { ErrorDialect, ErrorFacts } from "../failure.js";
 import { fields } from "../json.js";
 import { waitHintMs, waitInMessageMs } from "../wait-hints.js";
 import type { Vendor } from "../wire-api.js";
+import { limitsIn } from "./limits.js";
 
 const NO_CREDIT = [
   "insufficient_quota",
@@ -64,6 +65,8 @@ const errors: ErrorDialect = {
 export const openai: Vendor = {
   priceList: "openai",
   errors,
+  counting: "larger",
+  limitsIn,
   recognises: () => true,
   onlyReads: (path) => path.endsWith("/input_tokens") || path.endsWith("/moderations"),
   errorBody({ status, code, message }) {

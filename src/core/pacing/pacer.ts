@@ -1,0 +1,178 @@
+import type { Outcome } from "../outcome.js";
+import type { LimitSettings } from "../settings.js";
+import type { Target } from "../target.js";
+import { LearnedLimit } from "./learned-limit.js";
+import { type Amounts, type LimitReading, Scale, type Unit } from "./load.js";
+import { Meter } from "./meter.js";
+import { RateSearch } from "./rate-search.js";
+import { SlowStart } from "./slow-start.js";
+
+const UNITS: readonly Unit[] = ["requests", "inputTokens", "outputTokens", "tokens"];
+/** A set limit is a ceiling, so it allows only the burst that timers need. */
+const SET_BURST_MS = 100;
+/** After this long unused, a target is cold again. */
+const COOLS_MS = 60_000;
+
+/** One attempt's place in the pacer's accounts. */
+export interface Pace {
+  readonly startedAt: number;
+  readonly amounts: Amounts;
+  /** All that had been taken, this attempt's share included. Its `requests` is therefore its place in line. */
+  readonly takenThrough: Amounts;
+  /** How each limit in the target's headers was thought to stand. Absent while none was known. */
+  readonly marks: Partial<Amounts> | undefined;
+}
+
+/** A rate that a target is being held to. */
+export interface PacedLimit {
+  readonly unit: Unit;
+  readonly perMinute: number;
+  readonly source: "set" | "headers" | "search";
+}
+
+interface Rule {
+  readonly unit: Unit;
+  readonly meter: Meter;
+  readonly source: PacedLimit["source"];
+}
+
+/** Keeps one target at its rate limits: those that the user set, those in its headers, and one found by search. */
+export class Pacer {
+  /** Nothing goes before this: others who share the target's limits have had the turn. */
+  heldUntil = -Infinity;
+
+  readonly #scale = new Scale();
+  readonly #search = new RateSearch();
+  readonly #rules: Rule[] = [];
+  readonly #taken: Amounts = { requests: 0, inputTokens: 0, outputTokens: 0, tokens: 0 };
+  #slowStart = new SlowStart<Pace>();
+  #limits: LimitSettings | undefined;
+  #outputInFlight = 0;
+  #lastStartedAt = 0;
+  #isInformed = false;
+  #isWary = false;
+
+  get limits(): PacedLimit[] {
+    const { meter } = this.#search;
+    const rules: readonly Rule[] = meter
+      ? [...this.#rules, { unit: "requests", meter, source: "search" }]
+      : this.#rules;
+    return rules.map(({ unit, meter, source }) => ({ unit, perMinute: meter.perMs * 60_000, source }));
+  }
+
+  /** The target has been away, or has refused us, so a backlog must not come at it all at once. */
+  startSlowly(): void {
+    this.#slowStart = new SlowStart();
+    this.#isWary = true;
+  }
+
+  admitsAt(target: Target, now: number): number {
+    this.#adopt(target.limits);
+    // Headers tell how large a burst is safe, unless the target has since shown otherwise.
+    const waveAt = this.#isInformed && !this.#isWary ? -Infinity : this.#slowStart.admitsAt(now);
+    let at = Math.max(waveAt, this.heldUntil, this.#search.admitsAt());
+    if (this.#rules.length === 0) return at;
+    const amounts = this.#scale.weigh(target.load);
+    for (const { unit, meter } of this.#rules) at = Math.max(at, meter.affordsAt(amounts[unit]));
+    return at;
+  }
+
+  /** When a call's turn comes, behind `ahead` others of the recent average size. A searched rate may yet rise, so it has no say. */
+  turnAt(target: Target, ahead: number, now: number): number {
+    if (this.#rules.length === 0) return now;
+    const own = this.#scale.weigh(target.load);
+    const turns = this.#rules.map(({ unit, meter }) => {
+      const usual = this.#taken.requests > 0 ? this.#taken[unit] / this.#taken.requests : own[unit];
+      return ahead > 0 ? meter.passesAt(own[unit] + ahead * usual, own[unit], now) : meter.affordsAt(own[unit]);
+    });
+    return Math.max(now, ...turns);
+  }
+
+  start(target: Target, othersWait: boolean, now: number): Pace {
+    if (now - this.#lastStartedAt > COOLS_MS) this.#slowStart = new SlowStart();
+    this.#lastStartedAt = now;
+    const amounts = this.#scale.weigh(target.load);
+    for (const unit of UNITS) this.#taken[unit] += amounts[unit];
+    const marks: Partial<Amounts> | undefined = this.#isInformed ? {} : undefined;
+    for (const { unit, meter } of this.#rules) {
+      meter.take(amounts[unit], now);
+      if (marks && meter instanceof LearnedLimit) marks[unit] = meter.mark(now);
+    }
+    this.#outputInFlight += amounts.outputTokens;
+    this.#search.sent(now, othersWait);
+    const pace = { startedAt: now, amounts, takenThrough: { ...this.#taken }, marks };
+    this.#slowStart.started(pace);
+    return pace;
+  }
+
+  sent(pace: Pace, now: number): void {
+    this.#slowStart.sent(pace, now);
+  }
+
+  accepted(pace: Pace): void {
+    this.#slowStart.accepted(pace);
+  }
+
+  /** Returns whether waiting calls now have much longer to wait than they thought. */
+  read(pace: Pace, readings: readonly LimitReading[], now: number): boolean {
+    let slowed = false;
+    for (const reading of readings) {
+      const { unit } = reading;
+      // Input is counted when a request arrives, and output only as it is produced.
+      const isOutput = unit === "outputTokens";
+      const standpoint = {
+        place: isOutput ? this.#taken.requests : pace.takenThrough.requests,
+        mark: isOutput ? undefined : pace.marks?.[unit],
+        at: isOutput ? now : pace.startedAt,
+        unseen: isOutput ? this.#outputInFlight : this.#taken[unit] - pace.takenThrough[unit],
+      };
+      const learned = this.#learned(unit);
+      // What was found by search was found under the old limit.
+      if (reading.limit > learned.limit) this.#search.forget(now);
+      slowed = learned.read(reading, standpoint, now) || slowed;
+      this.#isInformed = true;
+    }
+    return slowed;
+  }
+
+  end(pace: Pace, target: Target, outcome: Outcome, isFirstTry: boolean, now: number): void {
+    this.#slowStart.ended(pace);
+    this.#outputInFlight -= pace.amounts.outputTokens;
+    // A refusal that came with the first word of the limits needs no search: we know better now.
+    if (outcome.verdict === "throttled" && (pace.marks || !this.#isInformed)) {
+      this.#search.throttled(pace.startedAt, isFirstTry, this.#isInformed || outcome.retryAfterMs !== undefined, now);
+    }
+    const counted = outcome.used && target.load && this.#scale.learn(target.load, outcome.used);
+    if (!counted && !outcome.withdrawn) return;
+    for (const { unit, meter, source } of this.#rules) {
+      // A response's headers have already corrected what was counted on arrival.
+      if (!counted) meter.take(-pace.amounts[unit], now);
+      else if (source === "set" || unit === "outputTokens") meter.take(counted[unit] - pace.amounts[unit], now);
+    }
+  }
+
+  #learned(unit: Unit): LearnedLimit {
+    const known = this.#rules.find((rule) => rule.unit === unit && rule.source === "headers")?.meter;
+    if (known) return known as LearnedLimit;
+    const meter = new LearnedLimit();
+    this.#rules.push({ unit, meter, source: "headers" });
+    return meter;
+  }
+
+  /** Set limits travel with the target, since a gate outlives a change of configuration. */
+  #adopt(limits: LimitSettings): void {
+    if (limits === this.#limits) return;
+    this.#limits = limits;
+    this.#set("requests", limits.requestsPerMinute);
+    this.#set("tokens", limits.tokensPerMinute);
+  }
+
+  #set(unit: Unit, perMinute: number): void {
+    const index = this.#rules.findIndex((rule) => rule.unit === unit && rule.source === "set");
+    const perMs = perMinute / 60_000;
+    const capacity = Math.max(1, perMs * SET_BURST_MS);
+    if (perMinute === Infinity) this.#rules.splice(index, index < 0 ? 0 : 1);
+    else if (index < 0) this.#rules.push({ unit, meter: new Meter(perMs, capacity), source: "set" });
+    else Object.assign((this.#rules[index] as Rule).meter, { perMs, capacity });
+  }
+}
