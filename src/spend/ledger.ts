@@ -27,7 +27,9 @@ export class Ledger {
     this.prices = new Prices(config.prices);
     this.budgets = readBudgets(config.budgets);
     this.calendar = new Calendar(config.timeZone);
-    this.store = openStore(config.store, this.budgets.length > 0);
+    const isBudgeted = ({ per, tenant }: Account) =>
+      this.budgets.some((budget) => budget.per === per && (budget.scope === "each" || budget.tenant === tenant));
+    this.store = openStore(config.store, this.budgets.length > 0, isBudgeted);
     this.waitlist = new Waitlist(clock);
   }
 
