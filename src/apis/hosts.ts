@@ -1,4 +1,5 @@
 import type { ApiName } from "../config/options.js";
+import { countTokens } from "./anthropic/count-tokens.js";
 import { messages } from "./anthropic/messages.js";
 import { embedContent } from "./gemini/embed.js";
 import { generateContent } from "./gemini/generate.js";
@@ -12,7 +13,7 @@ const GEMINI_VERSION = /\/v1(?:alpha|beta1?)?(?=\/|$)/;
 const withoutVersion = (path: string) => path.slice(path.indexOf("/models/"));
 
 const anthropic: Host = {
-  ...plainHost("https://api.anthropic.com", [messages], "x-api-key"),
+  ...plainHost("https://api.anthropic.com", [messages, countTokens], "x-api-key"),
   keyVariables: ["ANTHROPIC_API_KEY"],
 };
 

@@ -1,3 +1,4 @@
+import { countTokens } from "./anthropic/count-tokens.js";
 import { messages } from "./anthropic/messages.js";
 import { anthropic } from "./anthropic/vendor.js";
 import { type ErrorDialect, type Failure, type HeaderMap, judge } from "./failure.js";
@@ -11,10 +12,12 @@ import { openai } from "./openai/vendor.js";
 import type { Vendor, WireApi } from "./wire-api.js";
 
 const WIRE_APIS = [chat, messages, responses, generateContent, embeddings, embedContent];
+const SERVED_APIS = [...WIRE_APIS, countTokens];
 const VENDORS = [anthropic, gemini, openai];
 
-export function wireApiAt(path: string, query: string, headers: HeaderMap): WireApi | undefined {
-  return WIRE_APIS.find((api) => api.serves(path, query, headers));
+/** With `isServed`, also the APIs that need routing only where a request has no origin of its own to pass through to. */
+export function wireApiAt(path: string, query: string, headers: HeaderMap, isServed = false): WireApi | undefined {
+  return (isServed ? SERVED_APIS : WIRE_APIS).find((api) => api.serves(path, query, headers));
 }
 
 export function vendorOf(headers: HeaderMap): Vendor {

@@ -78,6 +78,8 @@ export interface PlainError {
 
 /** What the wire APIs of one vendor share. */
 export interface Vendor {
+  /** The predefined provider that is the vendor itself. */
+  readonly provider: string;
   /** The price catalogue's name for the vendor. */
   readonly priceList: string;
   readonly errors: ErrorDialect;
@@ -126,6 +128,8 @@ export interface WireApi {
   readonly vendor: Vendor;
   /** Answers from different models cannot stand in for each other. */
   readonly modelBound?: boolean;
+  /** It runs no model, so it costs nothing and has rate limits of its own. */
+  readonly isFree?: boolean;
 
   /** Whether a POST belongs to this API, by its address alone. */
   serves(path: string, query: string, headers: HeaderMap): boolean;

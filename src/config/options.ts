@@ -145,6 +145,8 @@ export interface StormjibOptions extends GuardOptions {
   providers?: Record<string, ProviderOptions>;
   /** From a requested model to its targets, best first. A nested list is a pool of equals. */
   routes?: Record<string, readonly (RouteTarget | readonly RouteTarget[])[]>;
+  /** For the commands: a model that is no route goes to its API's own provider. Default: only while there are no routes. */
+  passThrough?: boolean;
   /** By `model`, `provider/model` or `model@tier`. These win over the built-in prices. */
   prices?: Record<string, PriceOptions>;
   budgets?: readonly BudgetOptions[];

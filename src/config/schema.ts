@@ -124,6 +124,7 @@ export const optionsSchema = section({
   hedge: v.lazy((input) => (typeof input === "boolean" ? v.boolean() : finiteDuration)),
   providers: table(provider),
   routes: table(route),
+  passThrough: flag,
   prices: table(price),
   budgets: v.array(budget, "must be a list"),
   allowance: section({ outputTokens: wholeNumber, inputTokens: wholeNumber, webSearches: wholeNumber }),

@@ -6,11 +6,13 @@ import { HedgeBudget, Hedging } from "../core/hedging.js";
 import type { RetrySettings } from "../core/settings.js";
 import { Ledger } from "../spend/ledger.js";
 import { loadPrices } from "../spend/prices.js";
+import type { Fleet } from "../store/fleet.js";
+import { openFleet } from "../store/index.js";
 import { createTransport } from "../transport/index.js";
 import type { HttpRequest, Transport } from "../transport/transport.js";
 import type { Responder } from "./delivery.js";
 import { Gates } from "./gates.js";
-import { LlmCall } from "./llm-call.js";
+import { LlmCall, type Quote } from "./llm-call.js";
 import type { EngineEvents } from "./records.js";
 import { LlmRequest } from "./request.js";
 import { Router } from "./router.js";
@@ -23,6 +25,7 @@ export interface EngineParts {
   /** Streams and whole answers reach their first content at very different times. */
   readonly hedging: { readonly stream: Hedging; readonly whole: Hedging } | undefined;
   readonly ledger: Ledger;
+  readonly fleet: Fleet | undefined;
   readonly allowance: Allowance;
   readonly gates: Gates;
   readonly router: Router;
@@ -30,33 +33,40 @@ export interface EngineParts {
   readonly events: Emitter<EngineEvents>;
 }
 
+const NO_ONE: Responder = { send() {}, open() {}, write: () => true, end() {}, fail() {}, abandon() {} };
+
 /** What stands behind every door. */
 export class Engine {
   readonly events = new Emitter<EngineEvents>();
-  readonly ledger: Ledger;
-  readonly #parts: EngineParts;
+  readonly clock: Clock;
+  readonly gates: Gates;
+  readonly fleet: Fleet | undefined;
+  readonly #transport: Transport;
+  #parts: EngineParts;
 
   constructor(config: Config, clock: Clock, transport = createTransport(config.fetch)) {
-    const { events } = this;
-    const gates = new Gates(clock, (event) => events.emit("health", event));
-    const recover = config.stream?.recover ?? "fail";
-    const retry = retrySettings(config.retry);
-    const router = new Router(config, gates);
-    // Last, so that no folder is made for options that are refused.
-    this.ledger = new Ledger(config, clock);
-    this.#parts = {
-      clock,
-      // Recovering from a cut stream is the point of these modes, so it gets more room.
-      retry: recover === "fail" ? retry : { ...retry, maxBilled: 2 * retry.maxBilled },
-      recover,
-      hedging: hedgingFor(config.hedge),
-      gates,
-      router,
-      ledger: this.ledger,
-      allowance: allowance(config.allowance),
-      transport,
-      events,
-    };
+    this.clock = clock;
+    this.gates = new Gates(clock, (event) => this.events.emit("health", event));
+    this.#transport = transport;
+    // In this order, so that no folder is made for options that are refused.
+    const router = new Router(config, this.gates);
+    const ledger = new Ledger(config, clock);
+    this.fleet = openFleet(config.store);
+    this.#parts = this.#assemble(config, router, ledger);
+  }
+
+  get ledger(): Ledger {
+    return this.#parts.ledger;
+  }
+
+  get routeNames(): string[] {
+    return this.#parts.router.routeNames;
+  }
+
+  /** Later calls run by `config`; health, limits and spend stay. If it throws, nothing has changed. */
+  reconfigure(config: Config): void {
+    const router = new Router(config, this.gates);
+    this.#parts = this.#assemble(config, router, new Ledger(config, this.clock, this.ledger));
   }
 
   /** What a door must wait for before it makes a call, if anything. */
@@ -69,8 +79,39 @@ export class Engine {
     return new LlmCall(new LlmRequest(request), responder, signal, this.#parts);
   }
 
+  /** Likewise for a door with no origin of its own, where the request's model says where it goes. */
+  serve(request: HttpRequest, responder: Responder, signal: AbortSignal | undefined): LlmCall {
+    return this.call({ ...request, origin: "" }, responder, signal);
+  }
+
+  /** What `serve` would do, without sending anything. */
+  quote(request: HttpRequest): Quote {
+    return this.serve(request, NO_ONE, undefined).quote();
+  }
+
   async close(): Promise<void> {
-    await Promise.all([this.#parts.transport.close(), this.ledger.store.close()]);
+    this.fleet?.close();
+    await Promise.all([this.#transport.close(), this.ledger.store.close()]);
+  }
+
+  #assemble(config: Config, router: Router, ledger: Ledger): EngineParts {
+    const { clock, gates, events, fleet } = this;
+    const recover = config.stream?.recover ?? "fail";
+    const retry = retrySettings(config.retry);
+    return {
+      clock,
+      // Recovering from a cut stream is the point of these modes, so it gets more room.
+      retry: recover === "fail" ? retry : { ...retry, maxBilled: 2 * retry.maxBilled },
+      recover,
+      hedging: hedgingFor(config.hedge),
+      gates,
+      router,
+      ledger,
+      fleet,
+      allowance: allowance(config.allowance),
+      transport: this.#transport,
+      events,
+    };
   }
 }
 

@@ -17,8 +17,7 @@ export class Gates {
     this.#onHealth = onHealth;
   }
 
-  for(address: string, credential: string, model: string): Gate {
-    const key = `${address}\n${credential}\n${model}`;
+  for(key: string): Gate {
     let gate = this.#gates.get(key);
     if (!gate) {
       if (this.#gates.size >= this.#sweepAt) this.#sweep();

@@ -1,5 +1,4 @@
 import { requestIdIn } from "../apis/index.js";
-import type { TokenSource } from "../config/options.js";
 import { Alarm, type AlarmOwner } from "../core/alarm.js";
 import type { Work } from "../core/attempt.js";
 import type { Clock } from "../core/clock.js";
@@ -8,11 +7,12 @@ import { type Interruption, interrupted } from "../core/outcome.js";
 import type { Hold } from "../store/store.js";
 import type { Exchange, HttpHead, Receiver } from "../transport/transport.js";
 import type { BodyReader, Outlet } from "./body-reader.js";
+import { clear, needsClearance } from "./clearance.js";
 import type { Source } from "./delivery.js";
 import type { Draft } from "./drafts.js";
 import type { CallContext } from "./llm-call.js";
 import { countedOf } from "./load.js";
-import { networkFailure, tokenFrom } from "./network-failure.js";
+import { networkFailure } from "./network-failure.js";
 import { outbound } from "./outbound.js";
 import type { LlmAttempt, LlmOutcome } from "./outcome.js";
 import { answerReader } from "./readers.js";
@@ -49,9 +49,8 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
   }
 
   start(): void {
-    const { credential } = this.attempt.target;
-    if (typeof credential === "string" && !this.#context.tab?.isBudgeted) this.#send(credential);
-    else void this.#prepareAndSend(credential);
+    if (needsClearance(this.attempt, this.#context)) void this.#sendWhenCleared();
+    else this.#send(this.attempt.target.credential as string);
   }
 
   stop(interruption: Interruption): LlmOutcome {
@@ -137,24 +136,11 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
     this.attempt.interrupt({ kind: "timeout", timeout: "idle", afterMs: LINGER_MS });
   }
 
-  async #prepareAndSend(credential: string | TokenSource): Promise<void> {
-    const { attempt } = this;
-    const { tab, drafts } = this.#context;
-    const key =
-      typeof credential === "string" ? credential : await tokenFrom(credential, attempt.target.name, this.clock);
-    if (typeof key !== "string") return attempt.settle(key);
-    const clearance =
-      tab?.isBudgeted && this.#draft && !attempt.outcome
-        ? await tab.reserve(attempt, this.#draft)
-        : { hold: undefined };
-    if (clearance === "wait") return attempt.settle({ verdict: "unfit", withdrawn: "wait" });
-    if (!("hold" in clearance)) {
-      drafts?.skip(attempt.target, clearance.message);
-      return attempt.settle({ verdict: "unfit", withdrawn: "skip" });
-    }
-    this.#hold = clearance.hold;
-    if (!attempt.outcome) this.#send(key);
-    else if (clearance.hold) tab?.release(clearance.hold);
+  async #sendWhenCleared(): Promise<void> {
+    const cleared = await clear(this.attempt, this.#draft, this.#context);
+    this.#hold = cleared?.hold;
+    if (cleared && !this.attempt.outcome) this.#send(cleared.key);
+    else if (this.#hold) this.#context.tab?.release(this.#hold);
   }
 
   #send(key: string): void {

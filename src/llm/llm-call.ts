@@ -5,14 +5,17 @@ import { Call } from "../core/call.js";
 import type { Job } from "../core/job.js";
 import type { Ending } from "../core/outcome.js";
 import { callOutcome } from "../core/records.js";
+import { toUsd } from "../spend/rates.js";
+import { tellFleet } from "./clearance.js";
 import { Continuation } from "./continuation.js";
 import { Delivery, type Responder, type Source } from "./delivery.js";
 import { Drafts } from "./drafts.js";
 import type { EngineParts } from "./engine.js";
 import { HttpWork } from "./http-work.js";
 import { lastWord } from "./last-word.js";
+import { noTarget } from "./no-target.js";
 import type { LlmAttempt, LlmOutcome } from "./outcome.js";
-import { attemptRecord, costOf, type EngineEvents } from "./records.js";
+import { attemptRecord, type CallRecord, costOf, type EngineEvents } from "./records.js";
 import type { LlmRequest } from "./request.js";
 import type { Itinerary, LlmTarget } from "./router.js";
 import { Tab } from "./tab.js";
@@ -33,6 +36,10 @@ export interface CallContext {
   speaker: HttpWork | undefined;
 }
 
+export type Quote =
+  | { readonly target: string; readonly likelyUsd: number | null; readonly mostUsd: number | null }
+  | { readonly error: PlainError };
+
 const SETTLED: Ending = { kind: "settled" };
 
 /** One request, from the door that took it to the record of what happened. */
@@ -44,6 +51,8 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
   readonly continuation: Continuation | undefined;
   readonly tab: Tab | undefined;
   speaker: HttpWork | undefined;
+  /** Once the call has finished. */
+  record: CallRecord | undefined;
 
   readonly #id = crypto.randomUUID();
   readonly #itinerary: Itinerary;
@@ -64,7 +73,8 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
     this.drafts = inference && new Drafts(request, inference, this.#itinerary);
     const codec = parts.recover === "continue" && inference?.stream ? codecOf(inference.api) : undefined;
     this.continuation = codec && inference && new Continuation(codec, inference.body);
-    this.tab = inference && new Tab(this.#id, request, parts, () => this.#call.reconsider(clock.now()));
+    const retryFunding = () => this.#call.reconsider(clock.now());
+    this.tab = inference && !inference.api.isFree ? new Tab(this.#id, request, parts, retryFunding) : undefined;
     const replay =
       targets.length + this.#itinerary.skipped.length > 1 ? inference?.api.replayRequest?.(inference.body) : undefined;
     this.#replay = replay && {
@@ -90,9 +100,23 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
   }
 
   start(): void {
-    const { problem } = this.request.controls;
-    if (problem === undefined) this.#call.start();
-    else this.#refuse({ status: 400, code: "bad_header", message: problem });
+    const problem = this.#problem();
+    if (problem) this.#refuse(problem);
+    else this.#call.start();
+  }
+
+  /** Where the call would go and what it would cost there, in place of starting it. */
+  quote(): Quote {
+    const error = this.#problem();
+    const target = error ? undefined : this.#itinerary.targets.find((target) => this.suits(target));
+    const draft = target && this.drafts?.for(target);
+    if (!target || !draft) return { error: error ?? noTarget(this.drafts?.skipped ?? []) };
+    const price = this.tab?.quote(target, draft);
+    return {
+      target: target.name,
+      likelyUsd: price ? toUsd(price.likely) : null,
+      mostUsd: price ? toUsd(price.most) : null,
+    };
   }
 
   /** The caller has read what was written, and wants more. */
@@ -113,6 +137,7 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
   }
 
   attemptEnded(attempt: LlmAttempt): void {
+    tellFleet(attempt, this);
     if (this.parts.events.wants("attempt"))
       this.#emit("attempt", { ...attemptRecord(attempt), callId: this.#id, attempt: attempt.number });
   }
@@ -127,14 +152,7 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
       this.delivery.succeed(last.outcome.reply, this.#source(last));
       this.#record(ending, last);
     } else if (!last && ending.kind === "settled") {
-      const reasons = this.drafts?.skipped.map(({ target, reason }) => `${target}: ${reason}`).join("; ");
-      this.#refuse(
-        this.tab?.refusal ?? {
-          status: 400,
-          code: "no_target",
-          message: `No target can take this request (${reasons}).`,
-        },
-      );
+      this.#refuse(this.tab?.refusal ?? noTarget(this.drafts?.skipped ?? []));
     } else if (
       this.#replay &&
       this.delivery.status === undefined &&
@@ -155,6 +173,11 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
     }
   }
 
+  #problem(): PlainError | undefined {
+    const message = this.request.controls.problem;
+    return message === undefined ? this.#itinerary.problem : { status: 400, code: "bad_header", message };
+  }
+
   #refuse(error: PlainError): void {
     this.delivery.fail(error, this.#source(undefined));
     this.#record(SETTLED, undefined, error.code);
@@ -170,14 +193,13 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
   }
 
   #record(ending: Ending, source: LlmAttempt | undefined, reason?: string): void {
-    if (!this.parts.events.wants("call")) return;
     const { attempts, startedAt, clock } = this.#call;
     const { inference, controls } = this.request;
     const outcome = callOutcome(ending, source?.outcome);
     const facts = source?.outcome?.facts;
     const contentAt = (this.continuation?.isUnderWay ? attempts.find((any) => any.contentAt !== undefined) : source)
       ?.contentAt;
-    this.#emit("call", {
+    this.record = {
       id: this.#id,
       outcome,
       target: (source?.target ?? this.#first).name,
@@ -198,7 +220,8 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
       attempts: attempts.map(attemptRecord),
       skipped: (this.drafts ?? this.#itinerary).skipped,
       dropped: source?.outcome?.dropped ?? [],
-    });
+    };
+    if (this.parts.events.wants("call")) this.#emit("call", this.record);
   }
 
   #emit<Name extends keyof EngineEvents>(name: Name, event: EngineEvents[Name]): void {

@@ -57,6 +57,7 @@ export function outbound(request: LlmRequest, target: LlmTarget, draft: Draft | 
 
 function kinshipOf(request: LlmRequest, target: LlmTarget): Kinship {
   if (target.api !== request.inference?.api) return "none";
+  if (request.isServed && target.isCustomers) return "same account";
   if (target.origin !== request.http.origin) return "same API";
   return target.credential === request.credential ? "same account" : "same origin";
 }

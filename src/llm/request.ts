@@ -40,6 +40,11 @@ export class LlmRequest {
     this.sdk = sdkHints(http.headers);
   }
 
+  /** It came by a door with no origin of its own, so only its model says where it is going. */
+  get isServed(): boolean {
+    return this.http.origin === "";
+  }
+
   get vendor(): Vendor {
     return this.inference?.api.vendor ?? vendorOf(this.http.headers);
   }
@@ -54,7 +59,7 @@ export class LlmRequest {
 
   #readInference(): Inference | undefined {
     const { method, headers, body: sent } = this.http;
-    const api = method === "POST" ? wireApiAt(this.pathname, this.query, headers) : undefined;
+    const api = method === "POST" ? wireApiAt(this.pathname, this.query, headers, this.isServed) : undefined;
     const source = api && (sent instanceof Uint8Array ? decode(sent) : sent);
     if (!api || typeof source !== "string") return undefined;
     const body = parseJson(source);

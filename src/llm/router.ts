@@ -1,11 +1,12 @@
-import { codecOf } from "../apis/codecs.js";
-import type { WireApi } from "../apis/wire-api.js";
+import type { PlainError, WireApi } from "../apis/wire-api.js";
 import { type Guards, guards } from "../config/defaults.js";
 import type { TokenSource } from "../config/options.js";
 import type { Config } from "../config/schema.js";
 import type { Target } from "../core/target.js";
+import { apiFor, credentialFor } from "./fit.js";
 import type { Gates } from "./gates.js";
 import { loadOf } from "./load.js";
+import { NO_KEY, nowhereToGo } from "./no-target.js";
 import type { Inference, LlmRequest } from "./request.js";
 import { type Provider, readProviders, readRoutes, type Stop } from "./routes.js";
 import { attemptTimeouts } from "./timeouts.js";
@@ -16,6 +17,8 @@ export interface LlmTarget extends Target {
   /** The wire API that it is called in. Absent for a request that passes through unread. */
   readonly api: WireApi | undefined;
   readonly origin: string;
+  /** Its address, credential and model: what its shared state is kept by. A secret. */
+  readonly identity: string;
   /** The key that is sent, which may be empty, or the source of a token. */
   readonly credential: string | TokenSource;
   /** The credential is the caller's and none of ours, so it may be a customer's. */
@@ -33,9 +36,11 @@ export interface Itinerary {
   /** At least one. */
   readonly targets: readonly LlmTarget[];
   readonly skipped: readonly Skipped[];
+  /** Why the request has nowhere to go. Its one target then only lends it a name. */
+  readonly problem?: PlainError;
 }
 
-type Place = Pick<LlmTarget, "name" | "rank" | "stop" | "api" | "origin" | "credential" | "gate">;
+type Place = Pick<LlmTarget, "name" | "rank" | "stop" | "api" | "origin" | "credential" | "identity">;
 
 const NONE: readonly Skipped[] = Object.freeze([]);
 
@@ -45,6 +50,7 @@ export class Router {
   readonly #providers: readonly Provider[];
   readonly #routes: ReadonlyMap<string, readonly Stop[]>;
   readonly #guards: Guards;
+  readonly #passesThrough: boolean;
   readonly #ownKeys: ReadonlySet<unknown>;
   readonly #warned = new Set<string>();
 
@@ -54,13 +60,16 @@ export class Router {
     this.#providers = [...providers.values()];
     this.#routes = readRoutes(config, providers);
     this.#guards = guards(config);
+    this.#passesThrough = config.passThrough ?? this.#routes.size === 0;
     this.#ownKeys = new Set(this.#providers.flatMap(({ apiKey, environmentKey }) => [apiKey, environmentKey]));
   }
 
   plan(request: LlmRequest): Itinerary {
     const { inference } = request;
-    const route = inference && this.#routeFor(inference.model, request.http.origin);
-    if (!route) return { targets: [this.#direct(request)], skipped: NONE };
+    const route =
+      inference &&
+      (request.isServed ? this.#servedRoute(inference) : this.#routeFor(inference.model, request.http.origin));
+    if (!route) return this.#unrouted(request, NONE);
 
     const skipped: Skipped[] = [];
     const stops = (request.controls.fallback ? route : route.slice(0, 1)).filter((stop) => {
@@ -70,7 +79,40 @@ export class Router {
     });
     const hasBackup = (stop: Stop) => stops.some((other) => other !== stop && other.rank >= stop.rank);
     const targets = stops.map((stop) => this.#routed(stop, request, hasBackup(stop)));
-    return { targets: targets.length > 0 ? targets : [this.#direct(request)], skipped };
+    return targets.length > 0 ? { targets, skipped } : this.#unrouted(request, skipped);
+  }
+
+  /** The models that a door with no origin of its own can list. */
+  get routeNames(): string[] {
+    return [...this.#routes.keys()];
+  }
+
+  #unrouted(request: LlmRequest, skipped: readonly Skipped[]): Itinerary {
+    const targets = [this.#direct(request)];
+    return request.isServed ? { targets, skipped, problem: nowhereToGo(request, skipped) } : { targets, skipped };
+  }
+
+  /** Once there are routes, a mistyped name must not send a private prompt out to the API's own vendor. */
+  #servedRoute({ model, api }: Inference): readonly Stop[] | undefined {
+    const route = this.#routes.get(model);
+    if (route) return route;
+    const named = this.#providers.find(({ name }) => model.startsWith(`${name}/`) && model.length > name.length + 1);
+    const provider =
+      named ??
+      (this.#passesThrough && model ? this.#providers.find(({ name }) => name === api.vendor.provider) : undefined);
+    const bare = named ? model.slice(named.name.length + 1) : model;
+    return (
+      provider && [
+        {
+          name: `${provider.name}/${bare}`,
+          provider,
+          model: bare,
+          rank: 0,
+          params: undefined,
+          guards: provider.guards,
+        },
+      ]
+    );
   }
 
   /** A prompt meant for a private server must never leave it just because of a model's name. */
@@ -91,11 +133,12 @@ export class Router {
     if (!targetApi) return "it does not serve this API";
     if (provider.needsKey && !credentialFor(provider, request)) {
       const remedy = `set ${[...provider.host.keyVariables.slice(0, 1), `providers.${provider.name}.apiKey`].join(" or ")}`;
-      this.#warnOnce(
-        `key ${provider.name}`,
-        `the provider "${provider.name}" is skipped because it has no key: ${remedy}.`,
-      );
-      return "it has no key";
+      if (route.length > 1)
+        this.#warnOnce(
+          `key ${provider.name}`,
+          `the provider "${provider.name}" is skipped because it has no key: ${remedy}.`,
+        );
+      return `${NO_KEY}: ${remedy}`;
     }
     if (api.modelBound) {
       const reference = route.find((other) => other.model === model) ?? (route[0] as Stop);
@@ -104,7 +147,7 @@ export class Router {
     }
     // What can cross to another API is for its codec to say.
     if (targetApi !== api) return undefined;
-    const home = route.find((other) => other.provider.origin === request.http.origin)?.provider ?? provider;
+    const home = (route.find((other) => other.provider.origin === request.http.origin) ?? (route[0] as Stop)).provider;
     const isHome = provider.origin === home.origin && credentialFor(provider, request) === credentialFor(home, request);
     return isHome || !api.usesStoredState(body, source)
       ? undefined
@@ -116,9 +159,13 @@ export class Router {
     const credential = credentialFor(provider, request);
     const api = apiFor(stop, (request.inference as Inference).api);
     const account = typeof credential === "string" ? credential : `token of ${provider.name}`;
-    const gate = this.#gates.for(provider.origin + provider.basePath, account, model);
+    const identity = identityOf(
+      provider.origin + provider.basePath,
+      account,
+      api?.isFree ? `${model} ${api.name}` : model,
+    );
     return this.#target(
-      { name: stop.name, rank: stop.rank, stop, api, origin: provider.origin, credential, gate },
+      { name: stop.name, rank: stop.rank, stop, api, origin: provider.origin, credential, identity },
       stop.guards,
       request,
       hasBackup,
@@ -128,16 +175,16 @@ export class Router {
   #direct(request: LlmRequest): LlmTarget {
     const { inference, pathname, credential, http } = request;
     const { origin } = http;
-    const host = origin.slice(origin.indexOf("//") + 2);
+    const host = origin.replace(/^.*\/\//, "");
     // Other endpoints have health and limits of their own, by kind: `/v1/files`, `/v1/models`.
     const basePath = inference ? pathname.slice(0, inference.pathStart) : pathname.split("/", 3).join("/");
     const provider = this.#providers.find(
       (known) => known.origin === origin && pathname.startsWith(`${known.basePath}/`),
     );
-    const gate = this.#gates.for(origin + basePath, credential, inference?.model ?? "");
-    const name = inference ? `${host}/${inference.model}` : host;
+    const identity = identityOf(origin + basePath, credential, inference?.model ?? "");
+    const name = [host, inference?.model].filter(Boolean).join("/");
     return this.#target(
-      { name, rank: 0, stop: undefined, api: inference?.api, origin, credential, gate },
+      { name, rank: 0, stop: undefined, api: inference?.api, origin, credential, identity },
       provider?.guards ?? this.#guards,
       request,
       false,
@@ -145,7 +192,7 @@ export class Router {
   }
 
   #target(place: Place, { timeouts, breaker, limits }: Guards, request: LlmRequest, hasBackup: boolean): LlmTarget {
-    const { name, rank, stop, api, origin, credential, gate } = place;
+    const { name, rank, stop, api, origin, credential, identity } = place;
     return {
       name,
       rank,
@@ -153,7 +200,8 @@ export class Router {
       api,
       origin,
       credential,
-      gate,
+      identity,
+      gate: this.#gates.for(identity),
       breaker,
       limits,
       load: api && request.inference && loadOf(request.inference, api),
@@ -170,17 +218,4 @@ export class Router {
   }
 }
 
-/** The caller's credential goes to the origin that it was addressed to, and nowhere else. */
-function credentialFor(provider: Provider, request: LlmRequest): string | TokenSource {
-  const callers = provider.origin === request.http.origin ? request.credential : "";
-  return provider.apiKey ?? (callers || provider.environmentKey) ?? "";
-}
-
-/** The API that the provider is told to prefer, else the caller's own, else its best that the call can be put into. */
-function apiFor({ provider, model }: Stop, callers: WireApi): WireApi | undefined {
-  const served = provider.host.apis(model);
-  const reachable = codecOf(callers) ? served.filter((api) => codecOf(api)) : [];
-  return (
-    reachable.find(({ name }) => name === provider.config.prefer) ?? (served.includes(callers) ? callers : reachable[0])
-  );
-}
+const identityOf = (address: string, credential: string, model: string) => `${address}\n${credential}\n${model}`;

@@ -1,3 +1,5 @@
+import { likelyTokens, promptSize } from "../apis/prompt-size.js";
+import { NO_USAGE } from "../apis/usage.js";
 import type { PlainError, Usage } from "../apis/wire-api.js";
 import { type BudgetCeiling, formatUsd } from "../spend/budgets.js";
 import type { Funding } from "../spend/ledger.js";
@@ -10,6 +12,7 @@ import type { Draft } from "./drafts.js";
 import type { EngineParts } from "./engine.js";
 import type { LlmAttempt, LlmOutcome } from "./outcome.js";
 import type { LlmRequest } from "./request.js";
+import type { LlmTarget } from "./router.js";
 
 /** What one attempt cost. */
 export interface Bill {
@@ -21,6 +24,8 @@ export interface Bill {
 
 /** Money is held, or the attempt must wait for it, or there is none. */
 export type Clearance = { readonly hold: Hold | undefined } | "wait" | PlainError;
+
+const USUAL_OUTPUT_TOKENS = 500;
 
 /** One call's dealings with the ledger. */
 export class Tab {
@@ -46,6 +51,23 @@ export class Tab {
 
   get isBudgeted(): boolean {
     return this.#claim !== undefined;
+  }
+
+  get isWaiting(): boolean {
+    return this.#claim?.isQueued ?? false;
+  }
+
+  /** What an attempt would likely cost, and at most. `null` where the price is unknown. */
+  quote(target: LlmTarget, draft: Draft): { readonly likely: Nanos; readonly most: Nanos } | null {
+    const rates = this.#ratesAsked({ target }, draft);
+    if (!rates) return null;
+    const bounds = boundsOf(draft, this.#parts.allowance);
+    const usage = {
+      ...NO_USAGE,
+      inputTokens: likelyTokens(promptSize(draft.body, draft.source)),
+      outputTokens: Math.min(bounds.outputTokens, USUAL_OUTPUT_TOKENS),
+    };
+    return { likely: cost(rates, usage), most: worstCost(rates, bounds) };
   }
 
   /** Sets aside the most that an attempt can cost. */
@@ -106,12 +128,12 @@ export class Tab {
     };
   }
 
-  #ratesAsked(attempt: LlmAttempt, draft: Draft): Rates | null {
+  #ratesAsked(attempt: Pick<LlmAttempt, "target">, draft: Draft): Rates | null {
     return this.#rates(attempt, draft, undefined, draft.api.demand(draft.body, draft.source, draft.model).tier);
   }
 
   #rates(
-    { target }: LlmAttempt,
+    { target }: Pick<LlmAttempt, "target">,
     { api, model }: Draft,
     served: string | undefined,
     tier: string | undefined,

@@ -1,4 +1,5 @@
 import type { Config } from "../config/schema.js";
+import { invalidOptions } from "../config/validate.js";
 import type { Clock } from "../core/clock.js";
 import { openStore } from "../store/index.js";
 import type { Account, Admission, Charge, Hold, Nanos, Store } from "../store/store.js";
@@ -23,14 +24,20 @@ export class Ledger {
   readonly store: Store;
   readonly waitlist: Waitlist;
 
-  constructor(config: Config, clock: Clock) {
+  readonly #place: string | undefined;
+
+  /** A ledger that takes over from a `previous` one keeps its store, and those who wait. */
+  constructor(config: Config, clock: Clock, previous?: Ledger) {
+    this.#place = config.store ?? (config.budgets?.length ? "the default folder" : "memory");
+    if (previous && previous.#place !== this.#place)
+      throw invalidOptions([{ path: ["store"], message: "can be changed only by a restart" }]);
     this.prices = new Prices(config.prices);
     this.budgets = readBudgets(config.budgets);
     this.calendar = new Calendar(config.timeZone);
     const isBudgeted = ({ per, tenant }: Account) =>
       this.budgets.some((budget) => budget.per === per && (budget.scope === "each" || budget.tenant === tenant));
-    this.store = openStore(config.store, this.budgets.length > 0, isBudgeted);
-    this.waitlist = new Waitlist(clock);
+    this.store = previous?.store ?? openStore(config.store, this.budgets.length > 0, isBudgeted);
+    this.waitlist = previous?.waitlist ?? new Waitlist(clock);
   }
 
   /** The hard budgets that a tenant's calls are under. */

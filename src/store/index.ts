@@ -1,9 +1,11 @@
 import { invalidOptions } from "../config/validate.js";
 import { messageOf } from "./backend.js";
+import type { Fleet } from "./fleet.js";
 import { LmdbBackend } from "./lmdb/backend.js";
 import { MemoryStore } from "./memory.js";
 import type { IsBudgeted } from "./memory-books.js";
 import { RedisBackend } from "./redis/backend.js";
+import { RedisFleet } from "./redis/fleet.js";
 import { SharedStore } from "./shared.js";
 import type { Store } from "./store.js";
 
@@ -47,6 +49,11 @@ export function openStore(
     const subject = isServer ? "is an address that" : `is the folder ${JSON.stringify(place)}, which`;
     throw invalidOptions([{ path: ["store"], message: `${subject} cannot be used: ${messageOf(error)}` }]);
   }
+}
+
+/** Absent unless the store is one that machines share. */
+export function openFleet(spec: string | undefined): Fleet | undefined {
+  return spec !== undefined && SERVER_ADDRESS.test(spec) ? new RedisFleet(spec) : undefined;
 }
 
 function defaultFolder(): string {

@@ -37,6 +37,7 @@ const errors: ErrorDialect = {
 };
 
 export const anthropic: Vendor = {
+  provider: "anthropic",
   priceList: "anthropic",
   errors,
   counting: "used",

@@ -55,6 +55,7 @@ const errors: ErrorDialect = {
 };
 
 export const gemini: Vendor = {
+  provider: "gemini",
   priceList: "google",
   errors,
   counting: "input",

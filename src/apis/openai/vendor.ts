@@ -63,6 +63,7 @@ const errors: ErrorDialect = {
 };
 
 export const openai: Vendor = {
+  provider: "openai",
   priceList: "openai",
   errors,
   counting: "larger",

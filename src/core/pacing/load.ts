@@ -39,7 +39,7 @@ export class Scale {
 
   weigh(load: Load | undefined): Amounts {
     const input = (load?.inputTokens ?? 0) * this.#inputRatio;
-    return amounts(
+    return amountsOf(
       load,
       input,
       load ? Math.min(load.outputCap ?? Infinity, this.#usualOutput ?? FIRST_OUTPUT_GUESS) : 0,
@@ -51,11 +51,11 @@ export class Scale {
     const rate = this.#usualOutput === undefined ? 1 : LEARNING_RATE;
     if (load.inputTokens > 0) this.#inputRatio += rate * (inputTokens / load.inputTokens - this.#inputRatio);
     this.#usualOutput = (this.#usualOutput ?? 0) * (1 - rate) + rate * outputTokens;
-    return amounts(load, inputTokens, outputTokens);
+    return amountsOf(load, inputTokens, outputTokens);
   }
 }
 
-function amounts(load: Load | undefined, inputTokens: number, outputTokens: number): Amounts {
+export function amountsOf(load: Load | undefined, inputTokens: number, outputTokens: number): Amounts {
   let tokens = inputTokens + outputTokens;
   if (load?.counting === "larger") tokens = Math.max(inputTokens, load.outputCap ?? 0);
   else if (load?.counting === "input") tokens = inputTokens;

@@ -1,0 +1,19 @@
+import type { WireApi } from "../wire-api.js";
+import { messages } from "./messages.js";
+
+const SUFFIX = "/count_tokens";
+
+/** Addressed as Messages is, so that a gateway can route it by its model. */
+export const countTokens: WireApi = {
+  ...messages,
+  name: "count_tokens",
+  isFree: true,
+  serves: (path) => path.endsWith(`/messages${SUFFIX}`),
+  intent: (path, body) => messages.intent(path.slice(0, -SUFFIX.length), body),
+  address(inquiry) {
+    const address = messages.address(inquiry);
+    return { ...address, path: address.path + SUFFIX };
+  },
+  hasSideEffects: () => false,
+  replayRequest: () => undefined,
+};

@@ -1,0 +1,67 @@
+import { amountsOf } from "../core/pacing/load.js";
+import type { Hold } from "../store/store.js";
+import type { Draft } from "./drafts.js";
+import type { CallContext } from "./llm-call.js";
+import { tokenFrom } from "./network-failure.js";
+import type { LlmAttempt, LlmOutcome } from "./outcome.js";
+
+/** All that an attempt needs before it is sent. */
+export interface Cleared {
+  readonly key: string;
+  readonly hold: Hold | undefined;
+}
+
+const withdrawn = (how: LlmOutcome["withdrawn"], retryAfterMs?: number): LlmOutcome => ({
+  verdict: "unfit",
+  withdrawn: how,
+  retryAfterMs,
+});
+
+/** Whether the attempt has to wait for a token, the fleet or the ledger. Most need none, and pay for no promise. */
+export function needsClearance({ target }: LlmAttempt, { tab, parts }: CallContext): boolean {
+  return typeof target.credential !== "string" || parts.fleet !== undefined || tab?.isBudgeted === true;
+}
+
+/** Gets a token, the fleet's leave and the money, in that order. Otherwise it ends the attempt. */
+export async function clear(
+  attempt: LlmAttempt,
+  draft: Draft | undefined,
+  context: CallContext,
+): Promise<Cleared | undefined> {
+  const { target, clock } = attempt;
+  const { tab, drafts, parts } = context;
+  const end = (outcome: LlmOutcome) => void attempt.settle(outcome);
+
+  const key =
+    typeof target.credential === "string" ? target.credential : await tokenFrom(target.credential, target.name, clock);
+  if (typeof key !== "string") return end(key);
+
+  const delay = await parts.fleet?.admit(target.identity, target.limits, attempt.trial.pace?.amounts.tokens ?? 0);
+  if (delay?.isPause) return end(withdrawn("queue", delay.ms));
+  if (delay && target.gate.pacer) {
+    // A little scatter, or the process nearest to the store would always win.
+    target.gate.pacer.heldUntil = clock.now() + delay.ms + 5 * clock.random();
+    return end(withdrawn("queue"));
+  }
+
+  if (!tab?.isBudgeted || !draft || attempt.outcome) return { key, hold: undefined };
+  const funds = await tab.reserve(attempt, draft);
+  // Its turn may have come again already, while the answer was on its way here.
+  if (funds === "wait") return end(withdrawn(tab.isWaiting ? "wait" : "queue"));
+  if ("hold" in funds) return { key, hold: funds.hold };
+  drafts?.skip(target, funds.message);
+  return end(withdrawn("skip"));
+}
+
+/** Tells the fleet what an attempt has learned. */
+export function tellFleet({ target, trial, outcome }: LlmAttempt, { parts: { fleet } }: CallContext): void {
+  if (!fleet || !outcome) return;
+  const { retryAfterMs, used } = outcome;
+  if (retryAfterMs) fleet.pause(target.identity, retryAfterMs);
+  if (used && target.load && trial.pace)
+    fleet.correct(
+      target.identity,
+      target.limits,
+      amountsOf(target.load, used.inputTokens, used.outputTokens).tokens - trial.pace.amounts.tokens,
+    );
+}

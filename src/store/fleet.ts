@@ -1,0 +1,27 @@
+/** The limits that a fleet keeps together for one target. `Infinity` is none. */
+export interface SharedLimits {
+  readonly requestsPerMinute: number;
+  readonly tokensPerMinute: number;
+}
+
+/** Why an attempt may not go yet. */
+export interface Delay {
+  readonly ms: number;
+  /** The provider asked another process for this pause. */
+  readonly isPause: boolean;
+}
+
+/**
+ * What processes share beyond money. Nothing here rejects or takes long: while the store is down each process carries
+ * on by itself. A `target` may hold a key, and is never stored as it is.
+ */
+export interface Fleet {
+  /** Takes one request and its tokens from the shared limits, unless it has to wait. */
+  admit(target: string, limits: SharedLimits, tokens: number): Promise<Delay | undefined>;
+  /** Takes tokens that were used beyond those admitted, or gives some back. */
+  correct(target: string, limits: SharedLimits, tokens: number): void;
+  pause(target: string, ms: number): void;
+  /** True for just one of the processes that ask within `forMs`, and for all while the store is down. */
+  isFirst(name: string, forMs: number): Promise<boolean>;
+  close(): void;
+}

@@ -1,0 +1,106 @@
+import type { Redis } from "ioredis";
+import type { Delay, Fleet, SharedLimits } from "../fleet.js";
+import { RedisConnection } from "./connection.js";
+
+/** An attempt waits no longer than this for the fleet's leave. */
+const PATIENCE_MS = 500;
+const RECHECK_MS = 2000;
+/** How far ahead of its schedule a limit may run, to make up for late timers. */
+const BURST_MS = 100;
+
+/**
+ * Each limit is the time at which all that has been admitted will have passed through it, by Redis's own clock.
+ * KEYS: the pause, then the limits. ARGV: "admit" or "correct", then each limit's cost in milliseconds.
+ */
+const LIMITS_SCRIPT = `
+local time = redis.call("TIME")
+local now = time[1] * 1000 + time[2] / 1000
+local due = {}
+for i = 2, #KEYS do due[i] = math.max(now, tonumber(redis.call("GET", KEYS[i])) or 0) end
+if ARGV[1] == "admit" then
+  local pause = redis.call("PTTL", KEYS[1])
+  if pause > 0 then return { pause, 1 } end
+  local wait = 0
+  for i = 2, #KEYS do wait = math.max(wait, due[i] - now - ${BURST_MS}) end
+  if wait > 0 then return { math.ceil(wait), 0 } end
+end
+for i = 2, #KEYS do
+  local at = due[i] + tonumber(ARGV[i])
+  if at > now then redis.call("SET", KEYS[i], string.format("%.3f", at), "PX", math.ceil(at - now))
+  else redis.call("DEL", KEYS[i]) end
+end
+return { 0, 0 }`;
+
+const PAUSE_SCRIPT = `if redis.call("PTTL", KEYS[1]) < tonumber(ARGV[1]) then redis.call("SET", KEYS[1], "", "PX", ARGV[1]) end`;
+
+export class RedisFleet implements Fleet {
+  readonly #connection: RedisConnection;
+  #downUntil = 0;
+
+  constructor(url: string) {
+    this.#connection = new RedisConnection(url);
+  }
+
+  async admit(
+    target: string,
+    { requestsPerMinute, tokensPerMinute }: SharedLimits,
+    tokens: number,
+  ): Promise<Delay | undefined> {
+    const asking = this.#limits("admit", target, 60_000 / requestsPerMinute, (60_000 * tokens) / tokensPerMinute);
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const overdue = new Promise<undefined>((resolve) => {
+      // After a stall of our own, a reply that has already come gets its turn first.
+      timer = setTimeout(() => setImmediate(resolve, undefined), PATIENCE_MS);
+    });
+    const [ms = 0, isPause] = ((await Promise.race([asking, overdue])) ?? []) as number[];
+    clearTimeout(timer);
+    return ms > 0 ? { ms, isPause: isPause === 1 } : undefined;
+  }
+
+  correct(target: string, { tokensPerMinute }: SharedLimits, tokens: number): void {
+    if (tokensPerMinute < Infinity) void this.#limits("correct", target, 0, (60_000 * tokens) / tokensPerMinute);
+  }
+
+  pause(target: string, ms: number): void {
+    void this.#ask((redis) =>
+      redis.eval(PAUSE_SCRIPT, 1, `${this.#key(target)}:pause`, Math.ceil(Math.min(ms, 2 ** 31))),
+    );
+  }
+
+  async isFirst(name: string, forMs: number): Promise<boolean> {
+    return (
+      (await this.#ask((redis) => redis.set(`${this.#key(name)}:once`, "", "PX", Math.ceil(forMs), "NX"))) !== null
+    );
+  }
+
+  close(): void {
+    this.#connection.close();
+  }
+
+  #limits(action: string, target: string, requestMs: number, tokensMs: number): Promise<unknown> {
+    const key = this.#key(target);
+    const costs = Object.entries({ requests: requestMs, tokens: tokensMs }).filter(([, ms]) => ms !== 0);
+    const keys = [`${key}:pause`, ...costs.map(([unit]) => `${key}:${unit}`)];
+    return this.#ask((redis) => redis.eval(LIMITS_SCRIPT, keys.length, ...keys, action, ...costs.map(([, ms]) => ms)));
+  }
+
+  #key(name: string): string {
+    const digest = process.getBuiltinModule("node:crypto").hash("sha256", name, "base64url");
+    return `${this.#connection.prefix}fleet:${digest}`;
+  }
+
+  /** `undefined` while Redis is down. It is then tried by one request every so often. */
+  async #ask<Reply>(send: (redis: Redis) => Promise<Reply>): Promise<Reply | undefined> {
+    const now = performance.now();
+    if (now < this.#downUntil) return undefined;
+    if (this.#downUntil > 0) this.#downUntil = now + RECHECK_MS;
+    try {
+      const reply = await this.#connection.request(send);
+      this.#downUntil = 0;
+      return reply;
+    } catch {
+      this.#downUntil = performance.now() + RECHECK_MS;
+      return undefined;
+    }
+  }
+}
