@@ -1,0 +1,58 @@
+import { afterAll, beforeEach, describe, expect, it } from "vitest";
+import { DEFAULT_TEXT } from "../../src/testing/index.js";
+import { useSpenders } from "../processes/spenders.js";
+import { anthropic, chat } from "../support/clients.js";
+import { provider, stormjib } from "../support/harness.js";
+import { RedisServer } from "./redis-server.js";
+
+const { start } = useSpenders();
+const server = new RedisServer();
+beforeEach(() => server.start());
+afterAll(() => server.remove());
+
+const spanMs = ({ requests }) => requests.at(-1).at - requests[0].at;
+
+describe("a fleet on Redis", () => {
+  it("keeps one rate limit between four processes, and uses all of it", async () => {
+    const a = await provider();
+    const options = { store: server.place().url, limits: { requestsPerMinute: 2400 } };
+    const processes = await Promise.all(
+      Array.from({ length: 4 }, () => start({ options, url: a.url, lanes: 10, calls: 4 })),
+    );
+    expect(await Promise.all(processes.map(({ run }) => run()))).toMatchObject(Array(4).fill({ exit: 0, errors: "" }));
+    expect(a.requests).toHaveLength(160);
+    const perSecond = (1000 * a.requests.length) / spanMs(a);
+    expect(perSecond).toBeLessThan(43);
+    expect(perSecond).toBeGreaterThan(30);
+  });
+
+  it("keeps one token limit, by what answers really used", async () => {
+    const a = (await provider()).always({ usage: { inputTokens: 900, outputTokens: 100 } });
+    const options = { store: server.place().url, limits: { tokensPerMinute: 600_000 } };
+    const members = Array.from({ length: 4 }, () => anthropic.connect(a.url, stormjib(options).jib.fetch));
+    for (let round = 0; round < 5; round++) await Promise.all(members.map(({ ask }) => ask()));
+    expect(spanMs(a)).toBeGreaterThan(1500);
+  });
+
+  it("shares a pause that the provider asks of one member", async () => {
+    const a = (await provider()).next({ error: "rate_limit", retryAfterMs: 1000 });
+    const store = server.place().url;
+    const [told, other] = [0, 1].map(() => stormjib({ store, retry: { maxAttempts: 1 } }).jib);
+    await expect(chat.connect(a.url, told.fetch).ask()).rejects.toMatchObject({ status: 429 });
+    await told.flush();
+    expect(await chat.connect(a.url, other.fetch).ask()).toBe(DEFAULT_TEXT);
+    expect(spanMs(a)).toBeGreaterThanOrEqual(1000);
+  });
+
+  it("carries on under its own limit while Redis is down", async () => {
+    const a = await provider();
+    const { jib } = stormjib({ store: server.place().url, limits: { requestsPerMinute: 600 } });
+    const sdk = chat.connect(a.url, jib.fetch);
+    await sdk.ask();
+    await server.stop();
+    expect(await Promise.all(Array.from({ length: 6 }, () => sdk.ask()))).toEqual(Array(6).fill(DEFAULT_TEXT));
+    expect(spanMs(a)).toBeGreaterThan(500);
+    await server.start();
+    await expect.poll(() => jib.flush().then(() => "landed", String), { timeout: 10_000 }).toBe("landed");
+  });
+});
