@@ -6,6 +6,7 @@ export type {
   FaultPoint,
   Provider,
   ProviderOptions,
+  RateLimits,
   RawReply,
   ReceivedRequest,
   Reply,

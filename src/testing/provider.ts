@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { deliver } from "./delivery.js";
+import { Limiter } from "./limiter.js";
 import { type Arrival, readRequest } from "./request.js";
 import { Responder } from "./responder.js";
 import { Script } from "./script.js";
@@ -19,9 +20,9 @@ const BACKLOG = 8192;
  * provider.next({ error: "overloaded" }, { fault: "reset", at: "midway" }, { text: "Third time lucky." });
  * const claude = new Anthropic({ baseURL: provider.url, apiKey: "any" });
  */
-export async function startProvider({ apiKey, port = 0 }: ProviderOptions = {}): Promise<Provider> {
+export async function startProvider({ apiKey, port = 0, limits }: ProviderOptions = {}): Promise<Provider> {
   const script = new Script();
-  const responder = new Responder(script, apiKey);
+  const responder = new Responder(script, apiKey, limits && new Limiter(limits));
   const requests: ReceivedRequest[] = [];
   const cancels = new Set<() => void>();
   let peak = 0;

@@ -2,6 +2,7 @@ import { composeAnswer } from "./answer.js";
 import type { Plan } from "./delivery.js";
 import { likelyVendor } from "./endpoints.js";
 import { Issuer } from "./issuer.js";
+import type { Limiter } from "./limiter.js";
 import { answerPlan, failurePlan, faultPointOf, rawPlan, silencePlan } from "./plan.js";
 import type { Arrival } from "./request.js";
 import type { Script } from "./script.js";
@@ -9,15 +10,20 @@ import type { ErrorName, Reply } from "./types.js";
 import { Rejection, reject } from "./validation.js";
 import type { Vendor } from "./wire.js";
 
-/** Decides what a request gets: first the key is checked, then the request, and only then is the script read. */
+/** An instant refusal would flatter a client, which could learn of a limit before its second request had left. */
+const REFUSAL_MS = 20;
+
+/** Decides what a request gets: first the key is checked, then the request and the rate limits, and then the script has its say. */
 export class Responder {
   /** What scripts threw. Thrown inside the server it would reach no test, so it is kept for `close`. */
   readonly mistakes: unknown[] = [];
   readonly #issuer = new Issuer();
   readonly #script: Script;
   readonly #apiKey: string | undefined;
+  readonly #limiter: Limiter | undefined;
 
-  constructor(script: Script, apiKey: string | undefined) {
+  constructor(script: Script, apiKey: string | undefined, limiter: Limiter | undefined) {
+    this.#limiter = limiter;
     this.#script = script;
     this.#apiKey = apiKey;
   }
@@ -47,15 +53,22 @@ export class Responder {
     endpoint?.validate(request, this.#issuer);
 
     const reply = this.#script.peek(request);
+    const answer = endpoint && composeAnswer(reply, request, this.#issuer);
+    const isLimited = answer && request.api !== "other";
+    const ruling = isLimited ? this.#limiter?.rule(request, answer.usage, vendor) : undefined;
+    if (ruling?.refusal) {
+      const refusal = failurePlan(failureOf("rate_limit", ruling.refusal.retryAfterMs), "rejected");
+      return withTimingAndHeaders(refusal, { headers: ruling.headers, delayMs: REFUSAL_MS });
+    }
     const failure = reply.error && failureOf(reply.error, reply.retryAfterMs);
     const at = faultPointOf(reply);
     let plan: Plan;
     if (reply.raw) plan = rawPlan(reply.raw, reply.fault);
     else if (at === "request") plan = failure ? failurePlan(failure, "faulted") : silencePlan(reply.fault);
-    else if (endpoint) plan = answerPlan(endpoint, composeAnswer(reply, request, this.#issuer), reply, failure);
+    else if (endpoint && answer) plan = answerPlan(endpoint, answer, reply, failure);
     else reject(`Not found: ${request.method} ${request.path}`, { status: 404 });
     this.#script.advance();
-    return withTimingAndHeaders(plan, reply);
+    return withTimingAndHeaders(plan, ruling ? { ...reply, headers: { ...ruling.headers, ...reply.headers } } : reply);
   }
 }
 

@@ -5,6 +5,22 @@ export interface ProviderOptions {
   apiKey?: string;
   /** Default: any free port. */
   port?: number;
+  /** Default: none. */
+  limits?: RateLimits;
+}
+
+/** Token buckets, one set for each model, counted and reported as the API that is called does it. */
+export interface RateLimits {
+  requestsPerMinute?: number;
+  tokensPerMinute?: number;
+  inputTokensPerMinute?: number;
+  outputTokensPerMinute?: number;
+  /** How many seconds' worth a bucket holds. Default: 60. */
+  burstSeconds?: number;
+  /** Whether responses report on the limits. Default: true. */
+  headers?: boolean;
+  /** Whether a refusal says how long to wait. Default: true. */
+  retryAfter?: boolean;
 }
 
 export interface Provider {
@@ -121,7 +137,7 @@ export interface ReceivedRequest {
   at: number;
   /** The status, once headers were sent. */
   status: number | undefined;
-  /** `faulted` is by the script, `rejected` is by validation, and `abandoned` means that the client left first. */
+  /** `faulted` is by the script, `rejected` is by validation or a rate limit, and `abandoned` means that the client left first. */
   state: "open" | "answered" | "faulted" | "rejected" | "abandoned";
   /** The usage of the answer that it began to send, even if that was then cut short. */
   usage: Usage | undefined;

@@ -1,6 +1,6 @@
 import type { Answer } from "./answer.js";
 import type { Issuer } from "./issuer.js";
-import type { ErrorName, ReceivedRequest } from "./types.js";
+import type { ErrorName, ReceivedRequest, Usage } from "./types.js";
 import type { Rejection } from "./validation.js";
 
 /** What the endpoints of one vendor share: how it takes a key and how it says no. */
@@ -9,6 +9,27 @@ export interface Vendor {
   requestIdHeader?: string;
   failure(name: ErrorName, details: FailureDetails): Failure;
   rejection(rejection: Rejection, requestId: string): Failure;
+  limits: LimitRules;
+}
+
+/** How a vendor counts a request against its rate limits, and reports on them. */
+export interface LimitRules {
+  /** `combined` is what a limit on `tokens` needs to have in hand. */
+  count(request: ReceivedRequest, usage: Usage): { input: number; output: number; combined: number };
+  /** Whether output is then charged to `tokens` as well. */
+  addsOutput?: boolean;
+  headers(states: readonly LimitState[]): Record<string, string>;
+  roundWait(ms: number): number;
+}
+
+export type LimitUnit = "requests" | "tokens" | "inputTokens" | "outputTokens";
+
+export interface LimitState {
+  readonly unit: LimitUnit;
+  readonly perMinute: number;
+  readonly remaining: number;
+  /** Until the bucket is full. */
+  readonly resetMs: number;
 }
 
 export interface FailureDetails {

@@ -1,5 +1,6 @@
 import type { ErrorName } from "../types.js";
 import { bearerOf, type Failure, headerOf, type Vendor } from "../wire.js";
+import { limits } from "./limits.js";
 
 const INVALID = "invalid_request_error";
 
@@ -29,6 +30,7 @@ function failure(status: number, type: string, message: string, requestId: strin
 }
 
 export const anthropic: Vendor = {
+  limits,
   keyOf: (request) => headerOf(request, "x-api-key") ?? bearerOf(request),
   requestIdHeader: "request-id",
   failure(name, { model, requestId, retryAfterMs }) {

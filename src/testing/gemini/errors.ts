@@ -1,6 +1,7 @@
 import type { ErrorName } from "../types.js";
 import { bracketed, type Flaw, reject } from "../validation.js";
 import { bearerOf, type Failure, headerOf, queryOf, type Vendor } from "../wire.js";
+import { limits } from "./limits.js";
 
 const INVALID = "INVALID_ARGUMENT";
 
@@ -50,6 +51,7 @@ function failure(code: number, status: string, message: string, details: object[
 }
 
 export const gemini: Vendor = {
+  limits,
   keyOf: (request) => headerOf(request, "x-goog-api-key") ?? queryOf(request, "key") ?? bearerOf(request),
   failure(name, { model, retryAfterMs }) {
     const [code, status, message, ...details] = ERRORS[name];

@@ -1,6 +1,7 @@
 import type { ErrorName } from "../types.js";
 import { bracketed, type Flaw, reject } from "../validation.js";
 import { bearerOf, headerOf, type Vendor } from "../wire.js";
+import { limits } from "./limits.js";
 
 const INVALID = "invalid_request_error";
 
@@ -52,6 +53,7 @@ const ERRORS: Record<ErrorName, [status: number, type: string, code: string | nu
 };
 
 export const openai: Vendor = {
+  limits,
   keyOf: (request) => bearerOf(request) ?? headerOf(request, "api-key"),
   requestIdHeader: "x-request-id",
   failure(name, { model, retryAfterMs }) {
