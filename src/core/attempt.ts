@@ -75,11 +75,7 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
 
   /** A sign of life: starts the idle timeout afresh. */
   heard(): void {
-    if (this.outcome) return;
-    const wasWatched = this.#heardAt !== undefined && this.#heardAt !== Infinity;
     this.#heardAt = this.clock.now();
-    // A running alarm is left to ring and move itself, which is cheaper than moving it for every chunk.
-    if (!wasWatched) this.#setAlarm(this.#heardAt);
   }
 
   /** We have stopped reading, so silence means nothing until the next `heard`. */
@@ -123,9 +119,14 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
     this.#owner.answering(this, now);
   }
 
+  /** It rings at least once in every idle period and then moves itself, so a sign of life never has to move it. */
   #setAlarm(now: number): void {
     const waitingAt = Math.min(this.#expiresAt("firstContent"), this.#expiresAt("response"));
-    const at = Math.min(waitingAt, this.#expiresAt("attempt"), this.#expiresAt("idle"));
+    const at = Math.min(
+      waitingAt,
+      this.#expiresAt("attempt"),
+      Math.min(this.#expiresAt("idle"), now + this.target.timeouts.idleMs),
+    );
     if (at !== Infinity) this.#alarm ??= new Alarm(this);
     this.#alarm?.set(at, now);
   }

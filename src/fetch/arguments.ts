@@ -1,5 +1,11 @@
 import { wireApiAt } from "../apis/index.js";
-import { type HttpBody, type HttpHeaders, type HttpRequest, isStreamBody } from "../transport/transport.js";
+import {
+  CONNECTION_HEADERS,
+  type HttpBody,
+  type HttpHeaders,
+  type HttpRequest,
+  isStreamBody,
+} from "../transport/transport.js";
 
 export type FetchInput = Parameters<typeof fetch>[0];
 
@@ -7,9 +13,6 @@ export interface FetchArguments {
   readonly request: HttpRequest;
   readonly signal: AbortSignal | undefined;
 }
-
-/** The transport works these out for itself, and a routed body may change its length. */
-const CONNECTION_HEADERS = ["host", "connection", "keep-alive", "transfer-encoding", "upgrade", "expect"];
 
 /** Reads the arguments that SDKs pass, without the cost of a `Request`. `undefined` for any other form. */
 export function readCommonArguments(input: FetchInput, init: RequestInit | undefined): FetchArguments | undefined {
@@ -69,7 +72,7 @@ async function readBody(
 
 function headerMap(headers: Headers): HttpHeaders {
   const map: HttpHeaders = {};
-  for (const [name, value] of headers) if (!CONNECTION_HEADERS.includes(name)) map[name] = value;
+  for (const [name, value] of headers) if (!CONNECTION_HEADERS.has(name)) map[name] = value;
   return map;
 }
 

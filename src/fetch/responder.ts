@@ -1,7 +1,7 @@
 import { ByteQueue } from "../llm/bytes.js";
 import type { Responder } from "../llm/delivery.js";
 import type { LlmCall } from "../llm/llm-call.js";
-import type { HttpHead, HttpRequest } from "../transport/transport.js";
+import { CONNECTION_HEADERS, type HttpHead, type HttpRequest } from "../transport/transport.js";
 
 /** Past this much unread, the provider is asked to wait. */
 const HIGH_WATER_BYTES = 64 * 1024;
@@ -82,9 +82,11 @@ export class FetchResponder implements Responder {
     const response = new Response(body, {
       status: head.status > 599 ? 502 : head.status,
       statusText: head.statusText.replace(/[^\t\x20-\x7e]/g, ""),
-      headers: Object.entries(head.headers),
     });
-    for (const cookie of head.cookies ?? []) response.headers.append("set-cookie", cookie);
+    const { headers } = response;
+    for (const name in head.headers)
+      if (!CONNECTION_HEADERS.has(name)) headers.append(name, head.headers[name] as string);
+    for (const cookie of head.cookies ?? []) headers.append("set-cookie", cookie);
     Object.defineProperty(response, "url", { value: head.redirectedTo ?? origin + path });
     if (head.redirectedTo) Object.defineProperty(response, "redirected", { value: true });
     this.#promise?.resolve(response);

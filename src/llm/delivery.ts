@@ -149,7 +149,7 @@ export class Delivery implements AlarmOwner {
   #stamp(head: HttpHead, { target, number, dropped, costUsd }: Source): HttpHead {
     head.headers["x-stormjib-call-id"] = this.#callId;
     head.headers["x-stormjib-target"] = headerSafe(target.name);
-    if (typeof costUsd === "number") head.headers["x-stormjib-cost-usd"] = costUsd.toFixed(9).replace(/\.?0+$/, "");
+    if (typeof costUsd === "number") head.headers["x-stormjib-cost-usd"] = plainDecimal(costUsd);
     if (dropped?.length) head.headers["x-stormjib-dropped"] = headerSafe(dropped.join(", "));
     head.headers["x-stormjib-attempts"] = String(number);
     return head;
@@ -159,4 +159,9 @@ export class Delivery implements AlarmOwner {
 /** The names of models and fields are the caller's text, and may hold what a header cannot. */
 function headerSafe(text: string): string {
   return text.slice(0, 1024).replace(/[^\x20-\x7e]/gu, "?");
+}
+
+/** `String` writes a very small number with an exponent. */
+function plainDecimal(usd: number): string {
+  return usd === 0 || usd >= 1e-6 ? String(usd) : usd.toFixed(9);
 }

@@ -56,13 +56,21 @@ export interface EngineEvents {
 export function attemptRecord(attempt: LlmAttempt): AttemptRecord {
   const { requestId, bill } = attempt.outcome ?? {};
   const costUsd = costOf([attempt]);
-  return Object.assign(summarize(attempt), {
+  const { target, verdict, reason, status, waitMs, durationMs } = summarize(attempt);
+  const { usage, estimated = false } = bill ?? {};
+  return {
+    target,
+    verdict,
+    reason,
+    status,
+    waitMs,
+    durationMs,
     requestId,
     hedge: attempt.isHedge,
-    usage: bill?.usage,
+    usage,
     costUsd,
-    estimated: bill?.estimated ?? false,
-  });
+    estimated,
+  };
 }
 
 export function costOf(attempts: readonly LlmAttempt[]): number | null {

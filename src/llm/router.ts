@@ -175,14 +175,14 @@ export class Router {
   #direct(request: LlmRequest): LlmTarget {
     const { inference, pathname, credential, http } = request;
     const { origin } = http;
-    const host = origin.replace(/^.*\/\//, "");
+    const host = origin.slice(origin.lastIndexOf("/") + 1);
     // Other endpoints have health and limits of their own, by kind: `/v1/files`, `/v1/models`.
     const basePath = inference ? pathname.slice(0, inference.pathStart) : pathname.split("/", 3).join("/");
     const provider = this.#providers.find(
       (known) => known.origin === origin && pathname.startsWith(`${known.basePath}/`),
     );
     const identity = identityOf(origin + basePath, credential, inference?.model ?? "");
-    const name = [host, inference?.model].filter(Boolean).join("/");
+    const name = host && inference ? `${host}/${inference.model}` : host || (inference?.model ?? "");
     return this.#target(
       { name, rank: 0, stop: undefined, api: inference?.api, origin, credential, identity },
       provider?.guards ?? this.#guards,

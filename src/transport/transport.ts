@@ -1,5 +1,15 @@
 export type HttpHeaders = Record<string, string>;
 
+/** Headers about one connection, which mean nothing beyond it. */
+export const CONNECTION_HEADERS: ReadonlySet<string> = new Set([
+  "host",
+  "connection",
+  "keep-alive",
+  "transfer-encoding",
+  "upgrade",
+  "expect",
+]);
+
 /** Text and bytes can go by any transport. The other forms need a `fetch` to encode them. */
 export type HttpBody = string | Uint8Array | NonNullable<RequestInit["body"]> | undefined;
 
