@@ -1,3 +1,7 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DEFAULT_TEXT } from "../src/testing/index.js";
 import { anthropic, chat, OFFICIAL } from "./support/clients.js";
@@ -269,5 +273,71 @@ describe("budgets", () => {
       { spentUsd: CALL_USD, resetsAt: "2027-03-28T22:00:00.000Z" },
       { spentUsd: 2 * CALL_USD, resetsAt: "2027-03-31T22:00:00.000Z" },
     ]);
+  });
+});
+
+describe("no way round a budget", () => {
+  const answer = (more) => ({
+    raw: {
+      body: {
+        model: "gpt-4o",
+        choices: [{ message: { content: "word ".repeat(400) }, finish_reason: "stop" }],
+        ...more,
+      },
+    },
+  });
+
+  test("usage of all zeros is estimated, and thinking that shows only in the total is charged", async () => {
+    const { a, sdk, records } = await alone(chat);
+    a.next(
+      answer({ usage: { prompt_tokens: 0, completion_tokens: 0 } }),
+      answer({ usage: { prompt_tokens: 10, completion_tokens: 100, total_tokens: 910 } }),
+    );
+    await sdk.ask();
+    await sdk.ask();
+    expect(records).toMatchObject([
+      { estimated: true, usage: { outputTokens: 500 } },
+      { estimated: false, usage: { outputTokens: 900 } },
+    ]);
+  });
+
+  test("a dearer tier that the account imposes is reserved for from then on", async () => {
+    const { a, sdk } = await alone(chat, budgeted({ usd: 0.03, per: "day" }));
+    a.always(answer({ service_tier: "priority", usage: { prompt_tokens: 10, completion_tokens: 1000 } }));
+    const ask = () => sdk.client.chat.completions.create({ ...sdk.body, max_tokens: 1000 });
+    await ask();
+    await expect(ask()).rejects.toMatchObject({ status: 402 });
+  });
+
+  test("tool input that looks like an image, and the larger of two caps, are reserved for in full", async () => {
+    const { a, jib, sdk } = await alone(anthropic, budgeted({ usd: 0.05, per: "day" }));
+    const call = { type: "tool_use", id: "t", name: "draw", input: { type: "image", data: "x".repeat(100_000) } };
+    await expect(
+      boundedCall(sdk, "default", { messages: [{ role: "assistant", content: [call] }] }),
+    ).rejects.toMatchObject({ status: 402 });
+    const { client, body } = chat.connect(a.url, jib.fetch);
+    await expect(
+      client.chat.completions.create({ ...body, max_tokens: 9000, max_completion_tokens: 1 }),
+    ).rejects.toMatchObject({ status: 402 });
+  });
+
+  test("text that cannot be metered is refused; media and per-hour models are counted as unpriced", async () => {
+    const { a, jib, sdk } = await alone(chat, budgeted({ usd: 1, per: "day" }));
+    a.always({ raw: { body: {} } });
+    await expect(
+      sdk.client.completions.create({ model: "gpt-3.5-turbo-instruct", prompt: "Hi" }),
+    ).rejects.toMatchObject({ status: 402 });
+    await sdk.client.images.generate({ prompt: "A sail" });
+    expect(await jib.charge("whisper-1", { inputTokens: 1 })).toEqual({ costUsd: null });
+    expect([a.requests.length, (await jib.spend()).unpriced]).toEqual([1, 2]);
+  });
+
+  test("calls that arrive one by one at a contested budget on disk all get their turn", async () => {
+    const store = await mkdtemp(join(tmpdir(), "stormjib-"));
+    onTestFinished(() => rm(store, { recursive: true }));
+    const { a, sdk } = await alone(anthropic, { store, budgets: [{ usd: 0.035, per: "day" }] });
+    a.always({ usage: { inputTokens: 1, outputTokens: 1 }, delayMs: 10 });
+    await Promise.all(Array.from({ length: 60 }, (_, index) => sleep(2 * index).then(() => boundedCall(sdk))));
+    expect(a.requests).toHaveLength(60);
   });
 });

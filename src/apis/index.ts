@@ -72,3 +72,12 @@ export function sdkHints(headers: HeaderMap): { readonly timeoutMs: number; read
 export function requestIdIn(headers: HeaderMap): string | undefined {
   return headers["request-id"] ?? headers["x-request-id"] ?? headers["apim-request-id"] ?? headers["x-amzn-requestid"];
 }
+
+const GENERATES_TEXT =
+  /(?<!\/chat)\/completions\/?$|\/(chat\/completions|responses|v1\/messages)\/$|\/responses\/compact$|[gG]enerateContent$/;
+const GENERATES_MEDIA = /\/(images|audio|videos)(\/|$)|:predict\w*$/;
+
+/** For a POST that passes through unread, what a model would make for it. */
+export function unreadWork(path: string): "text" | "media" | undefined {
+  return GENERATES_TEXT.test(path) ? "text" : GENERATES_MEDIA.test(path) ? "media" : undefined;
+}

@@ -27,10 +27,17 @@ export function promptSize(body: JsonObject, source: string): PromptSize {
     if (media) {
       size[media.kind]++;
       size.textBytes -= media.payload.length;
-    } else
+    } else if (!holdsToolData(value)) {
       for (const inner of Object.values(value as object)) if (typeof inner === "object" && inner) pending.push(inner);
+    }
   }
   return size;
+}
+
+/** A tool's arguments, results and schemas are text, whatever they look like. */
+function holdsToolData(value: unknown): boolean {
+  const { type, args, response, parameters, input_schema } = fields(value);
+  return type === "tool_use" || (args ?? response ?? parameters ?? input_schema) !== undefined;
 }
 
 function mediaIn(part: JsonObject): { kind: "images" | "files"; payload: string } | undefined {

@@ -16,7 +16,8 @@ export type Use =
 
 export function useOf(outcome: LlmOutcome, draft: Draft, isStream: boolean): Use {
   const { verdict, facts, reply, billed, outputSeen = 0 } = outcome;
-  const usage = facts?.usage;
+  // Some servers fill in zeros where they do not count.
+  const usage = facts?.usage?.inputTokens || facts?.usage?.outputTokens ? facts.usage : undefined;
   if (facts?.goesOn) return { basis: "unknown" };
   // An answer that could not be translated was still whole, and an error before any output leaves nothing to guess.
   const isFinal = verdict === "ok" || facts?.stopReason !== undefined || (reply !== undefined && outputSeen === 0);

@@ -13,6 +13,7 @@ import { Drafts } from "./drafts.js";
 import type { EngineParts } from "./engine.js";
 import { HttpWork } from "./http-work.js";
 import { lastWord } from "./last-word.js";
+import { UNMETERED } from "./money-errors.js";
 import { noTarget } from "./no-target.js";
 import type { LlmAttempt, LlmOutcome } from "./outcome.js";
 import { attemptRecord, type CallRecord, costOf, type EngineEvents } from "./records.js";
@@ -74,7 +75,9 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
     const codec = parts.recover === "continue" && inference?.stream ? codecOf(inference.api) : undefined;
     this.continuation = codec && inference && new Continuation(codec, inference.body);
     const retryFunding = () => this.#call.reconsider(clock.now());
-    this.tab = inference && !inference.api.isFree ? new Tab(this.#id, request, parts, retryFunding) : undefined;
+    this.tab = (inference ? !inference.api.isFree : request.unreadWork)
+      ? new Tab(this.#id, request, parts, retryFunding)
+      : undefined;
     const replay =
       targets.length + this.#itinerary.skipped.length > 1 ? inference?.api.replayRequest?.(inference.body) : undefined;
     this.#replay = replay && {
@@ -149,6 +152,7 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
       this.delivery.abandon(ending.reason);
       this.#record(ending, last);
     } else if (last?.outcome?.verdict === "ok") {
+      if (this.request.unreadWork) this.tab?.countUnpriced(last.target.name);
       this.delivery.succeed(last.outcome.reply, this.#source(last));
       this.#record(ending, last);
     } else if (!last && ending.kind === "settled") {
@@ -175,7 +179,10 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
 
   #problem(): PlainError | undefined {
     const message = this.request.controls.problem;
-    return message === undefined ? this.#itinerary.problem : { status: 400, code: "bad_header", message };
+    if (message !== undefined) return { status: 400, code: "bad_header", message };
+    return (
+      this.#itinerary.problem ?? (this.request.unreadWork === "text" && this.tab?.isBudgeted ? UNMETERED : undefined)
+    );
   }
 
   #refuse(error: PlainError): void {

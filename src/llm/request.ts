@@ -1,4 +1,4 @@
-import { CREDENTIAL_HEADERS, onlyReads, sdkHints, vendorOf, wireApiAt } from "../apis/index.js";
+import { CREDENTIAL_HEADERS, onlyReads, sdkHints, unreadWork, vendorOf, wireApiAt } from "../apis/index.js";
 import { isObject, type JsonObject, parseJson } from "../apis/json.js";
 import type { Intent, Vendor, WireApi } from "../apis/wire-api.js";
 import { type HttpRequest, isStreamBody } from "../transport/transport.js";
@@ -43,6 +43,11 @@ export class LlmRequest {
   /** It came by a door with no origin of its own, so only its model says where it is going. */
   get isServed(): boolean {
     return this.http.origin === "";
+  }
+
+  /** What a model makes for it, if it passes through unread. */
+  get unreadWork(): ReturnType<typeof unreadWork> {
+    return this.inference || this.http.method !== "POST" ? undefined : unreadWork(this.pathname);
   }
 
   get vendor(): Vendor {

@@ -1,8 +1,8 @@
 import { likelyTokens, promptSize } from "../apis/prompt-size.js";
 import { NO_USAGE } from "../apis/usage.js";
-import type { PlainError, Usage } from "../apis/wire-api.js";
-import { type BudgetCeiling, formatUsd } from "../spend/budgets.js";
-import type { Funding } from "../spend/ledger.js";
+import type { AnswerFacts, PlainError, Usage } from "../apis/wire-api.js";
+import type { Gate } from "../core/gate.js";
+import type { BudgetCeiling } from "../spend/budgets.js";
 import { cost, type Rates, worstCost } from "../spend/rates.js";
 import { Claim } from "../spend/waitlist.js";
 import type { Charge, Hold, Nanos } from "../store/store.js";
@@ -10,6 +10,7 @@ import { useOf } from "./bill.js";
 import { boundsOf } from "./bounds.js";
 import type { Draft } from "./drafts.js";
 import type { EngineParts } from "./engine.js";
+import { overBudget, storeDown, unpriced } from "./money-errors.js";
 import type { LlmAttempt, LlmOutcome } from "./outcome.js";
 import type { LlmRequest } from "./request.js";
 import type { LlmTarget } from "./router.js";
@@ -25,6 +26,8 @@ export interface Bill {
 /** Money is held, or the attempt must wait for it, or there is none. */
 export type Clearance = { readonly hold: Hold | undefined } | "wait" | PlainError;
 
+/** An account's own settings may put calls in a dearer tier or region than they ask for, or an alias mean a dearer model. */
+const lastServed = new WeakMap<Gate, AnswerFacts>();
 const USUAL_OUTPUT_TOKENS = 500;
 
 /** One call's dealings with the ledger. */
@@ -75,12 +78,25 @@ export class Tab {
     const { ledger, allowance } = this.#parts;
     const rates = this.#ratesAsked(attempt, draft);
     if (!rates) return this.#refuse(unpriced(draft));
-    const nanos = worstCost(rates, boundsOf(draft, allowance));
+    const bounds = boundsOf(draft, allowance);
+    const { model, billing } = lastServed.get(attempt.target.gate) ?? {};
+    const asLastServed = this.#rates(attempt, draft, model, billing?.tier) ?? rates;
+    const nanos = Math.max(
+      worstCost(rates, bounds),
+      worstCost(asLastServed, { ...bounds, surcharge: billing?.surcharge ?? 1 }),
+    );
     if (nanos === 0) return { hold: undefined };
     const hold = this.#booking(draft.model, nanos);
     const funding = await ledger.reserve(hold, this.#ceilings, this.#claim as Claim);
     if (this.#closed) this.close();
-    if (funding.kind === "over") return this.#refuse(this.#overBudget(funding, nanos, rates, draft));
+    if (funding.kind === "over") {
+      const exposure = {
+        nanos,
+        forInput: worstCost(rates, { ...bounds, outputTokens: 0 }),
+        outputTokens: bounds.outputTokens,
+      };
+      return this.#refuse(overBudget(funding, exposure, draft, hold.tenant));
+    }
     if (funding.kind === "unavailable") return this.#refuse(storeDown(funding.error));
     return funding.kind === "wait" ? "wait" : { hold };
   }
@@ -96,6 +112,11 @@ export class Tab {
     if (hold || bill.usage || bill.nanos !== 0)
       this.#book(hold ?? this.#booking(draft.model, 0), kindOf(outcome), bill);
     return bill;
+  }
+
+  /** Counts a model's work that passed through unread. */
+  countUnpriced(name: string): void {
+    this.#book(this.#booking(name, 0), "answer", { nanos: null, estimated: false, usage: undefined });
   }
 
   close(): void {
@@ -116,10 +137,11 @@ export class Tab {
     }
     const { usage } = use;
     const { model, billing } = outcome.facts ?? {};
+    if (hold && outcome.facts) lastServed.set(attempt.target.gate, outcome.facts);
     const reported = this.#rates(attempt, draft, model, billing?.tier);
     // Under a budget, an answer from a model or tier that has no price must not go uncounted.
     const rates = reported ?? (hold ? this.#ratesAsked(attempt, draft) : null);
-    const estimated = use.basis === "estimated" || rates !== reported || (rates?.isUpperBound ?? false);
+    const estimated = use.basis === "estimated" || rates !== reported || (rates?.isEstimate ?? false);
     const nanos = rates && cost(rates, usage, billing);
     return {
       nanos: nanos !== null && hold && use.basis === "estimated" ? Math.min(nanos, hold.nanos) : nanos,
@@ -175,40 +197,9 @@ export class Tab {
       this.refusal = error;
     return error;
   }
-
-  #overBudget(
-    { budget, left, resetsAt }: Extract<Funding, { kind: "over" }>,
-    nanos: Nanos,
-    rates: Rates,
-    draft: Draft,
-  ): PlainError {
-    const whose = budget.scope === "each" ? ` (${this.#request.controls.tenant})` : "";
-    const resets = resetsAt ? `It resets at ${resetsAt.toISOString()}.` : "It does not reset.";
-    let message = `The budget "${budget.name}"${whose} has ${formatUsd(left)} left, and this call could cost ${formatUsd(nanos)}. ${resets}`;
-    const bounds = boundsOf(draft, this.#parts.allowance);
-    const forInput = worstCost(rates, { ...bounds, outputTokens: 0 });
-    const { capName, choices } = draft.api.demand(draft.body, draft.source, draft.model);
-    const fittingCap = Math.floor(((left - forInput) / (nanos - forInput)) * (bounds.outputTokens / choices));
-    if (fittingCap >= 1 && fittingCap < Infinity)
-      message += ` It would fit with ${capName} set to ${fittingCap} or less.`;
-    return { status: 402, code: "budget_exceeded", message };
-  }
 }
 
 function kindOf({ verdict, reason }: LlmOutcome): Charge["kind"] {
   if (verdict === "ok") return "answer";
   return reason === "lost_race" ? "hedge" : reason === "abort" ? "aborted" : "failed";
-}
-
-function unpriced({ api, body, source, model }: Draft): PlainError {
-  const { tier } = api.demand(body, source, model);
-  const key = JSON.stringify(tier ? `${model}@${tier}` : model);
-  const line = `prices: { ${key}: { input: 0, output: 0 } }`;
-  const message = `The price of ${key} is unknown, so it cannot be called under a budget. Add ${line}, with its USD per million tokens in place of the zeros.`;
-  return { status: 402, code: "unknown_price", message };
-}
-
-function storeDown(error: unknown): PlainError {
-  const message = `The budget cannot be checked, because its store is unavailable: ${(error as Error).message}`;
-  return { status: 503, code: "store_unavailable", message };
 }

@@ -48,7 +48,7 @@ export class AnswerReader implements BodyReader {
 
   #accept(answer: JsonObject, body: Uint8Array, facts: AnswerFacts): LlmOutcome {
     const head = this.#head;
-    const outputSeen = facts.usage ? 0 : likelyOutputTokens(answer);
+    const outputSeen = facts.usage?.outputTokens ? 0 : likelyOutputTokens(answer);
     try {
       return {
         verdict: "ok",

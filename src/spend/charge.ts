@@ -71,9 +71,8 @@ export async function charge(
     model: name,
   };
   ledger.settle(
-    { ...booking, nanos, kind: "answer", estimated: rates?.isUpperBound ?? false, inputTokens, outputTokens },
+    { ...booking, nanos, kind: "answer", estimated: rates?.isEstimate ?? false, inputTokens, outputTokens },
     [],
   );
-  await ledger.store.flush();
   return { costUsd: nanos === null ? null : toUsd(nanos) };
 }

@@ -63,8 +63,9 @@ export class Prices {
 
   #find(seller: Seller, served: string, tier: string | undefined): Rates | null {
     const names = [seller.name, served, seller.model];
-    const keys = tier ? [...names.map((name) => `${name}@${tier}`), ...names] : names;
-    const set = keys.map((key) => this.#set.get(key)).find(Boolean);
+    const setFor = (suffix: string) => names.map((name) => this.#set.get(name + suffix)).find(Boolean);
+    const plain = setFor("");
+    const set = tier ? (setFor(`@${tier}`) ?? (plain && { ...plain, isEstimate: true })) : plain;
     // A dated snapshot may be newer than the catalogue, but a model that is simply another has no business with this price.
     const isSnapshot = served.startsWith(seller.model);
     return set ?? listedRates(seller, served, tier) ?? (isSnapshot ? listedRates(seller, seller.model, tier) : null);
@@ -94,10 +95,12 @@ function listedRates({ origin, priceList }: Seller, model: string, tier: string 
     return undefined;
   };
   const standard = look({});
-  if (!standard || !tier) return standard ? listed(standard) : null;
+  // A model that is sold by the hour or the page is not free for having no price by the token.
+  if (!standard || (Object.keys(standard).length > 0 && standard.input_mtok === undefined)) return null;
+  if (!tier) return listed(standard);
   const tiered = look({ priceContext: tier === "batch" ? { processing: tier } : { service_tier: tier } }) ?? standard;
   if (JSON.stringify(tiered) !== JSON.stringify(standard)) return listed(tiered);
-  return DISCOUNTED_TIERS.has(tier) ? { ...listed(standard), isUpperBound: true } : null;
+  return DISCOUNTED_TIERS.has(tier) ? { ...listed(standard), isEstimate: true } : null;
 }
 
 function listed(price: ModelPrice): Rates {
@@ -116,6 +119,6 @@ function listed(price: ModelPrice): Rates {
     imageOutput: price.output_image_mtok ?? output,
     webSearch: price.web_searches_kcount ?? USUAL_WEB_SEARCH_PRICE,
     request: price.requests_kcount ?? 0,
-    isUpperBound: false,
+    isEstimate: false,
   };
 }

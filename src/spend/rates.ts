@@ -18,8 +18,8 @@ export interface Rates {
   /** USD for a thousand. */
   readonly webSearch: Rate;
   readonly request: Rate;
-  /** The tier's own price is unknown, and these are the standard ones, which are no lower. */
-  readonly isUpperBound: boolean;
+  /** The tier's own price is unknown, and these are the standard ones. */
+  readonly isEstimate: boolean;
 }
 
 /** The most that a request may use. */

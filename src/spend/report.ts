@@ -1,3 +1,5 @@
+import * as v from "valibot";
+import { count, section, validate, wholeNumber } from "../config/validate.js";
 import type { Balance, Charge, Period, Total } from "../store/store.js";
 import { appliesTo, type Budget } from "./budgets.js";
 import { daysBefore } from "./calendar.js";
@@ -61,7 +63,13 @@ export interface Spend extends SpendTotals {
   readonly recent: readonly ChargeSummary[];
 }
 
-export async function spendReport(ledger: Ledger, { days = 1, calls = 0 }: SpendOptions = {}): Promise<Spend> {
+const optionsSchema = section({
+  days: v.pipe(count(1), v.maxValue(36_500, "must be 36500 or less")),
+  calls: wholeNumber,
+});
+
+export async function spendReport(ledger: Ledger, options: SpendOptions = {}): Promise<Spend> {
+  const { days = 1, calls = 0 } = validate(optionsSchema, options);
   const { store, calendar } = ledger;
   const day = calendar.day(Date.now());
   const [totals, [today], budgets, recent] = await Promise.all([

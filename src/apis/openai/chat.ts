@@ -6,10 +6,12 @@ import { addressing, demand, FILE_REFERENCE, readTier, readUsage } from "./share
 
 const chatUsage = (usage: unknown) => readUsage(usage, "prompt_tokens", "completion_tokens");
 
-function chatBilling(usage: unknown, tier: unknown): Billing {
+function chatBilling(usage: unknown, tier: unknown, model: unknown): Billing {
   const { prompt_tokens_details, completion_tokens_details } = fields(usage);
   return {
     tier: readTier(tier),
+    // A search model searches once for each call, and does not say so.
+    webSearches: text(model)?.includes("-search-") ? 1 : 0,
     audioInputTokens: count(fields(prompt_tokens_details).audio_tokens),
     audioOutputTokens: count(fields(completion_tokens_details).audio_tokens),
   };
@@ -91,7 +93,7 @@ class ChatStreamReader implements StreamReader {
       usage: chatUsage(this.#usage),
       model: this.#model,
       stopReason: this.#stopReason,
-      billing: chatBilling(this.#usage, this.#tier),
+      billing: chatBilling(this.#usage, this.#tier, this.#model),
     };
   }
 }
@@ -104,7 +106,11 @@ export const chat: WireApi = {
     items(body.tools).some((tool) => !/^(function|custom)$/.test(text(fields(tool).type) ?? "function")),
   usesStoredState: (_body, source) => FILE_REFERENCE.test(source),
   demand: (body, _source, model) =>
-    demand(body, model, body.max_completion_tokens == null ? "max_tokens" : "max_completion_tokens"),
+    demand(
+      body,
+      model,
+      count(body.max_tokens) >= count(body.max_completion_tokens) ? "max_tokens" : "max_completion_tokens",
+    ),
   usageRequest: {
     isMade: (body) => fields(body.stream_options).include_usage === true,
     make: { stream_options: { include_usage: true } },
@@ -116,7 +122,7 @@ export const chat: WireApi = {
     return items(fields(body).choices).map(fields).map(choiceError).find(Boolean);
   },
   facts: ({ usage, model, choices, service_tier }) => ({
-    billing: chatBilling(usage, service_tier),
+    billing: chatBilling(usage, service_tier, model),
     usage: chatUsage(usage),
     model: text(model),
     stopReason: text(fields(items(choices)[0]).finish_reason),

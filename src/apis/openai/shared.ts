@@ -22,7 +22,8 @@ export function readUsage(usage: unknown, input: string, output: string): Usage 
   const inputDetails = fields(usage[`${input}_details`]);
   return {
     inputTokens: count(usage[input]),
-    outputTokens: count(usage[output]),
+    // Some hosts show thinking only in the total.
+    outputTokens: Math.max(count(usage[output]), count(usage.total_tokens) - count(usage[input])),
     cacheReadTokens: count(inputDetails.cached_tokens),
     cacheWriteTokens: count(inputDetails.cache_write_tokens),
     reasoningTokens: count(fields(usage[`${output}_details`]).reasoning_tokens),

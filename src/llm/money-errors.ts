@@ -1,0 +1,47 @@
+import type { PlainError } from "../apis/wire-api.js";
+import { formatUsd } from "../spend/budgets.js";
+import type { Funding } from "../spend/ledger.js";
+import type { Nanos } from "../store/store.js";
+import type { Draft } from "./drafts.js";
+
+/** The most that a call could cost, and what that is made of. */
+export interface Exposure {
+  readonly nanos: Nanos;
+  readonly forInput: Nanos;
+  readonly outputTokens: number;
+}
+
+export function overBudget(
+  { budget, left, resetsAt }: Extract<Funding, { kind: "over" }>,
+  { nanos, forInput, outputTokens }: Exposure,
+  { api, body, source, model }: Draft,
+  tenant: string,
+): PlainError {
+  const whose = budget.scope === "each" ? ` (${tenant})` : "";
+  const resets = resetsAt ? `It resets at ${resetsAt.toISOString()}.` : "It does not reset.";
+  let message = `The budget "${budget.name}"${whose} has ${formatUsd(left)} left, and this call could cost ${formatUsd(nanos)}. ${resets}`;
+  const { capName, choices } = api.demand(body, source, model);
+  const fittingCap = Math.floor(((left - forInput) / (nanos - forInput)) * (outputTokens / choices));
+  if (fittingCap >= 1 && fittingCap < Infinity)
+    message += ` It would fit with ${capName} set to ${fittingCap} or less.`;
+  return { status: 402, code: "budget_exceeded", message };
+}
+
+export const UNMETERED: PlainError = {
+  status: 402,
+  code: "unknown_price",
+  message: "This endpoint generates text that cannot be metered, so it cannot be called under a budget.",
+};
+
+export function unpriced({ api, body, source, model }: Draft): PlainError {
+  const { tier } = api.demand(body, source, model);
+  const key = JSON.stringify(tier ? `${model}@${tier}` : model);
+  const line = `prices: { ${key}: { input: 0, output: 0 } }`;
+  const message = `The price of ${key} is unknown, so it cannot be called under a budget. Add ${line}, with its USD per million tokens in place of the zeros.`;
+  return { status: 402, code: "unknown_price", message };
+}
+
+export function storeDown(error: unknown): PlainError {
+  const message = `The budget cannot be checked, because its store is unavailable: ${(error as Error).message}`;
+  return { status: 503, code: "store_unavailable", message };
+}
