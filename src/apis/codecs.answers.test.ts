@@ -82,6 +82,58 @@ test.each([
   expect(codec.readAnswer(body).at(-1).stop).toBe("refusal");
 });
 
+describe("an answer that may not be whole", () => {
+  const stoppedWith = (finish_reason) => [
+    () => CHAT.decode([chunk({ content: "Half" }, finish_reason)]).at(-1).stop,
+    () => CHAT.codec.readAnswer({ choices: [{ message: { content: "Half" }, finish_reason }] }).at(-1).stop,
+  ];
+
+  test.each(["abort", "insufficient_system_resource", "network_error"])("fails on Chat's %s", (reason) => {
+    for (const read of stoppedWith(reason)) expect(read).toThrow(`stopped with ${reason}`);
+  });
+
+  test.each([
+    ["max_tokens", "length"],
+    ["MAX_TOKENS", "length"],
+    ["sensitive", "refusal"],
+    ["eos", "end"],
+  ])("takes Chat's %s for %s", (reason, stop) => {
+    for (const read of stoppedWith(reason)) expect(read()).toBe(stop);
+  });
+
+  test.each([
+    [GEMINI, {}],
+    [GEMINI, { candidates: [{ content: { parts: [{ text: "Half" }] } }] }],
+    [MESSAGES, { content: [say("Half")], stop_reason: null }],
+    [CHAT, { choices: [{ message: { content: "Half" }, finish_reason: null }] }],
+    [RESPONSES, { output: [], status: "in_progress" }],
+  ])("fails when a $0.name body gives no reason", ({ codec }, body) => {
+    expect(() => codec.readAnswer(body)).toThrow("does not say why it stopped");
+  });
+});
+
+describe("an integer beyond 2^53 in a tool call", () => {
+  const json = '{"ids":[1234567890123456789]}';
+  const events = [start, halfCall[0], { type: "toolInput", json }, end("tool_use")];
+
+  test.each([CHAT, RESPONSES])("is kept by $name, where input is text", ({ codec, encode, decode }) => {
+    expect(gather(codec.readAnswer(codec.writeAnswer(events, {}))).content[0].json).toBe(json);
+    expect(gather(decode(encode(events))).content[0].json).toBe(json);
+  });
+
+  test("is refused wherever it would be rounded", () => {
+    const input = JSON.parse(json);
+    for (const carry of [
+      () => MESSAGES.codec.writeAnswer(events, {}),
+      () => GEMINI.encode(events),
+      () => MESSAGES.codec.readAnswer({ content: [{ type: "tool_use", name: "f", input }], stop_reason: "tool_use" }),
+      () => GEMINI.decode([{ candidates: [{ content: { parts: [{ functionCall: { name: "f", args: input } }] } }] }]),
+    ]) {
+      expect(carry).toThrow("beyond 2^53");
+    }
+  });
+});
+
 test("Claude is never given a block of whitespace to refuse in the next turn", () => {
   const events = [start, say("\n\n"), halfCall[0], { type: "toolInput", json: "{}" }, end("tool_use")];
   expect(MESSAGES.codec.writeAnswer(events, {}).content.map(({ type }) => type)).toEqual(["tool_use"]);
@@ -108,6 +160,21 @@ describe("our own Responses items", () => {
   test("are not kept for a caller who said not to store", () => {
     const reference = { type: "item_reference", id: written({ store: false }).id };
     expect(repaired([reference])).toEqual([reference]);
+  });
+
+  test("include those of a continued stream, whose reasoning is left out", () => {
+    const item = (state, id, type, content) => ({ type: `response.output_item.${state}`, item: { id, type, content } });
+    const sent = [
+      item("done", "rs_broken", "reasoning"),
+      item("done", "msg_whole", "message", [{ text: "First." }]),
+      item("added", "msg_broken", "message"),
+      { type: "response.output_text.delta", delta: "One two" },
+    ];
+    RESPONSES.encode([say(" three"), end("end")], {}, RESPONSES.codec.resume({}, sent).encoder);
+    expect(repaired(["rs_broken", "msg_whole", "msg_broken"].map((id) => ({ type: "item_reference", id })))).toEqual([
+      { role: "assistant", content: "First." },
+      { role: "assistant", content: "One two three" },
+    ]);
   });
 
   test("are the only ones touched", () => {

@@ -11,9 +11,10 @@ const upTo = (maxLength, item, minLength = 0) => fc.array(item, { minLength, max
 const words = fc.string({ unit: "grapheme", maxLength: 12 }).map((text) => `w${text}`);
 const text = words.map((text) => ({ type: "text", text }));
 const name = fc.constantFrom("weather", "time", "look_up");
+const withinSafeRange = (_, value) => (typeof value === "number" ? value % 2 ** 53 || 0 : value);
 const input = fc
   .dictionary(fc.oneof(fc.string(), fc.constant("__proto__")), fc.jsonValue({ maxDepth: 1 }), { maxKeys: 3 })
-  .map(overTheWire);
+  .map((object) => JSON.parse(JSON.stringify(object), withinSafeRange));
 const base64 = fc.base64String({ minLength: 4, maxLength: 12 });
 const media = fc.oneof(
   base64.map((base64) => ({ type: "image", source: { mediaType: "image/png", base64 } })),

@@ -21,6 +21,10 @@ describe("what cannot be carried", () => {
     [MESSAGES, claude({ inference_geo: "us" }), "inference_geo"],
     [MESSAGES, claude({ tools: [{ type: "web_search_20250305", name: "s" }] }), "a tool of type web_search_20250305"],
     [MESSAGES, claude({ messages: [hello, { role: "assistant", content: "{" }] }), "does not end with the user's turn"],
+    [MESSAGES, claude({ thread: { type: "continue", previous_message_id: "msg_1" } }), "a stored thread"],
+    [RESPONSES, { input: [{ type: "function_call", name: "f", arguments: '{"n":9007199254740993}' }] }, "2^53"],
+    [GEMINI, { contents: { parts: { functionResponse: { name: "f", response: { n: -(2 ** 60) } } } } }, "2^53"],
+    [GEMINI, { contents: { parts: { inlineData: { mimeType: "text/plain", data: "/w==" } } } }, "not utf-8"],
     [CHAT, gpt({ n: 2 }), "the field n"],
     [CHAT, gpt({ messages: [hello, result("x")] }), "a tool result without its call"],
     [CHAT, gpt({ messages: [hello, calling("x"), hello] }), "a tool call without its result"],
@@ -95,6 +99,48 @@ test.each([
   expect(dropped.sort()).toEqual(lost);
 });
 
+test("a thread that is being created crosses, as a named hint", () => {
+  const { body, dropped } = CHAT.write(MESSAGES.read(claude({ thread: { type: "create" } })));
+  expect([body.messages, body.thread, dropped]).toEqual([[hello], undefined, ["thread"]]);
+});
+
+test.each([
+  [GEMINI, { contents: { parts: { inlineData: { mimeType: "text/csv", data: "YmzDpQ" } } } }, "blå"],
+  [
+    RESPONSES,
+    {
+      input: [
+        {
+          role: "user",
+          content: [{ type: "input_file", filename: "a.txt", file_data: "data:text/plain;charset=latin1;base64,Ymzl" }],
+        },
+      ],
+    },
+    "a.txt\n\nblå",
+  ],
+])("an inline text file from $0.name crosses as text", (from, body, content) => {
+  expect(CHAT.write(from.read(body)).body.messages).toEqual([{ role: "user", content }]);
+});
+
+describe("a system message", () => {
+  const system = (content) => ({ role: "system", content });
+  const user = (content) => ({ role: "user", content });
+  const said = { role: "assistant", content: "Hi" };
+
+  test.each([
+    ["alone", [system("Sing")], [user("Sing")], "system.role"],
+    [
+      "after the assistant",
+      [system("A"), hello, said, system("B")],
+      [system("A"), hello, said, user("B")],
+      "system.role",
+    ],
+    ["after the user", [hello, system("B")], [system("B"), hello], "system.position"],
+  ])("that comes last, %s, crosses with the change named", (_, messages, expected, change) => {
+    expect(CHAT.write(CHAT.read(gpt({ messages })))).toMatchObject({ body: { messages: expected }, dropped: [change] });
+  });
+});
+
 describe("tool calls", () => {
   test("ids that are too long, odd or repeated are replaced, and stay paired", () => {
     const [long, odd] = ["x".repeat(64), "functions.f:0"];
@@ -149,6 +195,23 @@ describe("schemas", () => {
     expect(JSON.stringify(GEMINI.read(google({ tools: [{ functionDeclarations: [declared] }] })).tools[0].schema)).toBe(
       '{"type":"object","properties":{"type":{"type":["string","null"],"enum":["a",null]},"__proto__":{"type":"array","minItems":1,"items":{"type":"integer"}}}}',
     );
+  });
+
+  test.each(["responseSchema", "responseJsonSchema"])("propertyOrdering in a %s orders the properties", (field) => {
+    const schema = { type: "object", properties: { c: {}, b: {}, a: {} }, propertyOrdering: ["a", "gone", "b"] };
+    const { output } = GEMINI.read(
+      google({ generationConfig: { responseMimeType: "application/json", [field]: schema } }),
+    );
+    expect(JSON.stringify(output.schema)).toBe('{"type":"object","properties":{"a":{},"b":{},"c":{}}}');
+  });
+
+  test("objects that cannot be closed skip Claude, and cost OpenAI its strictness", () => {
+    const object = (name) => ({ type: "object", properties: { [name]: { type: "string" } }, required: [name] });
+    const schema = { ...object("a"), anyOf: [object("b"), object("c")] };
+    const prompt = CHAT.read(gpt(format(schema)));
+    expect(() => MESSAGES.write(prompt)).toThrow("cannot be closed");
+    const { body, dropped } = RESPONSES.write(prompt);
+    expect([body.text.format.schema, dropped]).toEqual([schema, ["strict"]]);
   });
 
   test("OpenAI is asked for strictness only where its rules allow", () => {

@@ -2,7 +2,7 @@ import { text } from "../json.js";
 import type { AnswerEvent, StopReason } from "./answer.js";
 import { cannotCarry } from "./codec.js";
 import { PORTABLE_ID, randomId } from "./ids.js";
-import { parseInput } from "./shape.js";
+import { exact, parseInput } from "./shape.js";
 
 /** A tool call whose input is still arriving. */
 export interface CallInProgress {
@@ -49,7 +49,7 @@ export class AnswerBuilder {
   }
 
   input(call: CallInProgress | undefined, piece: unknown): void {
-    const json = typeof piece === "object" && piece !== null ? JSON.stringify(piece) : text(piece);
+    const json = typeof piece === "object" && piece !== null ? JSON.stringify(exact(piece)) : text(piece);
     if (json === undefined) return;
     if (!call) cannotCarry("tool input outside a call");
     call.json += json;

@@ -60,7 +60,7 @@ export interface Codec {
   fitTo(request: JsonObject, to: Destination): Fit;
   /**
    * A patch that makes what our encoder wrote in an earlier turn acceptable to a real provider. Called on every
-   * request, so it looks for a marker in `source`, the request's text, before anything else.
+   * request, so it must be cheap where there is nothing to do. `source` is the request's text.
    */
   repairHistory?(request: JsonObject, source: string): JsonObject | undefined;
 }

@@ -1,4 +1,4 @@
-import { fields, isObject, type JsonObject } from "../json.js";
+import { isObject, type JsonObject } from "../json.js";
 import { cannotCarry } from "./codec.js";
 
 /** Keywords whose value is a schema or a list of them, and those whose value names several. */
@@ -30,18 +30,7 @@ export function everyNode(schema: JsonObject, holds: (node: JsonObject) => boole
   return all;
 }
 
-const describesObject = ({ type }: JsonObject) => type === "object" || (Array.isArray(type) && type.includes("object"));
+export const describesObject = ({ type }: JsonObject) =>
+  type === "object" || (Array.isArray(type) && type.includes("object"));
 
 export const isClosed = (node: JsonObject): boolean => !describesObject(node) || node.additionalProperties === false;
-
-/**
- * Forbids other properties in each object that lists its own and says nothing of others. Whatever matches the result
- * matches the original too.
- */
-export function closed(schema: JsonObject): JsonObject {
-  return mapSchema(schema, (node) =>
-    describesObject(node) && node.additionalProperties === undefined && Object.keys(fields(node.properties)).length > 0
-      ? { ...node, additionalProperties: false }
-      : node,
-  );
-}

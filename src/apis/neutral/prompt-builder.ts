@@ -2,7 +2,7 @@ import type { JsonObject } from "../json.js";
 import { cannotCarry } from "./codec.js";
 import { PORTABLE_ID } from "./ids.js";
 import type { Content, Prompt, Text, ToolCall, ToolResult, Turn } from "./prompt.js";
-import { asObject, checkShape, type Shape } from "./shape.js";
+import { asObject, checkShape, exact, type Shape } from "./shape.js";
 
 type Settings = Omit<Prompt, "system" | "turns" | "dropped">;
 
@@ -31,6 +31,8 @@ export class PromptBuilder {
   #callsByKey = new Map<string, { readonly calls: OpenCall[]; next: number }>();
   #reply: Content[] = [];
   #replying = false;
+  /** System text that nothing has followed yet. */
+  readonly #instructions: Text[] = [];
 
   /** The value as an object of this shape. Its hints are noted as dropped. */
   read(value: unknown, place: string, shape: Shape): JsonObject {
@@ -47,16 +49,15 @@ export class PromptBuilder {
     for (const part of content) {
       if (isBlank(part)) continue;
       if (role === "user") {
-        this.#replying = true;
-        this.#reply.push(part);
+        this.#userTurn().push(part);
       } else if (part.type !== "text") cannotCarry(`media in a message from the ${role}`);
       else if (role === "assistant") this.#assistantTurn().push(part);
-      else this.#instruct(part.text);
+      else this.#instructions.push(part);
     }
   }
 
   call(id: string | undefined, name: string, input: JsonObject): void {
-    const open = { call: { type: "toolCall", id: this.#portable(id), name, input } } as const;
+    const open = { call: { type: "toolCall", id: this.#portable(id), name, input: exact(input) } } as const;
     this.#assistantTurn().push(open.call);
     this.#calls.push(open);
     for (const key of id === undefined ? [`name ${name}`] : [`name ${name}`, `id ${id}`]) {
@@ -73,21 +74,36 @@ export class PromptBuilder {
       cannotCarry("a tool result without its call");
     const { id, name } = open.call;
     open.result = { type: "toolResult", id, name, content: content.filter((part) => !isBlank(part)), isError };
-    this.#replying = true;
+    this.#userTurn();
   }
 
   build(settings: Settings): Prompt {
+    if (!this.#replying && this.#instructions.length > 0) {
+      // These are what the model is to answer, and other APIs answer only the user.
+      this.drop("system.role");
+      this.say("user", this.#instructions.splice(0));
+    }
+    this.#fileInstructions();
     if (!this.#replying) cannotCarry("a conversation that does not end with the user's turn");
     this.#endExchange();
     return { ...settings, system: this.#system, turns: this.#turns, dropped: [...this.#dropped] };
   }
 
-  #instruct(text: string): void {
-    if (this.#replying || this.#said.length > 0) this.drop("system.position");
-    this.#system.push(text);
+  #fileInstructions(): void {
+    for (const { text } of this.#instructions.splice(0)) {
+      if (this.#replying || this.#said.length > 0) this.drop("system.position");
+      this.#system.push(text);
+    }
+  }
+
+  #userTurn(): Content[] {
+    this.#fileInstructions();
+    this.#replying = true;
+    return this.#reply;
   }
 
   #assistantTurn(): (Text | ToolCall)[] {
+    this.#fileInstructions();
     if (this.#replying) this.#endExchange();
     return this.#said;
   }

@@ -23,6 +23,8 @@ export function answerReaders(dialect: AnswerDialect): Pick<Codec, "readAnswer" 
     readAnswer(body) {
       const answer = new AnswerBuilder();
       const facts = dialect.api.facts(body);
+      // A stream has its terminal marker for proof that it is whole. A body has only this.
+      if (facts.stopReason === undefined) cannotCarry("an answer that does not say why it stopped");
       dialect.readBody(body, answer);
       return [startOf(dialect.idIn(body), facts), ...remainderOf(answer, facts, dialect)];
     },

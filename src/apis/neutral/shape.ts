@@ -55,3 +55,14 @@ export function parseInput(json: string): JsonObject | undefined {
   const input = json.trim() === "" ? {} : parseJson(json);
   return isObject(input) ? input : undefined;
 }
+
+/** Parsed JSON that is to be written out again. Parsing rounds a number beyond 2^53, which may be an id or a sum. */
+export function exact<Value>(json: Value): Value {
+  const unseen: unknown[] = [json];
+  while (unseen.length > 0) {
+    const value = unseen.pop();
+    if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) cannotCarry("a number beyond 2^53");
+    if (typeof value === "object" && value !== null) for (const member of Object.values(value)) unseen.push(member);
+  }
+  return json;
+}

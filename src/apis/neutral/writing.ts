@@ -1,7 +1,7 @@
 import type { JsonObject } from "../json.js";
 import type { Usage } from "../wire-api.js";
 import type { AnswerEvent, StopReason } from "./answer.js";
-import { parseInput } from "./shape.js";
+import { exact, parseInput } from "./shape.js";
 
 export interface WholeCall {
   readonly type: "toolCall";
@@ -43,7 +43,8 @@ export function gather(events: readonly AnswerEvent[]): WholeAnswer {
 }
 
 /** `undefined` for a call that was cut short, which must never pass for a whole one. */
-export const inputOf = ({ json }: WholeCall): JsonObject | undefined => (json === "" ? undefined : parseInput(json));
+export const inputOf = ({ json }: WholeCall): JsonObject | undefined =>
+  json === "" ? undefined : exact(parseInput(json));
 
 export const dataEvent = (data: JsonObject): string => `data: ${JSON.stringify(data)}\n\n`;
 

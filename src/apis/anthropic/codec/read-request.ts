@@ -14,7 +14,7 @@ const SHAPES = {
       ...["model", "stream", "system", "messages", "tools", "tool_choice", "output_config", "output_format"],
       ...["max_tokens", "stop_sequences", "thinking", "temperature", "top_p"],
     ],
-    hints: ["cache_control", "diagnostics", "metadata", "service_tier", "speed", "top_k"],
+    hints: ["cache_control", "diagnostics", "metadata", "service_tier", "speed", "thread", "top_k"],
     defaults: { inference_geo: "global", mcp_servers: [], service_tier: "auto", speed: "standard" },
   },
   message: { known: ["role", "content"] },
@@ -40,6 +40,8 @@ const SHAPES = {
 export function readRequest(body: JsonObject, headers: HeaderMap): Prompt {
   const prompt = new PromptBuilder();
   prompt.read(body, "the request", SHAPES.request);
+  // A thread that is being created comes with its whole history. Any other is history that only Anthropic has.
+  if (body.thread != null && fields(body.thread).type !== "create") cannotCarry("a stored thread");
   if (headers["anthropic-beta"]) prompt.drop("anthropic-beta");
   prompt.say("system", contentOf(body.system, prompt));
   for (const message of asList(body.messages, "messages")) readMessage(message, prompt);

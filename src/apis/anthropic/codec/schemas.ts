@@ -1,7 +1,8 @@
 import { type JsonObject, text } from "../../json.js";
+import { closed } from "../../neutral/closed-schema.js";
 import { cannotCarry } from "../../neutral/codec.js";
 import { type Losses, without } from "../../neutral/fitting.js";
-import { closed, everyNode, isClosed, mapSchema } from "../../neutral/json-schema.js";
+import { everyNode, isClosed, mapSchema } from "../../neutral/json-schema.js";
 
 /** Keywords that Claude's constrained decoding refuses. */
 const BOUNDS = [
@@ -17,7 +18,8 @@ export const isEnforceable = (schema: JsonObject): boolean =>
 /** An output schema that Claude can enforce. Its bounds become descriptions, as in Anthropic's own SDK. */
 export function outputSchema(schema: JsonObject | undefined, losses: Losses): JsonObject {
   if (!schema) cannotCarry("JSON output with no schema");
-  return mapSchema(closed(schema), (node) => {
+  const narrowed = closed(schema) ?? cannotCarry("an output schema whose objects cannot be closed");
+  return mapSchema(narrowed, (node) => {
     if (!isClosed(node)) cannotCarry("an output schema with a free-form object");
     const bounds = boundsIn(node);
     if (bounds.length === 0) return node;

@@ -3,6 +3,7 @@
 import { fields, isObject, type JsonObject } from "../../json.js";
 import { without } from "../../neutral/fitting.js";
 import { mapSchema, mapValues } from "../../neutral/json-schema.js";
+import { exact } from "../../neutral/shape.js";
 
 /** What Google says to send with a function call that Gemini did not make. */
 export const SKIP_SIGNATURE = "skip_thought_signature_validator";
@@ -30,27 +31,32 @@ export const spelling = (object: JsonObject, name: string): string =>
 export const standardBase64 = (data: string): string =>
   data.replaceAll("-", "+").replaceAll("_", "/") + "=".repeat((4 - (data.length % 4)) % 4);
 
+/** Other APIs write properties in the order of their schema, and a model that reasons first answers better. */
+export function inPropertyOrder(node: JsonObject): JsonObject {
+  if (node.propertyOrdering === undefined) return node;
+  const rest = without(node, ["propertyOrdering"]);
+  const { properties } = node;
+  if (!isObject(properties)) return rest;
+  const names = new Set([...repeated(node.propertyOrdering).map(String), ...Object.keys(properties)]);
+  const present = [...names].filter((name) => Object.hasOwn(properties, name));
+  return { ...rest, properties: Object.fromEntries(present.map((name) => [name, properties[name]])) };
+}
+
 const COUNT = /^(min|max)(Items|Length|Properties)$/;
 
 /** Google's OpenAPI subset as JSON Schema: types in lower case, `nullable` as a type, and counts as numbers. */
 export function jsonSchemaOf(openApi: JsonObject): JsonObject {
   return mapSchema(openApi, (original) => {
-    const node = message(original);
+    const node = inPropertyOrder(message(original));
     const named = typeof node.type === "string" ? node.type.toLowerCase() : undefined;
     const type = named === "type_unspecified" ? undefined : named;
     const orNull = (options: readonly unknown[], none: unknown) => (node.nullable ? [...options, none] : options);
     const isNumeric = type === "integer" || type === "number";
-    const rest = without(node, [
-      "type",
-      "nullable",
-      "propertyOrdering",
-      "example",
-      ...(node.format === "enum" ? ["format"] : []),
-    ]);
+    const rest = without(node, ["type", "nullable", "example", ...(node.format === "enum" ? ["format"] : [])]);
     return {
       ...(type && { type: node.nullable ? [type, "null"] : type }),
       ...mapValues(rest, (value, keyword) => {
-        if (keyword === "enum") return orNull(isNumeric ? repeated(value).map(Number) : repeated(value), null);
+        if (keyword === "enum") return orNull(isNumeric ? exact(repeated(value).map(Number)) : repeated(value), null);
         if (keyword === "anyOf") return orNull(repeated(value), { type: "null" });
         return COUNT.test(keyword) ? Number(value) : value;
       }),

@@ -3,7 +3,7 @@ import { cannotCarry } from "../../neutral/codec.js";
 import { inlineMedia, kindOf, mediaAt } from "../../neutral/media.js";
 import { type Content, textPart } from "../../neutral/prompt.js";
 import type { PromptBuilder } from "../../neutral/prompt-builder.js";
-import { asObject, asString, type Shape, unknownKind } from "../../neutral/shape.js";
+import { asObject, asString, exact, type Shape, unknownKind } from "../../neutral/shape.js";
 import { normalised, repeated, SKIP_SIGNATURE, standardBase64 } from "./proto.js";
 
 const SHAPES = {
@@ -71,7 +71,7 @@ function readPart(part: JsonObject, speaker: "user" | "assistant", prompt: Promp
     prompt.call(text(id), asString(name, "tool name"), asObject(args ?? {}, "tool input"));
   } else if (part.functionResponse) {
     const { id, name, response, parts } = prompt.read(part.functionResponse, "a functionResponse", SHAPES.result);
-    const result = asObject(response ?? {}, "tool result");
+    const result = exact(asObject(response ?? {}, "tool result"));
     const media = partsOf(parts, prompt).flatMap((attached) => contentOf(attached, prompt));
     const isError = Boolean(result.error) && result.output == null;
     prompt.result({ id: text(id), name: text(name) }, [textPart(wordsIn(result)), ...media], isError);

@@ -1,11 +1,12 @@
 import { isObject, type JsonObject, text } from "../../json.js";
 import { cannotCarry } from "../../neutral/codec.js";
 import { type Effort, effortOfBudget, readEffort } from "../../neutral/effort.js";
+import { mapSchema } from "../../neutral/json-schema.js";
 import type { JsonOutput, Prompt, Tool } from "../../neutral/prompt.js";
 import { PromptBuilder } from "../../neutral/prompt-builder.js";
 import { asObject, asString, optionalNumber, type Shape, unknownKind } from "../../neutral/shape.js";
 import { toolOf } from "../../neutral/tools.js";
-import { jsonSchemaOf, normalised, repeated } from "./proto.js";
+import { inPropertyOrder, jsonSchemaOf, normalised, repeated } from "./proto.js";
 import { readContents, readSystem } from "./read-contents.js";
 
 const SHAPES = {
@@ -64,7 +65,7 @@ export function readRequest(body: JsonObject): Prompt {
 }
 
 function schemaOf(jsonSchema: unknown, openApi: unknown): JsonObject | undefined {
-  if (isObject(jsonSchema)) return jsonSchema;
+  if (isObject(jsonSchema)) return mapSchema(jsonSchema, inPropertyOrder);
   return openApi === undefined ? undefined : jsonSchemaOf(asObject(openApi, "schema"));
 }
 

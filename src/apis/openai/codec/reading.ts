@@ -3,7 +3,7 @@
 import { fields, isObject, type JsonObject, text } from "../../json.js";
 import { cannotCarry } from "../../neutral/codec.js";
 import { mediaAt } from "../../neutral/media.js";
-import type { JsonOutput, Media, ToolChoice } from "../../neutral/prompt.js";
+import type { Content, JsonOutput, ToolChoice } from "../../neutral/prompt.js";
 import type { PromptBuilder } from "../../neutral/prompt-builder.js";
 import { asObject, asString, parseInput, unknownKind } from "../../neutral/shape.js";
 
@@ -28,7 +28,7 @@ export function readCall(id: unknown, { name, arguments: json }: JsonObject, pro
   prompt.call(text(id), asString(name, "tool name"), input);
 }
 
-export function fileOf({ file_data, file_url, filename }: JsonObject): Media {
+export function fileOf({ file_data, file_url, filename }: JsonObject): Content {
   return mediaAt(asString(file_data ?? file_url, "file"), "pdf", text(filename));
 }
 

@@ -1,9 +1,10 @@
 /** What is written alike for Chat and Responses. */
 
 import { fields, items, type JsonObject } from "../../json.js";
+import { closed } from "../../neutral/closed-schema.js";
 import { cannotCarry } from "../../neutral/codec.js";
 import type { Losses } from "../../neutral/fitting.js";
-import { closed, everyNode, isClosed } from "../../neutral/json-schema.js";
+import { everyNode, isClosed } from "../../neutral/json-schema.js";
 import { isText, type JsonOutput, type Prompt, type Turn, textPart } from "../../neutral/prompt.js";
 import { checkToolNames } from "../../neutral/tools.js";
 import type { Usage } from "../../wire-api.js";
@@ -26,9 +27,9 @@ function isEnforceable(schema: JsonObject): boolean {
 function enforced(schema: JsonObject, strict: boolean, losses: Losses): { schema: JsonObject; strict: boolean } {
   if (!strict) return { schema, strict };
   const narrowed = closed(schema);
-  return losses.keepIf(isEnforceable(narrowed), "strict", true)
-    ? { schema: narrowed, strict }
-    : { schema, strict: false };
+  if (narrowed && isEnforceable(narrowed)) return { schema: narrowed, strict };
+  losses.add("strict");
+  return { schema, strict: false };
 }
 
 export function functionsOf({ tools }: Prompt, losses: Losses) {

@@ -6,11 +6,13 @@ import type { AnswerDialect } from "../../../neutral/reading.js";
 import { unknownKind } from "../../../neutral/shape.js";
 import { chat } from "../../chat.js";
 
-const STOPS = new Map<string, StopReason>([
-  ["length", "length"],
-  ["model_length", "length"],
-  ["content_filter", "refusal"],
-]);
+/** Compatible servers have many words for each. Any other, such as vLLM's `abort`, may mean half an answer. */
+const STOPS: readonly (readonly [RegExp, StopReason])[] = [
+  [/^(stop(ped|_sequence)?|eos(_token)?|end(_turn)?|completed?|finish(ed)?|done|normal)$/i, "end"],
+  [/^(tool_(calls?|use)|function_call)$/i, "tool_use"],
+  [/^((model_|context_|max_)?length|max_(output_|new_)?tokens|token_limit|model_context_window_exceeded)$/i, "length"],
+  [/^(content_filter(ed)?|refusal|safety|sensitive|recitation|guardrail_intervened)$/i, "refusal"],
+];
 
 /** Reads all of a message, or of a delta, but its tool calls. Returns those. */
 function readWords(message: JsonObject, answer: AnswerBuilder): JsonObject[] {
@@ -32,8 +34,7 @@ const firstChoice = ({ choices }: JsonObject) => fields(items(choices)[0]);
 export const answers: AnswerDialect = {
   api: chat,
   idIn: ({ id }) => id,
-  // Compatible servers have many words for an ordinary end.
-  stopOf: (reason) => STOPS.get(reason) ?? "end",
+  stopOf: (reason) => STOPS.find(([words]) => words.test(reason))?.[1],
 
   readBody(body, answer) {
     const message = firstChoice(body).message ?? cannotCarry("an answer with no message");

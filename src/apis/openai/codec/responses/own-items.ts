@@ -1,6 +1,7 @@
 /**
  * The output items that we write. No provider has stored them, yet a caller may send one back by its id alone, as the
- * AI SDK does by default. So the text of recent messages is kept here, under ids that cannot be guessed.
+ * AI SDK does by default. So the text of recent messages is kept here, under ids that cannot be guessed. The items of
+ * a continued stream are kept too, under the provider's ids: it has stored their broken form, or nothing.
  */
 
 import { fields, items, type JsonObject } from "../../../json.js";
@@ -17,10 +18,11 @@ let characters = 0;
 
 export const newItemId = (prefix: "msg" | "fc"): string => `${prefix}${MARK}${randomId()}`;
 
-const isOwn = (id: unknown): id is string => typeof id === "string" && id.includes(MARK);
+const isOwn = (id: unknown): id is string => typeof id === "string" && (id.includes(MARK) || texts.has(id));
 
+/** An item that said nothing, such as reasoning, is left out of later requests. */
 export function remember(id: unknown, said: string): void {
-  if (!isOwn(id)) return;
+  if (typeof id !== "string") return;
   forget(id);
   texts.set(id, said);
   characters += said.length;
@@ -39,17 +41,17 @@ export const isReference = ({ type, id, role }: JsonObject): boolean =>
   type === "item_reference" || (type == null && role == null && id != null);
 
 /** The item as it can be understood anywhere. A reference that is not ours, or is forgotten, stays as it is. */
-export function selfContained(item: JsonObject): JsonObject {
-  if (!isOwn(item.id)) return item;
-  if (!isReference(item)) return without(item, ["id"]);
+export function selfContained(item: JsonObject): JsonObject[] {
+  if (!isOwn(item.id)) return [item];
   const said = texts.get(item.id);
-  if (said === undefined) return item;
-  remember(item.id, said);
-  return { role: "assistant", content: said };
+  if (said !== undefined) remember(item.id, said);
+  if (said === "") return [];
+  if (!isReference(item)) return [without(item, ["id"])];
+  return [said === undefined ? item : { role: "assistant", content: said }];
 }
 
 export function repairHistory({ input }: JsonObject, source: string): JsonObject | undefined {
-  if (!source.includes(MARK)) return undefined;
+  if (texts.size === 0 && !source.includes(MARK)) return undefined;
   const history = items(input).map(fields);
-  return history.some(({ id }) => isOwn(id)) ? { input: history.map(selfContained) } : undefined;
+  return history.some(({ id }) => isOwn(id)) ? { input: history.flatMap(selfContained) } : undefined;
 }

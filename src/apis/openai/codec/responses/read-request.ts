@@ -56,7 +56,7 @@ export function readRequest(body: JsonObject): Prompt {
   prompt.read(body, "the request", SHAPES.request);
   if (asList(body.include, "include").includes("message.output_text.logprobs")) cannotCarry("a request for logprobs");
   prompt.say("system", contentOf(body.instructions, prompt));
-  for (const item of inputOf(body)) readItem(selfContained(item), prompt);
+  for (const item of inputOf(body).flatMap(selfContained)) readItem(item, prompt);
   const { format } = prompt.read(body.text ?? {}, "text", SHAPES.text);
   return prompt.build({
     tools: asList(body.tools, "tools").map((tool) => readTool(fields(tool), prompt)),

@@ -1,6 +1,7 @@
-import { count, fields, isObject, type JsonObject, text } from "../../../json.js";
+import { count, fields, isObject, items, type JsonObject, text } from "../../../json.js";
 import type { Resumption } from "../../../neutral/answer.js";
 import { isStructured } from "../reading.js";
+import { remember } from "./own-items.js";
 import { type Progress, ResponsesEncoder } from "./write-answer.js";
 
 export function resume(request: JsonObject, sent: readonly unknown[]): Resumption | undefined {
@@ -37,5 +38,12 @@ export function resume(request: JsonObject, sent: readonly unknown[]): Resumptio
         canGoOn = item.type === "message";
     }
   }
-  return canGoOn && said !== "" ? { text: said, encoder: new ResponsesEncoder(request, progress) } : undefined;
+  if (!canGoOn || said === "") return undefined;
+  if (request.store !== false) for (const item of progress.output) remember(item.id, wordsIn(item));
+  return { text: said, encoder: new ResponsesEncoder(request, progress) };
+}
+
+function wordsIn({ type, content }: JsonObject): string {
+  const parts = type === "message" ? items(content) : [];
+  return parts.map((part) => text(fields(part).text) ?? "").join("");
 }

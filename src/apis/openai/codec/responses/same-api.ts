@@ -13,7 +13,7 @@ export function appendTurns(request: JsonObject, assistantText: string, userText
 
 /** An id ties a message or a call to the reasoning before it, and is refused without that reasoning. */
 export function withoutSignatures(request: JsonObject): JsonObject | undefined {
-  const history = inputOf(request).map(selfContained);
+  const history = inputOf(request).flatMap(selfContained);
   const rest = history.filter((item) => !isReasoning(item));
   // A reference is nothing but its id, so its reasoning has to stay.
   if (rest.length === history.length || rest.some(isReference)) return undefined;
