@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { createProgram } from "./program.js";
+import { printable } from "./terminal.js";
 
 // The reader of a pipe may leave early, as `head` does. That is no failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
@@ -7,4 +8,10 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
-await createProgram().parseAsync();
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  const message = error instanceof Error ? error.message : String(error);
+  for (const line of message.split("\n")) process.stderr.write(`error: ${printable(line)}\n`);
+  process.exitCode = 1;
+}

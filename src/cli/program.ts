@@ -1,14 +1,24 @@
 import { createRequire } from "node:module";
-import { Command } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
+import type { SpendFlags } from "./spend/spend.js";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json") as {
   version: string;
   description: string;
 };
 
+const configOption = () => new Option("--config <file>", "the configuration (default: stormjib.yaml, if it exists)");
+
+function countUpTo(most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from 1 to ${most}.`);
+  };
+}
+
 /** Each command loads its code only when it runs, so that `--help` stays instant. */
 export function createProgram(): Command {
-  const program = new Command("stormjib").description(description).version(version).showHelpAfterError();
+  const program = new Command("stormjib").description(description).version(version);
 
   program
     .command("demo")
@@ -16,6 +26,18 @@ export function createProgram(): Command {
     .action(async () => {
       const { runDemo } = await import("./demo/demo.js");
       await runDemo(process.stdout);
+    });
+
+  program
+    .command("spend")
+    .description("show what has been spent, and how each budget stands")
+    .addOption(configOption())
+    .option("--days <n>", "cover this many days, ending today (default: 1)", countUpTo(36_500))
+    .addOption(new Option("--calls [n]", "list the latest calls").preset("20").argParser(countUpTo(1_000_000)))
+    .option("--json", "print the report as JSON")
+    .action(async (flags: SpendFlags) => {
+      const { runSpend } = await import("./spend/spend.js");
+      await runSpend(flags, process.stdout, process.stderr);
     });
 
   return program;

@@ -44,3 +44,10 @@ export class Terminal {
     this.#liveLines = lines.length;
   }
 }
+
+const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+
+/** Spells out whatever could move the cursor, break the line or reorder it. The escapes are JSON's. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
