@@ -1,11 +1,10 @@
 import type { Usage } from "./apis/wire-api.js";
 import type { StormjibOptions } from "./config/options.js";
-import { optionsSchema } from "./config/schema.js";
-import { validate } from "./config/validate.js";
-import { systemClock } from "./core/clock.js";
 import { createFetch } from "./fetch/fetch.js";
-import { Engine } from "./llm/engine.js";
+import { Instance } from "./instance.js";
 import type { EngineEvents } from "./llm/records.js";
+import type { Alert } from "./observe/alerts/alert.js";
+import type { Stats } from "./observe/stats/stats.js";
 import { type ChargeOptions, charge } from "./spend/charge.js";
 import { type Spend, type SpendOptions, spendReport } from "./spend/report.js";
 
@@ -16,7 +15,9 @@ export { isStormjibError, StormjibError, type StormjibErrorCode } from "./core/e
 export type { HealthEvent } from "./core/gate.js";
 export type { Verdict } from "./core/outcome.js";
 export type { AttemptEvent, AttemptSummary, CallSummary } from "./core/records.js";
-export type { AttemptRecord, CallRecord, EngineEvents as StormjibEvents } from "./llm/records.js";
+export type { AttemptRecord, CallRecord } from "./llm/records.js";
+export type { Alert, AlertName } from "./observe/alerts/alert.js";
+export type { Stats, TargetStats } from "./observe/stats/stats.js";
 export {
   type FallbackOptions,
   type FallbackResult,
@@ -36,16 +37,22 @@ export {
 export type { ChargeOptions } from "./spend/charge.js";
 export type { BudgetStatus, ChargeSummary, Spend, SpendOptions, SpendTotals } from "./spend/report.js";
 
+export interface StormjibEvents extends EngineEvents {
+  alert: Alert;
+}
+
 export interface Stormjib {
   /** Give this to an SDK. It rejects only on the caller's abort, or where `fetch` would refuse the arguments. */
   readonly fetch: typeof fetch;
   /** Returns a function that unsubscribes. */
-  on<Name extends keyof EngineEvents>(name: Name, listener: (event: EngineEvents[Name]) => unknown): () => void;
+  on<Name extends keyof StormjibEvents>(name: Name, listener: (event: StormjibEvents[Name]) => unknown): () => void;
+  /** Error rate, latency, throughput and health over the last `alerts.window`, overall and for each target. */
+  stats(): Stats;
   /** What has been spent today, and how each budget stands. */
   spend(options?: SpendOptions): Promise<Spend>;
   /** Prices and books a call that was made some other way. The cost is `null` where the price is unknown. */
   charge(model: string, usage: Partial<Usage>, options?: ChargeOptions): Promise<{ costUsd: number | null }>;
-  /** Resolves once all that has been spent is in the store. Await it before a serverless function returns. */
+  /** Resolves once all that has been spent is in the store, and alerts are sent. Await it before a serverless function returns. */
   flush(): Promise<void>;
   /** Flushes, and lets go of the store. Idle connections belong to the runtime's pool, and keep no process alive. */
   close(): Promise<void>;
@@ -53,21 +60,24 @@ export interface Stormjib {
 
 /** Throws a `StormjibError` that names the path of any unknown key or bad value. */
 export function createStormjib(options: StormjibOptions = {}): Stormjib {
-  const engine = new Engine(validate(optionsSchema, options), systemClock);
-  const { ledger } = engine;
+  const instance = new Instance(options);
+  const { engine, alerts } = instance;
   return {
     fetch: createFetch(engine),
-    on: engine.events.on,
+    on: (name, listener) =>
+      name === "alert" ? alerts.events.on("alert", listener as never) : engine.events.on(name, listener as never),
+    stats: () => instance.stats.read(),
     async spend(options) {
       // So that a charge made a moment ago, which waits for the same, is in the report.
       await engine.loading;
-      return spendReport(ledger, options);
+      return spendReport(engine.ledger, options);
     },
-    charge: (model, usage, options) => charge(ledger, model, usage, options),
-    async flush() {
-      await engine.loading;
-      await ledger.store.flush();
+    async charge(model, usage, options) {
+      const charged = await charge(engine.ledger, model, usage, options);
+      alerts.saw({ tenant: options?.tenant ?? "default", reason: undefined });
+      return charged;
     },
-    close: () => engine.close(),
+    flush: () => instance.flush(),
+    close: () => instance.close(),
   };
 }

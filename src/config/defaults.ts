@@ -53,3 +53,19 @@ export function allowance({
 }: Config["allowance"] = {}): Allowance {
   return { outputTokens, inputTokens, webSearches };
 }
+
+export type AlertSettings = ReturnType<typeof alertSettings>;
+
+export function alertSettings(alerts: Config["alerts"] = {}) {
+  const { errorRate = 0.05, p95Latency = 30_000, budgetShare = 0.8, window = 300_000, minCalls = 20, ...rest } = alerts;
+  const { breakerOpen = Math.min(30_000, window / 2), ...sinks } = rest;
+  return {
+    errorRate,
+    p95LatencyMs: p95Latency,
+    budgetShare,
+    windowMs: window,
+    minCalls,
+    breakerOpenMs: breakerOpen,
+    ...sinks,
+  };
+}

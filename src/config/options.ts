@@ -136,6 +136,27 @@ export interface AllowanceOptions {
   webSearches?: number;
 }
 
+export interface AlertOptions {
+  /** The share of calls that may fail. Default 0.05. */
+  errorRate?: number;
+  /** To the first content. Default 30 s. */
+  p95Latency?: Duration;
+  /** The share of a budget at which to warn. Default 0.8. */
+  budgetShare?: number;
+  /** What rates, here and in `stats()`, are taken over. Default 5 min. */
+  window?: Duration;
+  /** The fewest calls in the window on which a rate alert fires. Default 20. */
+  minCalls?: number;
+  /** How long a breaker may stay open. Default 30 s, or half the window if that is less. */
+  breakerOpen?: Duration;
+  /** A URL that each alert is posted to as JSON. */
+  webhook?: string;
+  /** The URL of a Slack incoming webhook. */
+  slack?: string;
+  /** An Events API v2 integration. `url` is for PagerDuty's other regions. */
+  pagerduty?: { routingKey: string; url?: string };
+}
+
 export interface StormjibOptions extends GuardOptions {
   retry?: RetryOptions;
   stream?: StreamOptions;
@@ -155,6 +176,7 @@ export interface StormjibOptions extends GuardOptions {
   timeZone?: string;
   /** Where spend is kept: `"memory"`, a folder or a `redis://` URL. Default: `.stormjib` with a budget, else memory. */
   store?: string;
+  alerts?: AlertOptions;
   /** Sends requests in place of the built-in transport. */
   fetch?: typeof fetch;
 }

@@ -39,10 +39,10 @@ export const guardEntries = {
 };
 
 // These messages never quote the value: a key or a URL may be a secret.
-const baseUrl = v.pipe(
+const httpUrl = v.pipe(
   text,
   v.check((url) => /^https?:\/\//i.test(url) && URL.canParse(url), "must be an http or https URL"),
-  v.check((url) => !/^[^/]*\/\/[^/]*@/.test(url), "must not hold a user name or password; use apiKey"),
+  v.check((url) => !/^[^/]*\/\/[^/]*@/.test(url), "must not hold a user name or password"),
 );
 const headerValue = v.pipe(
   v.string("must be text"),
@@ -60,7 +60,7 @@ const urlPart = v.pipe(text, v.regex(/^[\w.:-]+$/, "may hold only letters, digit
 
 const provider = section({
   api: oneOf(API_NAMES),
-  baseUrl,
+  baseUrl: httpUrl,
   apiKey,
   headers,
   prefer: oneOf(["chat", "responses"]),
@@ -130,6 +130,20 @@ export const optionsSchema = section({
   allowance: section({ outputTokens: wholeNumber, inputTokens: wholeNumber, webSearches: wholeNumber }),
   timeZone: v.pipe(text, v.check(isTimeZone, 'must be a time zone, such as "Europe/Oslo"')),
   store: text,
+  alerts: section({
+    errorRate: amount(1),
+    p95Latency: timeout,
+    budgetShare: amount(1),
+    window: v.pipe(timeout, v.finite("must be finite")),
+    minCalls: count(1),
+    breakerOpen: duration,
+    webhook: httpUrl,
+    slack: httpUrl,
+    pagerduty: v.pipe(
+      section({ routingKey: text, url: httpUrl }),
+      v.check(({ routingKey }) => routingKey !== undefined, "needs a routingKey"),
+    ),
+  }),
   fetch: callback<typeof fetch>(),
 });
 

@@ -1,14 +1,29 @@
 import type { Clock } from "../core/clock.js";
 import { Gate, type HealthEvent } from "../core/gate.js";
-import { Pacer } from "../core/pacing/pacer.js";
+import { type PacedLimit, Pacer } from "../core/pacing/pacer.js";
 
 const MOST_GATES = 10_000;
+/** From best to worst. */
+const HEALTH = ["closed", "half-open", "open", "unusable"] as const;
+
+export interface TargetState {
+  readonly name: string;
+  /** Its breaker's state, or `unusable` while it is being skipped. */
+  readonly health: (typeof HEALTH)[number];
+  readonly running: number;
+  readonly queued: number;
+  readonly limits: readonly PacedLimit[];
+  /** On the engine's clock: its latest attempt, and the end of its latest spell as unusable, unless it has answered since. */
+  readonly startedAt: number;
+  readonly unusableUntil: number;
+}
 
 /** The shared state for each address, credential and model. Callers choose those, so the idlest are forgotten. */
 export class Gates {
   readonly #clock: Clock;
   readonly #onHealth: (event: HealthEvent) => void;
   readonly #gates = new Map<string, Gate>();
+  readonly #names = new WeakMap<Gate, string>();
   readonly #answeredOrigins = new Set<string>();
   #sweepAt = MOST_GATES;
 
@@ -17,14 +32,38 @@ export class Gates {
     this.#onHealth = onHealth;
   }
 
-  for(key: string): Gate {
+  /** `name` is what people call it; several credentials may share one. */
+  for(key: string, name: string): Gate {
     let gate = this.#gates.get(key);
     if (!gate) {
       if (this.#gates.size >= this.#sweepAt) this.#sweep();
       gate = new Gate(this.#clock, this.#onHealth, new Pacer());
       this.#gates.set(key, gate);
+      this.#names.set(gate, name);
     }
     return gate;
+  }
+
+  /** How each target that has been used stands. Where credentials differ in health, the worst counts. */
+  snapshot(): TargetState[] {
+    const now = this.#clock.now();
+    const states = new Map<string, TargetState>();
+    for (const gate of this.#gates.values()) {
+      if (gate.startedAt === -Infinity && gate.queued === 0) continue;
+      const name = this.#names.get(gate) as string;
+      const health = gate.benchedUntil > now ? "unusable" : gate.breaker.state;
+      const other = states.get(name);
+      states.set(name, {
+        name,
+        health: other && HEALTH.indexOf(other.health) > HEALTH.indexOf(health) ? other.health : health,
+        running: gate.running + (other?.running ?? 0),
+        queued: gate.queued + (other?.queued ?? 0),
+        limits: other && other.startedAt > gate.startedAt ? other.limits : (gate.pacer?.limits ?? []),
+        startedAt: Math.max(gate.startedAt, other?.startedAt ?? -Infinity),
+        unusableUntil: Math.max(gate.benchedUntil, other?.unusableUntil ?? -Infinity),
+      });
+    }
+    return [...states.values()];
   }
 
   hasAnswered(origin: string): boolean {

@@ -201,7 +201,7 @@ export class Router {
       origin,
       credential,
       identity,
-      gate: this.#gates.for(identity),
+      gate: this.#gates.for(identity, name),
       breaker,
       limits,
       load: api && request.inference && loadOf(request.inference, api),

@@ -44,6 +44,17 @@ describe("a fleet on Redis", () => {
     expect(spanMs(a)).toBeGreaterThanOrEqual(1000);
   });
 
+  it("sends a budget alert once", async () => {
+    const a = (await provider()).always({ usage: { inputTokens: 1000, outputTokens: 0 } });
+    const options = { store: server.place().url, budgets: [{ usd: 0.008, per: "total", soft: true }] };
+    const members = Array.from({ length: 3 }, () => stormjib(options).jib);
+    const alerts = [];
+    for (const jib of members) jib.on("alert", ({ name }) => alerts.push(name));
+    await Promise.all(members.map((jib) => chat.connect(a.url, jib.fetch).ask()));
+    for (let look = 0; look < 2; look++) await Promise.all(members.map((jib) => jib.flush()));
+    expect(alerts).toEqual(["budget_warning"]);
+  });
+
   it("carries on under its own limit while Redis is down", async () => {
     const a = await provider();
     const { jib } = stormjib({ store: server.place().url, limits: { requestsPerMinute: 600 } });

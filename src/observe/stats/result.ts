@@ -1,0 +1,22 @@
+import type { CallRecord } from "../../llm/records.js";
+import type { Result } from "./rolling.js";
+
+/** What we refuse, with no attempt, because of the request itself or its sender's budget. */
+const REFUSED_REQUESTS = new Set([
+  "bad_header",
+  "bad_request",
+  "no_target",
+  "unknown_model",
+  "budget_exceeded",
+  "thread_not_found",
+]);
+
+/** How a call counts towards the service's health. `undefined` for an abort, or a fault that was the caller's own. */
+export function resultOf({ outcome, attempts, reason = "" }: CallRecord): Result | undefined {
+  if (outcome === "ok") return attempts.length > 1 ? "rescued" : "ok";
+  if (outcome === "aborted") return undefined;
+  if (attempts.length === 0 || reason === "thread_not_found") return REFUSED_REQUESTS.has(reason) ? undefined : "error";
+  // A deadline is the caller's own, but it is how a provider that hangs shows itself.
+  const isCallers = attempts.at(-1)?.verdict === "caller" && attempts.at(-1)?.reason !== "deadline";
+  return isCallers || attempts.every(({ verdict }) => verdict === "unfit") ? undefined : "error";
+}

@@ -1,0 +1,78 @@
+import { DDSketch } from "@datadog/sketches-js";
+
+const SLICES = 20;
+
+/** What happened in the window. */
+export interface Rates {
+  /** Leaving out callers' own faults and aborts. */
+  readonly count: number;
+  readonly errors: number;
+  /** From 0 to 1. */
+  readonly errorRate: number;
+  /** Calls that were answered although an attempt, or a better target, had failed. */
+  readonly rescued: number;
+  readonly perSecond: number;
+  /** To the first content, which for an unstreamed call is its answer. Within 1%; `null` with no calls. */
+  readonly p50Ms: number | null;
+  readonly p95Ms: number | null;
+  readonly p99Ms: number | null;
+}
+
+export type Result = "ok" | "rescued" | "error";
+
+interface Slice {
+  readonly index: number;
+  readonly results: Record<Result, number>;
+  readonly latencies: DDSketch;
+}
+
+/** Counts and latencies over a window that moves in steps, in memory that does not grow with traffic. */
+export class Rolling {
+  readonly #sliceMs: number;
+  /** Oldest first. */
+  readonly #slices: Slice[] = [];
+  #firstAt: number | undefined;
+
+  constructor(windowMs: number) {
+    this.#sliceMs = windowMs / SLICES;
+  }
+
+  add(result: Result, latencyMs: number | undefined, now: number): void {
+    const index = Math.floor(now / this.#sliceMs);
+    let slice = this.#slices.at(-1);
+    if (slice?.index !== index) {
+      if (this.isEmpty(now)) this.#firstAt = now;
+      slice = { index, results: { ok: 0, rescued: 0, error: 0 }, latencies: new DDSketch() };
+      this.#slices.push(slice);
+    }
+    slice.results[result]++;
+    // A floor keeps the sketch's range, and so its size, bounded.
+    if (latencyMs !== undefined) slice.latencies.accept(Math.max(latencyMs, 0.1));
+  }
+
+  isEmpty(now: number): boolean {
+    const oldest = Math.floor(now / this.#sliceMs) - SLICES;
+    while (this.#slices[0] && this.#slices[0].index < oldest) this.#slices.shift();
+    return this.#slices.length === 0;
+  }
+
+  read(now: number): Rates {
+    const slices = this.isEmpty(now) ? [] : this.#slices;
+    const total = (result: Result) => slices.reduce((sum, { results }) => sum + results[result], 0);
+    const latencies = new DDSketch();
+    for (const slice of slices) latencies.merge(slice.latencies);
+    const quantile = (share: number) => (latencies.count > 0 ? latencies.getValueAtQuantile(share) : null);
+    const count = total("ok") + total("rescued") + total("error");
+    const from = Math.max(this.#firstAt ?? now, (Math.floor(now / this.#sliceMs) - SLICES) * this.#sliceMs);
+    return {
+      count,
+      errors: total("error"),
+      errorRate: count > 0 ? total("error") / count : 0,
+      rescued: total("rescued"),
+      perSecond: (1000 * count) / Math.max(1000, now - from),
+      p50Ms: quantile(0.5),
+      p95Ms: quantile(0.95),
+      p99Ms: quantile(0.99),
+    };
+  }
+}
