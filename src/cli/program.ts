@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { Command, InvalidArgumentError, Option } from "commander";
+import type { BatchFlags } from "./batch/batch.js";
 import type { SpendFlags } from "./spend/spend.js";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json") as {
@@ -16,6 +17,12 @@ function countUpTo(most: number): (text: string) => number {
   };
 }
 
+function dollars(text: string): number {
+  const usd = Number(/^\$?(\d+\.?\d*|\.\d+)$/.exec(text)?.[1]);
+  if (usd <= 9_000_000) return usd;
+  throw new InvalidArgumentError("It must be an amount in USD, such as 5 or 0.25.");
+}
+
 /** Each command loads its code only when it runs, so that `--help` stays instant. */
 export function createProgram(): Command {
   const program = new Command("stormjib").description(description).version(version);
@@ -26,6 +33,22 @@ export function createProgram(): Command {
     .action(async () => {
       const { runDemo } = await import("./demo/demo.js");
       await runDemo(process.stdout);
+    });
+
+  program
+    .command("batch")
+    .description("run a file of requests at the provider's limit; run it again to resume")
+    .argument("<input>", "JSON Lines: OpenAI's or Anthropic's batch lines, or {\"prompt\": ...}")
+    .option("-o, --output <file>", "where the results are added (needed, except with --dry-run)")
+    .addOption(configOption())
+    .option("--model <name>", "for lines that name none: a model, a route or provider/model")
+    .option("--max-tokens <n>", "the output cap for prompts that set none", countUpTo(10_000_000))
+    .option("--budget <usd>", "the most that this output may cost, across resumes", dollars)
+    .option("--window <n>", "the most lines in flight or queued (default: 4000)", countUpTo(100_000))
+    .option("--dry-run", "check the file and estimate the cost; send nothing")
+    .action(async (input: string, flags: BatchFlags) => {
+      const { batchCommand } = await import("./batch/batch.js");
+      process.exitCode = await batchCommand(input, flags);
     });
 
   program

@@ -36,6 +36,12 @@ export function patchJson(source: string, parsed: JsonObject, patch: JsonObject)
   return `${source.slice(0, source.indexOf("{"))}{${members.join(",")}}${source.slice(source.lastIndexOf("}") + 1)}`;
 }
 
+/** The text of a member's value, from the text of an object that has it. As in `JSON.parse`, the last of a name wins. */
+export function memberText(source: string, name: string): string {
+  const { valueStart, end } = [...membersOf(source)].findLast((member) => member.name === name) as Member;
+  return source.slice(valueStart, end);
+}
+
 function trailingSpace(source: string, end: number): string {
   let start = end;
   while (source.charCodeAt(start - 1) <= 32) start--;

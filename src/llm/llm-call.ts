@@ -102,6 +102,11 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
     return this.#call.attempts.length;
   }
 
+  /** Whether an attempt is under way, as against waiting for its turn or for a retry. */
+  get isAttempting(): boolean {
+    return this.#call.attempts.some(({ outcome }) => !outcome);
+  }
+
   start(): void {
     const problem = this.#problem();
     if (problem) this.#refuse(problem);

@@ -21,7 +21,7 @@ export class Ledger {
   readonly prices: Prices;
   readonly budgets: readonly Budget[];
   readonly calendar: Calendar;
-  readonly store: Store;
+  store: Store;
   readonly waitlist: Waitlist;
 
   readonly #place: string | undefined;
@@ -38,6 +38,11 @@ export class Ledger {
       this.budgets.some((budget) => budget.per === per && (budget.scope === "each" || budget.tenant === tenant));
     this.store = previous?.store ?? openStore(config.store, this.budgets.length > 0, isBudgeted);
     this.waitlist = previous?.waitlist ?? new Waitlist(clock);
+  }
+
+  /** Puts a store in front of the present one, to see every reservation and charge. Before the first call only. */
+  interpose(wrap: (store: Store) => Store): void {
+    this.store = wrap(this.store);
   }
 
   /** The hard budgets that a tenant's calls are under. */

@@ -1,0 +1,34 @@
+/** How a run stands. The counts of lines include those of earlier runs. */
+export class Progress {
+  total = 0;
+  answered = 0;
+  /** In OUT, with a refusal that another try would not change. */
+  refused = 0;
+  /** In OUT.failed: lines that could not be read, and lines that failed in this run for a passing reason. */
+  bad = 0;
+  failed = 0;
+  /** How many lines OUT had when this run began. */
+  resumed = 0;
+  spentUsd = 0;
+  /** Results whose price is unknown, and so not in `spentUsd`. */
+  unpriced = 0;
+
+  get unanswered(): number {
+    return this.refused + this.bad + this.failed;
+  }
+
+  get remaining(): number {
+    return this.total - this.answered - this.unanswered;
+  }
+
+  spend(costUsd: number | null): void {
+    if (costUsd === null) this.unpriced++;
+    else this.spentUsd += costUsd;
+  }
+}
+
+/** Hears what a person should know. Messages may quote a file or a provider, and so hold any character. */
+export interface Listener {
+  lineFailed(line: number, message: string): void;
+  notice(message: string): void;
+}

@@ -1,0 +1,73 @@
+import { hash } from "node:crypto";
+
+/** Where a line of the input stands. `none` is a blank or bad line; `deferred` failed in an earlier run. */
+const STANDINGS = ["none", "new", "deferred", "settled"] as const;
+export type Standing = (typeof STANDINGS)[number];
+
+const ID_BYTES = 12;
+const FINGERPRINT_BYTES = 8;
+const ROW_BYTES = ID_BYTES + FINGERPRINT_BYTES + 1;
+
+const digestOf = (id: string | number) => hash("sha1", String(id), "hex").slice(0, 2 * ID_BYTES);
+
+/** Stands for a request, so that a later run can tell whether a result is still the answer to its line. */
+export const fingerprintOf = (request: unknown) =>
+  hash("sha1", JSON.stringify(request), "hex").slice(0, 2 * FINGERPRINT_BYTES);
+
+/** Every id of the input, with its line, fingerprint and standing, in about 30 bytes however long the id is. */
+export class Roster {
+  /** One row for each line number. */
+  #rows = Buffer.alloc(1024 * ROW_BYTES);
+  /** An open-addressed table of line numbers, by the digest of the id. */
+  #slots = new Uint32Array(1024);
+  #size = 0;
+
+  /** Returns the line that has the id already, if one has. */
+  add(id: string | number, line: number, fingerprint: string): number | undefined {
+    const digest = digestOf(id);
+    const slot = this.#slotFor(digest);
+    if (this.#slots[slot]) return this.#slots[slot];
+    if ((line + 1) * ROW_BYTES > this.#rows.length) this.#rows = Buffer.concat([this.#rows], 2 * line * ROW_BYTES);
+    this.#rows.write(digest + fingerprint, line * ROW_BYTES, "hex");
+    this.mark(line, "new");
+    this.#slots[slot] = line;
+    if (++this.#size > this.#slots.length / 2) this.#spread();
+    return undefined;
+  }
+
+  lineOf(id: string | number): number | undefined {
+    return this.#slots[this.#slotFor(digestOf(id))] || undefined;
+  }
+
+  fingerprint(line: number): string {
+    const start = line * ROW_BYTES + ID_BYTES;
+    return this.#rows.toString("hex", start, start + FINGERPRINT_BYTES);
+  }
+
+  standing(line: number): Standing {
+    return STANDINGS[this.#rows[(line + 1) * ROW_BYTES - 1] ?? 0] as Standing;
+  }
+
+  mark(line: number, standing: Standing): void {
+    this.#rows[(line + 1) * ROW_BYTES - 1] = STANDINGS.indexOf(standing);
+  }
+
+  #digestAt(line: number): string {
+    return this.#rows.toString("hex", line * ROW_BYTES, line * ROW_BYTES + ID_BYTES);
+  }
+
+  /** The slot that holds the digest, or else the free one that would. */
+  #slotFor(digest: string): number {
+    for (let probe = Number.parseInt(digest.slice(0, 8), 16); ; probe++) {
+      const slot = probe % this.#slots.length;
+      const line = this.#slots[slot];
+      if (!line || this.#digestAt(line) === digest) return slot;
+    }
+  }
+
+  #spread(): void {
+    const lines = this.#slots;
+    this.#slots = new Uint32Array(2 * lines.length);
+    for (const line of lines) if (line) this.#slots[this.#slotFor(this.#digestAt(line))] = line;
+  }
+}

@@ -1,0 +1,65 @@
+import { PREDEFINED_PROVIDERS } from "../apis/hosts.js";
+import { providerOfModel } from "../apis/model-names.js";
+import { allowance } from "../config/defaults.js";
+import type { Config, GuardConfig } from "../config/schema.js";
+import type { LineDefaults } from "./entry.js";
+
+export interface BatchOptions {
+  readonly input: string;
+  readonly config: Config;
+  /** For lines that name none. */
+  readonly model?: string | undefined;
+  /** For prompts that set none. */
+  readonly maxTokens?: number | undefined;
+  /** The most that the output may cost, across resumes. */
+  readonly budgetUsd?: number | undefined;
+  /** How many lines are read ahead. */
+  readonly window?: number | undefined;
+}
+
+export function lineDefaults({ config, model, maxTokens, budgetUsd }: BatchOptions): LineDefaults {
+  const { routes = {}, passThrough = Object.keys(routes).length === 0 } = config;
+  return {
+    model,
+    maxTokens,
+    budgetCap: budgetUsd === undefined ? undefined : allowance(config.allowance).outputTokens,
+    addressOf(name) {
+      const provider = passThrough && !Object.hasOwn(routes, name) && !name.includes("/") && providerOfModel(name);
+      return provider ? `${provider}/${name}` : name;
+    },
+  };
+}
+
+/** The configuration for a run. The run's own budget comes last, where `RunAccount` looks for it. */
+export function configToRun({ config, budgetUsd }: BatchOptions): Config {
+  const { providers = {}, routes = {}, budgets = [] } = config;
+  const target = <Target extends GuardConfig>(one: string | Target) => (typeof one === "string" ? one : patient(one));
+  return {
+    ...patient(config),
+    providers: mapValues(providers, patient),
+    routes: mapValues(routes, (route) => route.map((step) => (Array.isArray(step) ? step.map(target) : target(step)))),
+    budgets: budgetUsd === undefined ? budgets : [...budgets, { usd: budgetUsd, per: "total", name: "--budget" }],
+    store: config.store ?? (budgets.length > 0 ? undefined : "memory"),
+  };
+}
+
+/** The configuration for an engine that only quotes, and so opens no store. */
+export function configToQuote(config: Config): Config {
+  return { ...config, budgets: [], store: "memory" };
+}
+
+/** So that a file can be priced before there is a key for it. */
+export function withAnyKeys(config: Config): Config {
+  const providers = { ...Object.fromEntries(PREDEFINED_PROVIDERS.map((name) => [name, {}])), ...config.providers };
+  return { ...config, providers: mapValues(providers, (provider) => ({ ...provider, apiKey: "never sent" })) };
+}
+
+/** Nobody is waiting for a line, so its queue has no limit, and a limit on its call bounds only each attempt. */
+function patient<Guards extends GuardConfig>(guards: Guards): Guards {
+  const { call, attempt = call, ...timeouts } = guards.timeouts ?? {};
+  return { ...guards, timeouts: { ...timeouts, attempt }, limits: { ...guards.limits, queue: Infinity } };
+}
+
+function mapValues<From, To>(table: Record<string, From>, change: (value: From) => To): Record<string, To> {
+  return Object.fromEntries(Object.entries(table).map(([name, value]) => [name, change(value)]));
+}

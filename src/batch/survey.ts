@@ -1,0 +1,72 @@
+import type { PlainError } from "../apis/wire-api.js";
+import type { Engine } from "../llm/engine.js";
+import type { BadLine, Entry } from "./entry.js";
+import { httpRequest, type Input } from "./input.js";
+import type { Listener } from "./progress.js";
+import { quoted, Refusal } from "./refusal.js";
+import { Roster } from "./roster.js";
+
+const MOST_NAMED = 5;
+const MOST_MODELS = 1000;
+
+/** What is known of the input once it has been read through, before anything is sent. */
+export interface Survey {
+  readonly roster: Roster;
+  readonly goodLines: number;
+  readonly badLines: number;
+  readonly uncappedLines: number;
+  readonly hasOneModel: boolean;
+  /** What is wrong with a line that the roster does not have. */
+  faultOf(entry: Entry | BadLine): BadLine;
+}
+
+/** Reports each bad line. Refuses an input that has an id twice, or nothing but bad lines. */
+export async function surveyInput(input: Input, engine: Engine, listener: Listener): Promise<Survey> {
+  const roster = new Roster();
+  const models = new Map<string, PlainError | undefined>();
+  const ignored = new Set<string>();
+  const duplicates: string[] = [];
+  let [goodLines, badLines, duplicateLines, uncappedLines] = [0, 0, 0, 0];
+
+  const problemOf = (entry: Entry | BadLine): string | undefined => {
+    if ("problem" in entry) return entry.problem;
+    if (models.size > MOST_MODELS) models.clear();
+    if (!models.has(entry.model)) {
+      const quote = engine.quote(httpRequest(entry.path, entry.body()));
+      models.set(entry.model, "error" in quote ? quote.error : undefined);
+    }
+    const error = models.get(entry.model);
+    return error?.code === "unknown_model" ? error.message : undefined;
+  };
+
+  for await (const entry of input.entries()) {
+    const problem = problemOf(entry);
+    if (problem !== undefined) {
+      badLines++;
+      listener.lineFailed(entry.line, problem);
+      continue;
+    }
+    const { id, line, fingerprint, isUncapped, ignored: unused = [] } = entry as Entry;
+    if (isUncapped) uncappedLines++;
+    const earlier = roster.add(id, line, fingerprint);
+    if (earlier === undefined) goodLines++;
+    else if (++duplicateLines <= MOST_NAMED) duplicates.push(`${quoted(id)} on lines ${earlier} and ${line}`);
+    for (const name of unused) if (ignored.size < MOST_NAMED) ignored.add(quoted(name));
+  }
+
+  if (duplicateLines > 0) {
+    const more = duplicateLines > MOST_NAMED ? `, and ${duplicateLines - MOST_NAMED} more` : "";
+    throw new Refusal(`${input.path} has duplicate ids: ${duplicates.join(", ")}${more}. Each line needs its own.`);
+  }
+  if (goodLines === 0 && badLines > 0)
+    throw new Refusal(`No line of ${input.path} can be run. It must be JSON Lines in UTF-8: one request on each line.`);
+  if (ignored.size > 0) listener.notice(`These fields beside "prompt" are not sent: ${[...ignored].join(", ")}.`);
+  return {
+    roster,
+    goodLines,
+    badLines,
+    uncappedLines,
+    hasOneModel: models.size === 1,
+    faultOf: (entry) => ({ line: entry.line, id: entry.id, problem: problemOf(entry) ?? "it changed during the run" }),
+  };
+}

@@ -1,0 +1,79 @@
+import { type Ending, runBatch } from "../../batch/batch.js";
+import { dryRun } from "../../batch/dry-run.js";
+import type { BatchOptions } from "../../batch/settings.js";
+import { readConfigFile } from "../../config/file.js";
+import { optionsSchema } from "../../config/schema.js";
+import { validate } from "../../config/validate.js";
+import { readProviders, readRoutes } from "../../llm/routes.js";
+import { printable, Terminal } from "../terminal.js";
+import { Display } from "./display.js";
+import { Interrupts } from "./interrupts.js";
+import { estimateReport, summary } from "./report.js";
+
+export interface BatchFlags {
+  output?: string;
+  config?: string;
+  model?: string;
+  maxTokens?: number;
+  budget?: number;
+  window?: number;
+  dryRun?: boolean;
+}
+
+const EXIT = { answered: 0, linesFailed: 1, notBegun: 2, stopped: 3, interrupted: 130 };
+const MOST_LINES_NAMED = 50;
+
+/** Returns the exit status. Progress and problems go to stderr, and the summary to stdout. */
+export async function batchCommand(input: string, flags: BatchFlags): Promise<number> {
+  // A closed pipe or a full log must not end a run that has calls in flight.
+  process.stderr.on("error", () => {});
+  const stdout = new Terminal(process.stdout);
+  const display = new Display(process.stderr, flags.dryRun ? Infinity : MOST_LINES_NAMED);
+  try {
+    const { output, model, maxTokens, budget, window } = flags;
+    const options = { input, config: readConfig(flags.config), model, maxTokens, window, budgetUsd: budget };
+    if (flags.dryRun) {
+      const estimate = await dryRun(options, output, display);
+      stdout.print(...estimateReport(estimate, budget, stdout));
+      return estimate.progress.bad > 0 ? EXIT.linesFailed : EXIT.answered;
+    }
+    if (!output) throw new Error("Say where the results go, with -o results.jsonl.");
+    const ending = await watchRun(options, output, display);
+    stdout.print(...summary(ending, output, display.elapsedMs, stdout));
+    return statusOf(ending);
+  } catch (error) {
+    for (const line of (error as Error).message.split("\n")) process.stderr.write(`error: ${printable(line)}\n`);
+    return display.hasStarted ? EXIT.stopped : EXIT.notBegun;
+  }
+}
+
+function readConfig(path: string | undefined) {
+  return readConfigFile(path).use((options) => {
+    const config = validate(optionsSchema, options);
+    // Here, so that a route to no provider is reported with its line.
+    readRoutes(config, readProviders(config));
+    return config;
+  });
+}
+
+async function watchRun(options: BatchOptions, output: string, display: Display): Promise<Ending> {
+  const interrupts = new Interrupts(display);
+  try {
+    return await runBatch(options, output, {
+      lineFailed: (line, message) => display.lineFailed(line, message),
+      notice: (message) => display.notice(message),
+      started(run, progress) {
+        interrupts.watch(run);
+        display.follow(progress);
+      },
+    });
+  } finally {
+    interrupts.close();
+    display.close();
+  }
+}
+
+function statusOf({ progress, stop }: Ending): number {
+  if (stop && progress.remaining > 0) return stop.code === "interrupted" ? EXIT.interrupted : EXIT.stopped;
+  return progress.unanswered > 0 ? EXIT.linesFailed : EXIT.answered;
+}

@@ -1,0 +1,24 @@
+import type { Progress } from "../../batch/progress.js";
+import { formatUsd } from "../../spend/budgets.js";
+import { toNanos } from "../../spend/rates.js";
+
+export const figure = (count: number) => count.toLocaleString("en-US");
+export const counted = (count: number, noun: string) => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const money = (usd: number) => formatUsd(toNanos(usd));
+
+/** An unknown price is never shown as $0. */
+export function spending({ spentUsd, unpriced }: Progress): string {
+  if (unpriced === 0) return money(spentUsd);
+  return spentUsd === 0 ? "cost unknown" : `${money(spentUsd)} + ${figure(unpriced)} unpriced`;
+}
+
+export function span(ms: number): string {
+  const seconds = Math.ceil(ms / 1000);
+  const minutes = Math.floor(seconds / 60);
+  if (minutes === 0) return `${seconds}s`;
+  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+export function pace(perSecond: number): string {
+  return perSecond >= 1 ? `${perSecond.toFixed(perSecond < 10 ? 1 : 0)}/s` : `${(60 * perSecond).toFixed(1)}/min`;
+}
