@@ -97,7 +97,7 @@ export class Gate implements AlarmOwner {
     this.running++;
     this.startedAt = now;
     if (retryCost > 0 && before === "closed") this.#bucket.spend(retryCost, now);
-    trial.pace = this.pacer?.start(target, this.queued > 0, now);
+    trial.pace = this.pacer?.start(target, now);
     // Adaptive probes come about once a second; announcing each would be noise.
     if (before === "open" && target.breaker.cooldownMs !== undefined) this.#announce(target, "half-open");
     return trial;

@@ -53,7 +53,9 @@ export class LearnedLimit extends Meter {
       // Replaying the time since the reading would count refill that spilled over, so it is only for a first reading.
       const found =
         mark === undefined ? remaining - unseen + (now - at) * this.perMs : level + remaining - mark - this.#drift;
-      const corrected = Math.min(this.capacity, found - slack);
+      // Some providers take the reading when the answer ends, so the level is never raised above what it says.
+      const most = before === 0 ? this.capacity : Math.max(level, remaining - slack, 0);
+      const corrected = Math.min(found - slack, most, this.capacity);
       this.#drift += corrected - level;
       this.set(corrected, now);
     }

@@ -1,119 +1,86 @@
 import { describe, expect, test } from "vitest";
+import { bucket, burst, fixedWindow, limited } from "../../../test/support/limited-target.js";
 import { ok, Simulation, throttled } from "../../../test/support/simulation.js";
 
-/** A provider's token bucket. `limit` is what its headers would say. */
-function bucket({ clock }, unit, perSecond, capacity = perSecond, limit?) {
-  let level = capacity;
-  let at = 0;
-  return {
-    unit,
-    perSecond,
-    get level() {
-      level = Math.min(capacity, level + ((clock.time - at) * this.perSecond) / 1000);
-      at = clock.time;
-      return level;
-    },
-    take(amount) {
-      level = this.level - amount;
-    },
-    reading() {
-      const remaining = Math.max(0, Math.floor(this.level));
-      return {
-        unit,
-        limit: limit ?? this.perSecond * 60,
-        remaining,
-        resetMs: (1000 * (capacity - level)) / this.perSecond,
-      };
-    },
-  };
-}
-
-/** A target behind buckets. Output is counted when an answer ends, and all else when a request arrives. */
-function limited(
-  sim,
-  buckets,
-  { name = "A", headers = true, retryAfter = headers, readAtEnd = false, latencyMs = 1000, ...options } = {},
-) {
-  const target = sim.target(name, undefined, { paced: true, ...options });
-  const output = buckets.find(({ unit }) => unit === "outputTokens");
-  target.serve = (load) => {
-    const used = { inputTokens: (load?.inputTokens ?? 0) * 1.3, outputTokens: load?.outputs ?? 0 };
-    const amounts = {
-      requests: 1,
-      inputTokens: used.inputTokens,
-      outputTokens: 0,
-      tokens: Math.max(used.inputTokens, load?.outputCap ?? 0),
-    };
-    const short = buckets.find((one) => one.level < amounts[one.unit]);
-    if (!short) for (const one of buckets) one.take(amounts[one.unit]);
-    const onArrival = buckets.map((one) => one.reading());
-    const readings = () => {
-      if (!short) output?.take(used.outputTokens);
-      return !headers ? [] : readAtEnd || output ? buckets.map((one) => one.reading()) : onArrival;
-    };
-    if (!short) return { ...ok(latencyMs * (0.8 + 0.4 * sim.clock.random())), used, readings };
-    return {
-      ...throttled(retryAfter ? 1000 * Math.ceil((amounts[short.unit] - short.level) / short.perSecond) : undefined),
-      readings,
-    };
-  };
-  return target;
-}
-
-function burst(sim, targets, calls, loadOf = (_index) => undefined) {
-  for (let index = 0; index < calls; index++) sim.call(targets.map((target) => ({ ...target, load: loadOf(index) })));
-  sim.clock.advance();
-  const lost = sim.calls.filter((call) => !call.ok).length;
-  return {
-    lost,
-    wasted: targets.reduce((sum, { starts }) => sum + starts.length, lost - calls),
-    seconds: Math.max(...sim.calls.map(({ tookMs }) => tookMs)) / 1000,
-  };
-}
-
 function expectNear(result, floorSeconds, slack, mostWasted) {
-  if (process.env.SHOW) console.log(expect.getState().currentTestName, JSON.stringify(result), floorSeconds);
   expect(result.lost).toBe(0);
   expect(result.wasted).toBeLessThanOrEqual(mostWasted);
   expect(result.seconds).toBeLessThanOrEqual(floorSeconds * (1 + slack));
 }
 
+/** Sent before anything can be known, and so may all be refused. */
+const FIRST_WAVE = 32;
+
+// `slack` is for a bucket that saves up a second or more. A smaller one, or a window, wastes what is not used at once,
+// so every pause and cut costs time: that is `tightSlack`.
 describe.each([
-  ["with headers", {}, 0.05, 0.05],
-  ["with headers that are read at the answer's end", { readAtEnd: true }, 0.05, 0.05],
-  ["with only Retry-After", { headers: false, retryAfter: true }, 0.2, 0.1],
-  ["with no hint at all", { headers: false }, 0.2, 0.1],
-])("%s", (_, options, slack, wastedShare) => {
+  ["with headers", {}, { slack: 0.05, tightSlack: 0.05, waste: 0.02 }],
+  [
+    "with headers that are read at the answer's end",
+    { readAtEnd: true },
+    { slack: 0.05, tightSlack: 0.05, waste: 0.05 },
+  ],
+  ["with only Retry-After", { headers: false, retryAfter: true }, { slack: 0.15, tightSlack: 0.3, waste: 0.1 }],
+  ["with no hint at all", { headers: false }, { slack: 0.05, tightSlack: 0.15, waste: 0.1 }],
+])("%s", (_, hints, { slack, tightSlack, waste }) => {
+  const run = (limitOf, calls, { seed = 1, ...options } = {}) => {
+    const sim = new Simulation(seed);
+    return burst(sim, [limited(sim, [limitOf(sim)], { ...hints, ...options })], calls);
+  };
+  // With no headers, nothing warns that a large bucket is running out while the waves are still growing.
+  const blindWaste = (capacity) => FIRST_WAVE + (hints.headers === false ? Math.min(capacity / 4, 150) + 32 : 0);
+
   test.each([
     [50, 50, 1000],
     [500, 500, 10_000],
-    [20, 5, 1000],
-    [10, 600, 2000],
+    [20, 5, 600],
+    [10, 600, 1500],
     [5 / 60, 5, 100],
   ])("a burst at %d a second, from a bucket of %d, runs at the limit", (perSecond, capacity, calls) => {
-    const sim = new Simulation();
-    const result = burst(sim, [limited(sim, [bucket(sim, "requests", perSecond, capacity)], options)], calls);
-    // Before the first refusal, nothing can be known: a whole wave may be lost.
-    const firstWave = Math.max(0, 32 - capacity) + (options.headers === false ? capacity + 20 : 0);
-    expectNear(result, (calls - capacity) / perSecond + 1.2, slack, wastedShare * calls + firstWave);
+    const result = run((sim) => bucket(sim, "requests", perSecond, capacity), calls);
+    const floor = (calls - capacity) / perSecond + 1.2;
+    expectNear(result, floor, capacity < perSecond ? 1.25 * tightSlack : slack, waste * calls + blindWaste(capacity));
   });
 
   test.each([
-    ["drops", 100, 20, 10 + (2000 - 1100) / 20],
-    ["rises", 20, 100, 10 + (2000 - 220) / 100],
-  ])("a limit that %s is followed", (_, before, after, floorSeconds) => {
-    const sim = new Simulation();
-    const requests = bucket(sim, "requests", before, before);
-    sim.clock.in(10_000, () => Object.assign(requests, { perSecond: requests.level * 0 + after }));
-    expectNear(burst(sim, [limited(sim, [requests], options)], 2000), floorSeconds + 1.2, 2 * slack + 0.05, 200);
+    [2, 400, 50],
+    [3, 100, 30_000],
+  ])("so does one on seed %d, with refusals of %d ms and answers of %d ms", (seed, refusalMs, answerMs) => {
+    const result = run((sim) => bucket(sim, "requests", 50), 600, { seed, refusalMs, answerMs });
+    expectNear(result, 11 + (1.2 * answerMs) / 1000, 0.2, 150);
+  });
+
+  test("a limit that is counted in fixed windows is kept", () => {
+    const result = run((sim) => fixedWindow(sim, 50, 10_000), 500);
+    expectNear(result, 91.2, 0.15, 160);
+  });
+
+  test.each([
+    ["drops", 100, 20, 10 + (2000 - 1100) / 20, slack],
+    ["rises", 20, 100, 10 + (2000 - 220) / 100, 2 * tightSlack],
+  ])("a limit that %s is followed", (_, before, after, floorSeconds, allowed) => {
+    const changing = (sim) => {
+      const requests = bucket(sim, "requests", before);
+      sim.clock.in(10_000, () => requests.setRate(after));
+      return requests;
+    };
+    expectNear(run(changing, 2000), floorSeconds + 1.2, allowed, 150);
   });
 
   test("a limit that is shared with another client is followed", () => {
-    const sim = new Simulation();
-    const requests = bucket(sim, "requests", 50);
-    for (let at = 0; at < 90_000; at += 40) sim.clock.in(at, () => requests.take(1));
-    expectNear(burst(sim, [limited(sim, [requests], options)], 1500), 1450 / 25 + 1.2, 0.2, 150);
+    const shared = (sim) => {
+      const requests = bucket(sim, "requests", 50);
+      for (let at = 0; at < 40_000; at += 40) sim.clock.in(at, () => requests.take(1));
+      return requests;
+    };
+    expectNear(run(shared, 800), 750 / 25 + 1.2, 0.1, 100);
   });
+});
+
+test("refusals that are slower than the waves of a burst do not make them grow", () => {
+  const sim = new Simulation();
+  const target = limited(sim, [bucket(sim, "requests", 200, 10)], { headers: false, refusalMs: 400, answerMs: 50 });
+  expectNear(burst(sim, [target], 3000), 15, 0.4, 300);
 });
 
 test("a limit that its headers give by the second is understood", () => {
@@ -126,15 +93,19 @@ describe("tokens", () => {
   const TOTAL = 1.3 * 200 * 10_500;
 
   test.each([
-    ["inputTokens", "used", 50_000],
-    ["inputTokens", "used", 1_000_000],
-    ["tokens", "larger", 50_000],
-  ])("a limit on %s (%s, a bucket of %d) is kept, with prompts of mixed sizes", (unit, counting, capacity) => {
-    const sim = new Simulation();
-    const target = limited(sim, [bucket(sim, "requests", 1000), bucket(sim, unit, 50_000, capacity)]);
-    const result = burst(sim, [target], 1000, (index) => ({ inputTokens: sizeOf(index), outputCap: 100, counting }));
-    expectNear(result, (TOTAL - capacity) / 50_000 + 1.2, 0.1, 50);
-  });
+    ["inputTokens", "used", 50_000, 50],
+    // A large bucket runs out before the first answer has brought word of it.
+    ["inputTokens", "used", 1_000_000, 100],
+    ["tokens", "larger", 50_000, 50],
+  ])(
+    "a limit on %s (%s, a bucket of %d) is kept, with prompts of mixed sizes",
+    (unit, counting, capacity, mostWasted) => {
+      const sim = new Simulation();
+      const target = limited(sim, [bucket(sim, "requests", 1000), bucket(sim, unit, 50_000, capacity)]);
+      const result = burst(sim, [target], 1000, (index) => ({ inputTokens: sizeOf(index), outputCap: 100, counting }));
+      expectNear(result, (TOTAL - capacity) / 50_000 + 1.2, 0.1, mostWasted);
+    },
+  );
 
   test("a limit on output is kept by what answers use, not by their caps", () => {
     const sim = new Simulation();
@@ -183,12 +154,17 @@ test("a pool's throughput is the sum of its members'", () => {
   expectNear(burst(sim, pool, 2000), 20.2, 0.05, 100);
 });
 
-test("refusals that have nothing to do with the rate do not bring it down", () => {
+test("one stray refusal sets no limit", () => {
   const sim = new Simulation();
-  const target = sim.target("A", () => (sim.clock.random() < 0.15 ? throttled() : ok()), { paced: true });
-  const { lost, percentile } = sim.traffic([target], { seconds: 120 });
-  expect(lost).toBe(0);
-  expect(percentile(0.99)).toBeLessThan(5000);
+  const target = sim.target("A", () => (target.starts.length === 10 ? throttled(100) : ok()), { paced: true });
+  expect(sim.traffic([target], { seconds: 2 }).lost).toBe(0);
+  expect(target.gate.pacer.limits).toEqual([]);
+});
+
+test.each([0.15, 0.3, 0.5])("refusing %d of attempts at random does not leave the rate down", (shed) => {
+  const sim = new Simulation();
+  expect(sim.traffic([limited(sim, [], { headers: false, shed })], { seconds: 90 }).lost).toBe(0);
+  expect(Math.min(...sim.calls.slice(-30).map(({ tookMs }) => tookMs))).toBeLessThan(1200);
 });
 
 test("after a spell of nothing but refusals, the old rate is soon back", () => {

@@ -21,6 +21,8 @@ export interface Pace {
   readonly takenThrough: Amounts;
   /** How each limit in the target's headers was thought to stand. Absent while none was known. */
   readonly marks: Partial<Amounts> | undefined;
+  /** Whether its response reported on the limits. */
+  isRead: boolean;
 }
 
 /** A rate that a target is being held to. */
@@ -88,7 +90,7 @@ export class Pacer {
     return Math.max(now, ...turns);
   }
 
-  start(target: Target, othersWait: boolean, now: number): Pace {
+  start(target: Target, now: number): Pace {
     if (now - this.#lastStartedAt > COOLS_MS) this.#slowStart = new SlowStart();
     this.#lastStartedAt = now;
     const amounts = this.#scale.weigh(target.load);
@@ -99,8 +101,8 @@ export class Pacer {
       if (marks && meter instanceof LearnedLimit) marks[unit] = meter.mark(now);
     }
     this.#outputInFlight += amounts.outputTokens;
-    this.#search.sent(now, othersWait);
-    const pace = { startedAt: now, amounts, takenThrough: { ...this.#taken }, marks };
+    this.#search.sent(now);
+    const pace = { startedAt: now, amounts, takenThrough: { ...this.#taken }, marks, isRead: false };
     this.#slowStart.started(pace);
     return pace;
   }
@@ -128,19 +130,20 @@ export class Pacer {
       };
       const learned = this.#learned(unit);
       // What was found by search was found under the old limit.
-      if (reading.limit > learned.limit) this.#search.forget(now);
+      if (reading.limit > learned.limit) this.#search.forget();
       slowed = learned.read(reading, standpoint, now) || slowed;
-      this.#isInformed = true;
+      this.#isInformed = pace.isRead = true;
     }
     return slowed;
   }
 
   end(pace: Pace, target: Target, outcome: Outcome, isFirstTry: boolean, now: number): void {
-    this.#slowStart.ended(pace);
+    if (outcome.verdict === "throttled") this.#slowStart.refused(pace);
+    else this.#slowStart.ended(pace);
     this.#outputInFlight -= pace.amounts.outputTokens;
     // A refusal that came with the first word of the limits needs no search: we know better now.
-    if (outcome.verdict === "throttled" && (pace.marks || !this.#isInformed)) {
-      this.#search.throttled(pace.startedAt, isFirstTry, this.#isInformed || outcome.retryAfterMs !== undefined, now);
+    if (outcome.verdict === "throttled" && (pace.marks || !pace.isRead)) {
+      this.#search.throttled(pace.startedAt, isFirstTry, pace.isRead || outcome.retryAfterMs !== undefined, now);
     }
     const counted = outcome.used && target.load && this.#scale.learn(target.load, outcome.used);
     if (!counted && !outcome.withdrawn) return;

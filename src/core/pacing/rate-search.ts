@@ -1,173 +1,135 @@
+import { Descent } from "./descent.js";
 import { Meter } from "./meter.js";
+import { RefusalFilter } from "./refusal-filter.js";
 
-/** A stray 429 or two are met by their own waits. It takes this many calls to suggest a limit. */
-const THROTTLED_CALLS = 3;
-/** Some providers shed load with bare 429s. Those suggest a limit once they are this far above a share of attempts. */
-const SHED_SHARE = 1 / 3;
-const DOUBTED_SHARE = 2 / 3;
-const EXCESS_REFUSALS = 5;
-const RECENT_MS = 2000;
-const CUT = 0.8;
-/** The rate creeps up by this share a second, and faster the longer it meets no limit. */
-const CREEP = 0.04;
-const CREEP_GAIN = 0.015;
-/** At a few requests a minute, time is the wrong measure of caution. */
-const CREEP_PER_ATTEMPT = 0.01;
-/** A rate that held for this long was not far above the limit. */
-const SUSTAINED_MS = 500;
-const MOST_CREEP = 0.1;
-const BURST_MS = 800;
+/** Each cut leaves this share of the estimated limit, and one climb wins the rest back. */
+const CUT = 0.9;
+/** The least that the climb back from a cut takes, in attempts and in time. */
+const CLIMB_ATTEMPTS = 15;
+const CLIMB_MS = 2000;
+/** A climb lasts this many times as long as a refusal holds us up. */
+const PATIENCE = 10;
+const LONGEST_CLIMB_MS = 6000;
+/** The first guess is what got through in about this long, or a burst's first wave if nothing did. */
+const RECENT_MS = 1000;
+const BLIND_GUESS = 32;
 /** How late a timer may be. */
-const TIMER_MS = 10;
+const TIMER_MS = 25;
 const LONGEST_HOLD_MS = 15_000;
-/** This many cuts in a row that did not help show that the refusals are not about our rate. */
-const FUTILE_CUTS = 4;
-const DOUBT_MS = 300_000;
 const FORGET_MS = 60_000;
 
-/** The attempts sent since some moment. */
-interface Tally {
+/** The attempts sent between one cut and the next. */
+interface Run {
+  /** When the attempt that ended the run before was sent. */
   readonly from: number;
   sent: number;
   refused: number;
 }
 
-const tally = (from: number): Tally => ({ from, sent: 0, refused: 0 });
-
 /**
- * Finds a rate limit that no header gives. After a refusal it holds back until the refusals of the attempts still in
- * flight have come, then cuts the rate, and creeps up until the next.
+ * Finds a rate limit that no header gives. After a refusal it holds back until those still in flight have been heard
+ * from, and cuts the rate. It then climbs: slowly near the rate that was refused, and ever faster beyond it.
  */
 export class RateSearch {
   /** Absent while nothing suggests a limit. */
   meter: Meter | undefined;
 
-  /** Since the last cut; before the first, for a few seconds. */
-  #tally = tally(-Infinity);
-  #older = tally(-Infinity);
+  readonly #filter = new RefusalFilter();
+  #run: Run = { from: -Infinity, sent: 0, refused: 0 };
+  #descent: Descent | undefined;
+  /** The attempts that got through, each fading with age, as of the last one sent. */
+  #recent = 0;
   #lastSentAt = -Infinity;
-  #throttledCalls = 0;
-  #excess = 0;
   /** The refusal that the next cut is for. */
-  #refusedAt: number | undefined;
-  #holdMs = 0;
+  #refusal: { readonly sentAt: number; readonly tookMs: number } | undefined;
+  #resumedAt = -Infinity;
   #heldUntil = -Infinity;
-  /** Unused time is made up for in a burst, until one is refused. This is the most that has been taken at once. */
-  #mostBurst = Infinity;
-  #burstAt = -Infinity;
-  #wasBurst = false;
-  #wasIdle = false;
-  /** Absent before the first cut. */
-  #cutAt: number | undefined;
-  /** The cuts in a row at which most attempts had got through, and the rate before the first of them. */
-  #gentleCuts = 0;
-  #gentleCutsFrom = 0;
-  /** Until then, only a refusal of most attempts is taken to be a limit. */
-  #doubtUntil = -Infinity;
+  #climb = { from: 0, ms: 0, progress: 0 };
+  #neededAt = -Infinity;
 
   admitsAt(): number {
-    return this.meter
-      ? Math.max(this.#heldUntil, this.#refusedAt === undefined ? this.meter.affordsAt(1) : 0)
-      : -Infinity;
+    return Math.max(this.#heldUntil, this.meter?.affordsAt(1) ?? -Infinity);
   }
 
-  sent(now: number, othersWait: boolean): void {
-    if (this.meter && now - this.#lastSentAt > FORGET_MS + 2 / this.meter.perMs && !othersWait) this.forget(now);
-    if (this.meter && this.#refusedAt !== undefined) this.#cut(this.meter, this.#refusedAt, now);
-    if (this.meter) this.#creep(this.meter, othersWait, now);
-    else if (now - this.#tally.from > RECENT_MS) {
-      this.#older = now - this.#lastSentAt > RECENT_MS ? tally(now) : this.#tally;
-      if (this.#tally.refused === 0) this.#throttledCalls = 0;
-      this.#tally = tally(now);
-    }
-    this.#excess = Math.max(0, this.#excess - (now < this.#doubtUntil ? DOUBTED_SHARE : SHED_SHARE));
-    this.#tally.sent++;
+  sent(now: number): void {
+    if (this.#refusal) this.#resume(this.#refusal.sentAt, this.#refusal.tookMs, now);
+    if (this.meter) this.#take(this.meter, now);
+    this.#filter.sent(this.meter !== undefined, now);
+    this.#recent = this.#recent * fading(now - this.#lastSentAt) + 1;
     this.#lastSentAt = now;
+    this.#run.sent++;
   }
 
   /** `isNews` unless the call had been refused here before; `isExplained` if the refusal came with a wait or with limits. */
   throttled(sentAt: number, isNews: boolean, isExplained: boolean, now: number): void {
-    if (this.meter && sentAt < this.#tally.from) return;
-    this.#tally.refused++;
-    if (!this.meter) {
-      this.#excess++;
-      if (isNews) this.#throttledCalls++;
-      const isBelieved = this.#excess >= EXCESS_REFUSALS || (isExplained && now >= this.#doubtUntil);
-      if (this.#throttledCalls < THROTTLED_CALLS || !isBelieved) return;
-      this.#begin(now);
-    }
-    if (this.#refusedAt === undefined) this.#wasBurst = sentAt <= this.#burstAt + 1;
-    this.#refusedAt ??= now;
-    // While nothing at all gets through there is no rate to measure, so the probes come ever more slowly.
-    const holdMs = this.#tally.sent > this.#tally.refused ? 0 : this.#holdMs;
-    this.#heldUntil = now + Math.max(holdMs, (now - sentAt) / 2);
+    this.#recent -= fading(this.#lastSentAt - sentAt);
+    if (sentAt < this.#resumedAt) return;
+    this.#run.refused++;
+    const isLimitKnown = this.meter !== undefined;
+    const weight = isLimitKnown ? 1 : isNews ? 1 + Number(isExplained) : 0;
+    if (!this.#filter.refused(weight, isLimitKnown, now)) return;
+    const tookMs = Math.min(now - sentAt, RECENT_MS);
+    this.#refusal ??= { sentAt, tookMs };
+    // While nothing at all gets through, each probe waits half as long as that has lasted.
+    const stuckMs = isLimitKnown && this.#run.refused >= this.#run.sent ? now - this.#run.from : 0;
+    const heardAt = this.#lastSentAt + 1.25 * tookMs;
+    this.#heldUntil = Math.max(this.#heldUntil, heardAt, now + Math.min(stuckMs / 2, LONGEST_HOLD_MS));
   }
 
-  forget(now: number): void {
-    this.meter = this.#refusedAt = this.#cutAt = undefined;
-    this.#gentleCutsFrom = this.#holdMs = this.#throttledCalls = this.#excess = 0;
-    this.#mostBurst = Infinity;
-    this.#tally = tally(now);
-    this.#older = tally(now);
+  forget(): void {
+    this.meter = this.#refusal = this.#descent = undefined;
+    this.#heldUntil = -Infinity;
   }
 
-  #begin(now: number): void {
-    const sent = this.#older.sent + this.#tally.sent;
-    const refused = this.#older.refused + this.#tally.refused;
-    this.#tally = { from: Math.min(this.#older.from, now - 1000), sent, refused };
-    this.meter = new Meter(sent / (now - this.#tally.from), 1);
-    this.#wasIdle = false;
-  }
-
-  #cut(meter: Meter, refusedAt: number, now: number): void {
-    const { sent, refused } = this.#tally;
-    const before = meter.perMs;
-    this.#refusedAt = undefined;
-    if (sent <= refused) {
-      this.#holdMs = Math.min(2 * this.#holdMs, LONGEST_HOLD_MS);
-      meter.set(1, now);
-      if (this.#cutAt === undefined) this.forget(now);
+  #resume(refusedAt: number, tookMs: number, now: number): void {
+    this.#refusal = undefined;
+    this.#resumedAt = this.#neededAt = now;
+    const { sent, refused } = this.#run;
+    if (this.meter && refused >= sent) {
+      // There is no rate to measure. This attempt is a probe, and the rest wait to see whether it is refused.
+      this.#heldUntil = now + 1.25 * tookMs;
+      this.meter.set(1, now);
       return;
     }
-    const mostGotThrough = this.#cutAt !== undefined && refused <= sent / 2;
-    if (this.#wasBurst && this.#cutAt !== undefined)
-      this.#mostBurst = Math.min(this.#mostBurst - 1, CUT * (sent - refused));
-    else meter.perMs = this.#lowered(before, mostGotThrough, refusedAt);
-
-    // Against a real limit, a rate at which most got through is never far too high.
-    if (!mostGotThrough || before > 0.9 * this.#gentleCutsFrom)
-      [this.#gentleCuts, this.#gentleCutsFrom] = [0, mostGotThrough ? before : 0];
-    const isFutile = ++this.#gentleCuts > FUTILE_CUTS && before < this.#gentleCutsFrom / 2;
-    this.#cutAt = now;
-    this.#tally = tally(refusedAt);
-    this.#holdMs = 1 / meter.perMs;
-    this.#wasIdle = false;
-    meter.set(Math.max(1, (now - refusedAt) * meter.perMs), now);
-    if (!isFutile) return;
-    this.forget(now);
-    this.#doubtUntil = now + DOUBT_MS;
+    const rate = this.meter ? this.#cut(this.meter.perMs, now) : this.#guess();
+    const patientMs = this.#descent ? Math.min(PATIENCE * (now - refusedAt), LONGEST_CLIMB_MS) : 0;
+    this.#climb = { from: rate, ms: Math.max(CLIMB_MS, patientMs), progress: 0 };
+    this.#run = { from: refusedAt, sent: 0, refused: 0 };
+    this.meter = new Meter(rate, 1);
+    this.meter.set(1, now);
   }
 
-  #lowered(rate: number, mostGotThrough: boolean, refusedAt: number): number {
-    const { from, sent, refused } = this.#tally;
-    // Between two refusals the provider's bucket went from empty to all but empty, so what it accepted is its rate.
-    const measured = (sent - refused + 0.5) / (refusedAt - from);
-    if (this.#cutAt === undefined) return CUT * measured;
-    if (this.#wasIdle || (mostGotThrough && refusedAt - this.#cutAt >= SUSTAINED_MS)) return CUT * rate;
-    return Math.min(CUT * rate, Math.max(measured, mostGotThrough ? rate / 2 : 0));
+  #guess(): number {
+    return (this.#recent >= 0.5 ? this.#recent : BLIND_GUESS) / RECENT_MS;
   }
 
-  #creep(meter: Meter, othersWait: boolean, now: number): void {
-    meter.capacity = Math.max(1, TIMER_MS * meter.perMs, Math.min(BURST_MS * meter.perMs, this.#mostBurst));
-    const level = meter.levelAt(now);
+  #cut(rate: number, now: number): number {
+    const { from, sent, refused } = this.#run;
+    // From one refusal to the next the provider's bucket went from empty to empty, so it refills at least this fast.
+    const served = Math.min(rate, (sent - refused) / (this.#lastSentAt - from));
+    if (!this.#descent?.extend(rate, served, this.#run)) this.#descent = new Descent(rate, served);
+    const descent = this.#descent;
+    // The limit lies between the rate that was served and the rate that was refused.
+    if (!descent.isFutile) return CUT * Math.sqrt(served * rate);
+    this.#filter.expectShedding(descent.refusedShare, now);
+    this.#descent = undefined;
+    return descent.peak;
+  }
+
+  #take(meter: Meter, now: number): void {
+    meter.capacity = 1 + TIMER_MS * meter.perMs;
+    const heldBack = meter.levelAt(now) < meter.capacity;
     meter.take(1, now);
-    if (level >= 2 + TIMER_MS * meter.perMs) this.#burstAt = now;
-    // A rate that is not being used is not being tested.
-    if (level >= meter.capacity && (!othersWait || level >= 2)) this.#wasIdle ||= this.#tally.sent > 0;
-    else {
-      const perSecond = CREEP + (CREEP_GAIN * (now - this.#tally.from)) / 1000;
-      meter.perMs *=
-        1 + Math.min(CREEP_PER_ATTEMPT * (1 + this.#tally.sent), perSecond / (1000 * meter.perMs), MOST_CREEP);
-    }
+    // A rate that holds nobody back is not being tested.
+    if (heldBack) {
+      const climb = this.#climb;
+      climb.progress += 1 / Math.max(CLIMB_ATTEMPTS, climb.ms * meter.perMs);
+      meter.perMs = climb.from / CUT ** (climb.progress ** 3);
+      this.#neededAt = now;
+    } else if (now - this.#neededAt > FORGET_MS) this.forget();
   }
+}
+
+function fading(ageMs: number): number {
+  return Math.exp(-ageMs / RECENT_MS);
 }

@@ -41,6 +41,11 @@ export class SlowStart<Attempt> {
     if (this.ended(attempt) && this.#window < 2 * this.#peak) this.#window++;
   }
 
+  refused(attempt: Attempt): void {
+    // One that came of age first was taken for accepted, so the room that it made is taken back, and its own too.
+    if (!this.ended(attempt)) this.#window = Math.max(FIRST_WINDOW, this.#window - 2);
+  }
+
   ended(attempt: Attempt): boolean {
     return this.#young.delete(attempt) || this.#unsent.delete(attempt);
   }
