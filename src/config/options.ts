@@ -157,6 +157,11 @@ export interface AlertOptions {
   pagerduty?: { routingKey: string; url?: string };
 }
 
+export interface TelemetryOptions {
+  /** Puts prompts and answers on spans. Default: as `OTEL_INSTRUMENTATION_GENAI_CAPTURE_CONTENT` says, else `false`. */
+  captureContent?: boolean;
+}
+
 export interface StormjibOptions extends GuardOptions {
   retry?: RetryOptions;
   stream?: StreamOptions;
@@ -177,6 +182,7 @@ export interface StormjibOptions extends GuardOptions {
   /** Where spend is kept: `"memory"`, a folder or a `redis://` URL. Default: `.stormjib` with a budget, else memory. */
   store?: string;
   alerts?: AlertOptions;
+  telemetry?: TelemetryOptions;
   /** Sends requests in place of the built-in transport. */
   fetch?: typeof fetch;
 }

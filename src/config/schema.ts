@@ -130,6 +130,7 @@ export const optionsSchema = section({
   allowance: section({ outputTokens: wholeNumber, inputTokens: wholeNumber, webSearches: wholeNumber }),
   timeZone: v.pipe(text, v.check(isTimeZone, 'must be a time zone, such as "Europe/Oslo"')),
   store: text,
+  telemetry: section({ captureContent: flag }),
   alerts: section({
     errorRate: amount(1),
     p95Latency: timeout,
