@@ -18,6 +18,8 @@ const FATAL = new Set([
 const NEVER_ADMITTED = new Set(["circuit_open", "paused"]);
 /** These say something about the line, and nothing about the provider's health. */
 const LINES_OWN = new Set(["unknown_model", "no_target", "over_rate_limit"]);
+/** More likely a mistake in `baseUrl` than in the line. */
+const WRONG_ADDRESS = new Set([404, 405]);
 const NEIGHBOURS_IN_OUTAGE = 10;
 const LONGEST_PAUSE_MS = 10 * 60_000;
 
@@ -64,7 +66,7 @@ export class Judge {
   }
 
   #isRefusal({ record: { attempts, status = 0 }, request }: LineCall): boolean {
-    if (status < 400 || status >= 500) return false;
+    if (status < 400 || status >= 500 || WRONG_ADDRESS.has(status)) return false;
     if (attempts.at(-1)?.verdict === "caller") return true;
     // That a backup cannot take the request says nothing of a better target that was down.
     const verdicts = new Map(attempts.map(({ target, verdict }) => [target, verdict]));

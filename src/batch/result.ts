@@ -63,5 +63,5 @@ export function readResult(source: string): Saved | undefined {
 
 /** Whether this could be what a crash left of a result. After a power cut, its end may read as zeros. */
 export function isTornResult(source: string): boolean {
-  return OPENING.startsWith(source.slice(0, OPENING.length).replace(/\0+$/, ""));
+  return parseJson(source) === undefined && OPENING.startsWith(source.slice(0, OPENING.length).replace(/\0+$/, ""));
 }

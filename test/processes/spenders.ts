@@ -1,15 +1,12 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
-import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { pathToFileURL } from "node:url";
+import { expect, onTestFinished } from "vitest";
 import { createStormjib, type StormjibOptions } from "../../src/index.js";
 import { startProvider } from "../../src/testing/index.js";
 import { openForTest } from "../support/spend-entries.js";
-
-const inRepository = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+import { inRepository, useBuild } from "./build.js";
 
 export const PRICES = { m: { input: 1, output: 100 } };
 const USAGE = { inputTokens: 10, outputTokens: 90 };
@@ -44,18 +41,10 @@ interface Plan {
 
 /** Builds the package for this file's tests, and runs applications on it as real processes. */
 export function useSpenders() {
-  let build = "";
-  beforeAll(() => {
-    build = mkdtempSync(join(tmpdir(), "stormjib-build-"));
-    const tsc = inRepository("node_modules/typescript/bin/tsc");
-    execFileSync(process.execPath, [tsc, "-p", inRepository(""), "--noCheck", "--outDir", build]);
-    writeFileSync(join(build, "package.json"), '{ "type": "module" }');
-    symlinkSync(inRepository("node_modules"), join(build, "node_modules"), "junction");
-  });
-  afterAll(() => rmSync(build, { recursive: true }));
+  const build = useBuild();
 
   async function start(plan: Plan) {
-    const entry = pathToFileURL(join(build, "index.js")).href;
+    const entry = pathToFileURL(join(build(), "index.js")).href;
     const argument = JSON.stringify({ entry, prompt: "Hello", lanes: 1, calls: 1, ...plan });
     const child = spawn(process.execPath, [inRepository("test/processes/spender.mjs"), argument]);
     const kill = () => void child.kill("SIGKILL");

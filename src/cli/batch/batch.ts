@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { type Ending, runBatch } from "../../batch/batch.js";
 import { dryRun } from "../../batch/dry-run.js";
 import type { BatchOptions } from "../../batch/settings.js";
@@ -25,6 +26,8 @@ const MOST_LINES_NAMED = 50;
 
 /** Returns the exit status. Progress and problems go to stderr, and the summary to stdout. */
 export async function batchCommand(input: string, flags: BatchFlags): Promise<number> {
+  // Left alone, V8 lets the heap grow to four times what is alive, and a full window then takes 90 MB more.
+  setFlagsFromString("--heap-growing-percent=30");
   // A closed pipe or a full log must not end a run that has calls in flight.
   process.stderr.on("error", () => {});
   const stdout = new Terminal(process.stdout);
