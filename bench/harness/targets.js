@@ -29,3 +29,30 @@ export function atMostTimes(figure, limit, peer) {
     return { met: ratio <= limit, text: `${figures[figure].label} ≤ ${limit} × ${peer}: ${ratio.toFixed(2)} ×` };
   };
 }
+
+/** @returns {Target} */
+export function atMostTimesOwn(figure, limit, base) {
+  return ({ Stormjib }) => {
+    const ratio = Stormjib[figure] / Stormjib[base];
+    const text = `${figures[figure].label} ≤ ${limit} × ${figures[base].label}: ${ratio.toFixed(2)} ×`;
+    return { met: ratio <= limit, text };
+  };
+}
+
+/** @returns {Target} */
+export function atMostAbove(figure, limit, peer) {
+  const { label, format } = figures[figure];
+  return (results) => {
+    const added = results.Stormjib[figure] - results[peer][figure];
+    return { met: added <= limit, text: `${label} ≤ ${format(limit)} above ${peer}: ${format(added)}` };
+  };
+}
+
+/** @returns {Target} */
+export function atLeast(figure, limit) {
+  const { label, format } = figures[figure];
+  return ({ Stormjib }) => ({
+    met: Stormjib[figure] >= limit,
+    text: `${label} ≥ ${format(limit)}: ${format(Stormjib[figure])}`,
+  });
+}

@@ -11,8 +11,8 @@ import { answerTo } from "./traffic.js";
 const FASTEST_ANSWER_MS = 800;
 const SLOWEST_ANSWER_MS = 1200;
 
-export async function startFaultyProvider({ fault, seed, streamed }) {
-  const provider = await startProvider();
+export async function startFaultyProvider({ fault, seed, streamed, limits }) {
+  const provider = await startProvider({ limits });
   const attempts = new Map();
   let startedAt;
 
@@ -34,6 +34,7 @@ export async function startFaultyProvider({ fault, seed, streamed }) {
       startedAt = performance.now();
     },
     countRequests: () => provider.requests.length,
+    countInputTokens: () => provider.requests.reduce((sum, { usage }) => sum + (usage?.inputTokens ?? 0), 0),
     /** When the latest request came, in seconds from the first call; 0 if none did. */
     lastRequestSecond: () => ((provider.requests.at(-1)?.at ?? startedAt) - startedAt) / 1000,
   };

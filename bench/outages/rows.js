@@ -1,4 +1,5 @@
-import { atMost, atMostPercentOfCalls } from "../harness/targets.js";
+import { atMost, atMostPercentOfCalls, atMostTimesOwn } from "../harness/targets.js";
+import { burst } from "./burst.js";
 import { outage } from "./outage.js";
 
 const REFUSAL = { error: "overloaded", delayMs: 20 };
@@ -60,5 +61,24 @@ export const outageRows = [
     options: { stream: { recover: "buffer" } },
     fault: ({ chance, answer }) => chance < 0.3 && { ...answer, fault: "end", at: "midway" },
     targets: [atMost("lost", 2), atMost("silent", 0)],
+  }),
+  burst({
+    name: "rate-limit",
+    title: "1,000 calls at once, with a limit of 50 a second that headers report",
+    limits: { requestsPerMinute: 3000, burstSeconds: 1 },
+    targets: [atMost("lost", 0), atMost("wasted", 50), atMost("totalMs", 21_000)],
+  }),
+  burst({
+    name: "hidden-limit",
+    title: "1,000 calls at once, with a limit of 50 a second, no headers and no Retry-After",
+    limits: { requestsPerMinute: 3000, burstSeconds: 1, headers: false, retryAfter: false },
+    targets: [atMost("lost", 0), atMost("wasted", 100), atMost("totalMs", 24_000)],
+  }),
+  burst({
+    name: "token-limit",
+    title: "1,000 calls at once, of 100 to 4,000 tokens, with a limit of 50,000 input tokens a second",
+    limits: { inputTokensPerMinute: 3_000_000, burstSeconds: 1 },
+    promptBytes: [400, 600, 16_000, 1000, 3000],
+    targets: [atMost("lost", 0), atMostPercentOfCalls("wasted", 5), atMostTimesOwn("totalMs", 1.1, "floorMs")],
   }),
 ];

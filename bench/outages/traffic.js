@@ -2,11 +2,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 /** Each prompt has an answer of its own, so one that is short, doubled or meant for another call shows. */
 export const answerTo = (prompt) =>
-  `${prompt} In heavy weather a small, strong sail keeps the boat moving and under control until the wind eases.`;
+  `${prompt.split("\n", 1)[0]} In heavy weather a small, strong sail keeps the boat moving and under control until the wind eases.`;
+
+/** `right`, `wrong` (no error, yet not its answer) or `failed`. */
+export const outcomeOf = (ask, prompt) =>
+  ask(prompt).then(
+    (text) => (text === answerTo(prompt) ? "right" : "wrong"),
+    () => "failed",
+  );
 
 /**
  * Starts calls on a fixed schedule, whatever became of the earlier ones, as independent users would.
- * A call's `outcome` is `right`, `wrong` (no error, yet not its answer) or `failed`; `lagMs` is how late it began.
+ * A call's `lagMs` is how late it began.
  */
 export function sendTraffic(ask, { rate, seconds }) {
   const start = performance.now();
@@ -16,10 +23,7 @@ export function sendTraffic(ask, { rate, seconds }) {
     await sleep(dueMs);
     const prompt = `Question ${index}.`;
     const began = performance.now();
-    const outcome = await ask(prompt).then(
-      (text) => (text === answerTo(prompt) ? "right" : "wrong"),
-      () => "failed",
-    );
+    const outcome = await outcomeOf(ask, prompt);
     return { outcome, dueMs, durationMs: performance.now() - began, lagMs: began - start - dueMs };
   }
 

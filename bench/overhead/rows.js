@@ -1,4 +1,5 @@
-import { atMost, atMostTimes } from "../harness/targets.js";
+import { atLeast, atMost, atMostAbove, atMostTimes } from "../harness/targets.js";
+import { budgetCalls } from "./budget-calls.js";
 import { coldStart } from "./cold-start.js";
 import { policyCalls } from "./policy-calls.js";
 import { queuedCalls } from "./queued-calls.js";
@@ -46,6 +47,12 @@ export const overheadRows = [
     title: "the Google SDK, a stream of 200 deltas",
     ...sdkCalls({ sdk: "google", streamed: true, calls: 150 }),
     targets: [],
+  },
+  {
+    name: "budget",
+    title: "jib.fetch under a hard budget, which for Stormjib is on lmdb",
+    ...budgetCalls,
+    targets: [atMostAbove("latencyUs", 1000, "no budget"), atLeast("perSecond", 5000)],
   },
   {
     name: "policy",
