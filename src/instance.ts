@@ -5,6 +5,7 @@ import { validate } from "./config/validate.js";
 import { type Clock, systemClock } from "./core/clock.js";
 import { Engine } from "./llm/engine.js";
 import { Alerts } from "./observe/alerts/alerts.js";
+import { observeEngine } from "./observe/otel/index.js";
 import { RollingStats } from "./observe/stats/stats.js";
 import { policyOn } from "./policy/policy.js";
 
@@ -20,6 +21,7 @@ export class Instance {
   readonly engine: Engine;
   readonly stats: RollingStats;
   readonly alerts: Alerts;
+  #stopTelemetry: () => void;
 
   constructor(options: StormjibOptions, clock: Clock = systemClock) {
     const config = validate(optionsSchema, options);
@@ -27,6 +29,7 @@ export class Instance {
     this.engine = new Engine(config, clock);
     this.stats = new RollingStats(this.engine, settings.windowMs);
     this.alerts = new Alerts(this.engine, this.stats, settings, () => policyOn(clock, ALERT_DELIVERY).run);
+    this.#stopTelemetry = observeEngine(this.engine, config);
   }
 
   /** Health, limits, spend and open alerts stay. If it throws, nothing has changed. */
@@ -34,6 +37,8 @@ export class Instance {
     const config = validate(optionsSchema, options);
     this.engine.reconfigure(config);
     this.alerts.configure(alertSettings(config.alerts));
+    this.#stopTelemetry();
+    this.#stopTelemetry = observeEngine(this.engine, config);
   }
 
   async flush(): Promise<void> {
@@ -45,5 +50,6 @@ export class Instance {
   async close(): Promise<void> {
     await this.alerts.close();
     await this.engine.close();
+    this.#stopTelemetry();
   }
 }

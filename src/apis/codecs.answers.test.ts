@@ -165,13 +165,20 @@ describe("our own Responses items", () => {
   test("include those of a continued stream, whose reasoning is left out", () => {
     const item = (state, id, type, content) => ({ type: `response.output_item.${state}`, item: { id, type, content } });
     const sent = [
-      item("done", "rs_broken", "reasoning"),
-      item("done", "msg_whole", "message", [{ text: "First." }]),
-      item("added", "msg_broken", "message"),
+      item("done", "rs_broken_0123456789ab", "reasoning"),
+      item("done", "msg_whole_0123456789ab", "message", [{ text: "First." }]),
+      item("added", "msg_broken_0123456789ab", "message"),
       { type: "response.output_text.delta", delta: "One two" },
     ];
     RESPONSES.encode([say(" three"), end("end")], {}, RESPONSES.codec.resume({}, sent).encoder);
-    expect(repaired(["rs_broken", "msg_whole", "msg_broken"].map((id) => ({ type: "item_reference", id })))).toEqual([
+    expect(
+      repaired(
+        ["rs_broken_0123456789ab", "msg_whole_0123456789ab", "msg_broken_0123456789ab"].map((id) => ({
+          type: "item_reference",
+          id,
+        })),
+      ),
+    ).toEqual([
       { role: "assistant", content: "First." },
       { role: "assistant", content: "One two three" },
     ]);

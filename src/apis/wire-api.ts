@@ -38,6 +38,7 @@ export interface Demand extends Pick<Billing, "tier" | "surcharge"> {
 
 /** What a provider has said about its answer. */
 export interface AnswerFacts {
+  readonly id?: string | undefined;
   readonly usage: Usage | undefined;
   readonly model: string | undefined;
   /** In the API's own words. */
@@ -94,6 +95,7 @@ export interface Vendor {
   /** Whether a POST to this other path only reads. */
   onlyReads(path: string): boolean;
   errorBody(error: PlainError): JsonObject;
+  modelList(ids: readonly string[]): JsonObject;
 }
 
 /** What a request to a wire API asks for. */

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Command, InvalidArgumentError, Option } from "commander";
 import type { BatchFlags } from "./batch/batch.js";
+import type { ServeFlags } from "./serve/command.js";
 import type { SpendFlags } from "./spend/spend.js";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json") as {
@@ -16,6 +17,8 @@ function countUpTo(most: number): (text: string) => number {
     throw new InvalidArgumentError(`It must be a whole number from 1 to ${most}.`);
   };
 }
+
+const portNumber = (text: string) => (text === "0" ? 0 : countUpTo(65_535)(text));
 
 function dollars(text: string): number {
   const usd = Number(/^\$?(\d+\.?\d*|\.\d+)$/.exec(text)?.[1]);
@@ -33,6 +36,16 @@ export function createProgram(): Command {
     .action(async () => {
       const { runDemo } = await import("./demo/demo.js");
       await runDemo(process.stdout);
+    });
+
+  program
+    .command("serve")
+    .description("run the gateway and its dashboard, for clients in any language")
+    .addOption(configOption())
+    .option("--port <n>", "in place of gateway.port (default: 8787); 0 is any free one", portNumber)
+    .action(async (flags: ServeFlags) => {
+      const { serveCommand } = await import("./serve/command.js");
+      await serveCommand(flags);
     });
 
   program

@@ -1,4 +1,5 @@
 import type { BreakerSettings, LimitSettings, RetrySettings } from "../core/settings.js";
+import type { GatewayOptions } from "./options.js";
 import type { Config, GuardConfig } from "./schema.js";
 
 export const DEFAULT_FIRST_CONTENT_MS = 30 * 60_000;
@@ -68,4 +69,10 @@ export function alertSettings(alerts: Config["alerts"] = {}) {
     breakerOpenMs: breakerOpen,
     ...sinks,
   };
+}
+
+export type GatewaySettings = ReturnType<typeof gatewaySettings>;
+
+export function gatewaySettings({ host = "127.0.0.1", port = 8787, keys = [], adminKey }: GatewayOptions = {}) {
+  return { host, port, keys, adminKey };
 }

@@ -162,6 +162,30 @@ export interface TelemetryOptions {
   captureContent?: boolean;
 }
 
+export interface GatewayKeyOptions {
+  /** What a client gives as its API key. */
+  key: string;
+  /** Whose calls these are, for budgets and records. Default `"default"`. */
+  tenant?: string;
+  /** The models that it may ask for; `*` at the end of a name stands for any rest. Default: all. */
+  models?: readonly string[];
+  /** In each gateway process. No default. */
+  requestsPerMinute?: number;
+  /** A higher `x-stormjib-priority` is lowered to this. No default. */
+  maxPriority?: number;
+}
+
+/** For `stormjib serve`. */
+export interface GatewayOptions {
+  /** Default `127.0.0.1`. Any address beyond loopback needs `keys`. */
+  host?: string;
+  /** Default 8787. */
+  port?: number | undefined;
+  keys?: readonly GatewayKeyOptions[];
+  /** For the dashboard and `/metrics`, which nobody can read without it once there are `keys`. */
+  adminKey?: string;
+}
+
 export interface StormjibOptions extends GuardOptions {
   retry?: RetryOptions;
   stream?: StreamOptions;
@@ -182,6 +206,7 @@ export interface StormjibOptions extends GuardOptions {
   /** Where spend is kept: `"memory"`, a folder or a `redis://` URL. Default: `.stormjib` with a budget, else memory. */
   store?: string;
   alerts?: AlertOptions;
+  gateway?: GatewayOptions;
   telemetry?: TelemetryOptions;
   /** Sends requests in place of the built-in transport. */
   fetch?: typeof fetch;

@@ -109,6 +109,29 @@ const budget = v.pipe(
   v.check(({ each, tenant }) => each === undefined || tenant === undefined, "may have each or tenant, but not both"),
 );
 
+const gatewayKey = v.pipe(
+  section({
+    key: headerValue,
+    tenant: v.pipe(text, v.maxLength(256, "must be at most 256 characters")),
+    models: v.array(text, "must be a list of model names"),
+    requestsPerMinute: rate,
+    maxPriority: v.pipe(v.number("must be an integer"), v.safeInteger("must be an integer")),
+  }),
+  v.check(({ key }) => key !== undefined, "needs a key"),
+);
+const gateway = v.pipe(
+  section({
+    host: text,
+    port: v.pipe(count(0), v.maxValue(65_535, "must be 65535 or less")),
+    keys: v.array(gatewayKey, "must be a list"),
+    adminKey: headerValue,
+  }),
+  v.check(
+    ({ keys = [], adminKey }) => new Set([adminKey, ...keys.map(({ key }) => key)]).size > keys.length,
+    "has the same key twice",
+  ),
+);
+
 function isTimeZone(timeZone: string): boolean {
   try {
     return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
@@ -130,6 +153,7 @@ export const optionsSchema = section({
   allowance: section({ outputTokens: wholeNumber, inputTokens: wholeNumber, webSearches: wholeNumber }),
   timeZone: v.pipe(text, v.check(isTimeZone, 'must be a time zone, such as "Europe/Oslo"')),
   store: text,
+  gateway,
   telemetry: section({ captureContent: flag }),
   alerts: section({
     errorRate: amount(1),

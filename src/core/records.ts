@@ -9,6 +9,8 @@ export interface AttemptSummary {
   readonly reason: string | undefined;
   /** The HTTP status, where there was a response. */
   readonly status: number | undefined;
+  /** From the start of the call to the start of this attempt. */
+  readonly offsetMs: number;
   /** How long the call waited before this attempt. */
   readonly waitMs: number;
   readonly durationMs: number;
@@ -30,6 +32,7 @@ export type AttemptEvent<A extends AttemptSummary = AttemptSummary> = A & {
 
 export function summarize(
   attempt: Attempt<Target, Outcome & { readonly status?: number | undefined }>,
+  callStartedAt: number,
 ): AttemptSummary {
   const { target, outcome, waitMs, trial, endedAt = trial.startedAt } = attempt;
   return {
@@ -37,6 +40,7 @@ export function summarize(
     verdict: outcome?.verdict ?? "caller",
     reason: outcome?.reason,
     status: outcome?.status,
+    offsetMs: trial.startedAt - callStartedAt,
     waitMs,
     durationMs: endedAt - trial.startedAt,
   };

@@ -76,7 +76,12 @@ export class Engine {
 
   /** A call that has yet to `start`. */
   call(request: HttpRequest, responder: Responder, signal: AbortSignal | undefined): LlmCall {
-    return new LlmCall(new LlmRequest(request), responder, signal, this.#parts);
+    return this.take(new LlmRequest(request), responder, signal);
+  }
+
+  /** Likewise for a door that has looked at the request first. */
+  take(request: LlmRequest, responder: Responder, signal: AbortSignal | undefined): LlmCall {
+    return new LlmCall(request, responder, signal, this.#parts);
   }
 
   /** Likewise for a door with no origin of its own, where the request's model says where it goes. */

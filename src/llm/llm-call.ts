@@ -16,11 +16,12 @@ import { lastWord } from "./last-word.js";
 import { UNMETERED } from "./money-errors.js";
 import { noTarget } from "./no-target.js";
 import type { LlmAttempt, LlmOutcome } from "./outcome.js";
-import { attemptRecord, type CallRecord, costOf, type EngineEvents } from "./records.js";
+import { attemptRecord, type CallRecord, costOf, type EngineEvents, parametersOf } from "./records.js";
 import type { LlmRequest } from "./request.js";
 import type { Itinerary, LlmTarget } from "./router.js";
 import { Tab } from "./tab.js";
 import { waitLimitMs } from "./timeouts.js";
+import { TRANSCRIPT, Transcript } from "./transcript.js";
 
 /** What the attempts of one call share. */
 export interface CallContext {
@@ -60,6 +61,8 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
   readonly #first: LlmTarget;
   /** What to answer, in place of an outage's error, so that the caller comes back with a request that can fall back. */
   readonly #replay: PlainError | undefined;
+  /** Absent unless content is being captured. */
+  readonly #transcript: Transcript | undefined;
   readonly #call: Call<LlmTarget, LlmOutcome>;
 
   constructor(request: LlmRequest, responder: Responder, signal: AbortSignal | undefined, parts: EngineParts) {
@@ -70,7 +73,8 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
     this.#itinerary = router.plan(request);
     const { targets } = this.#itinerary;
     this.#first = targets[0] as LlmTarget;
-    this.delivery = new Delivery(this.#id, request, responder, clock, targets.length === 1);
+    this.#transcript = parts.events.wants(TRANSCRIPT) ? new Transcript(request, targets, responder) : undefined;
+    this.delivery = new Delivery(this.#id, request, this.#transcript ?? responder, clock, targets.length === 1);
     this.drafts = inference && new Drafts(request, inference, this.#itinerary);
     const codec = parts.recover === "continue" && inference?.stream ? codecOf(inference.api) : undefined;
     this.continuation = codec && inference && new Continuation(codec, inference.body);
@@ -147,7 +151,11 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
   attemptEnded(attempt: LlmAttempt): void {
     tellFleet(attempt, this);
     if (this.parts.events.wants("attempt"))
-      this.#emit("attempt", { ...attemptRecord(attempt), callId: this.#id, attempt: attempt.number });
+      this.#emit("attempt", {
+        ...attemptRecord(attempt, this.#call.startedAt),
+        callId: this.#id,
+        attempt: attempt.number,
+      });
   }
 
   finish(ending: Ending): void {
@@ -211,14 +219,19 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
     const facts = source?.outcome?.facts;
     const contentAt = (this.continuation?.isUnderWay ? attempts.find((any) => any.contentAt !== undefined) : source)
       ?.contentAt;
+    const durationMs = clock.now() - startedAt;
     this.record = {
       id: this.#id,
+      startedAt: Date.now() - durationMs,
       outcome,
       target: (source?.target ?? this.#first).name,
+      fellBackFrom: outcome === "ok" && source?.target.rank ? this.#firstChoice() : undefined,
       api: inference?.api.name ?? "other",
       stream: inference?.stream ?? false,
       tenant: controls.tenant,
       requestedModel: inference?.model,
+      parameters: inference && parametersOf(inference),
+      responseId: facts?.id,
       model: facts?.model,
       status: this.delivery.status,
       reason,
@@ -228,12 +241,18 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
       costUsd: costOf(attempts),
       estimated: attempts.some((attempt) => attempt.outcome?.bill?.estimated),
       firstContentMs: contentAt === undefined ? undefined : contentAt - startedAt,
-      durationMs: clock.now() - startedAt,
-      attempts: attempts.map(attemptRecord),
+      durationMs,
+      attempts: attempts.map((attempt) => attemptRecord(attempt, startedAt)),
       skipped: (this.drafts ?? this.#itinerary).skipped,
       dropped: source?.outcome?.dropped ?? [],
     };
     if (this.parts.events.wants("call")) this.#emit("call", this.record);
+    if (this.#transcript) this.#emit(TRANSCRIPT, { record: this.record, transcript: this.#transcript });
+  }
+
+  /** The head of the route, even if it had to be skipped. */
+  #firstChoice(): string | undefined {
+    return this.#first.rank === 0 ? this.#first.name : this.#itinerary.skipped[0]?.target;
   }
 
   #emit<Name extends keyof EngineEvents>(name: Name, event: EngineEvents[Name]): void {

@@ -7,7 +7,11 @@ export const NO_KEY = "it has no key";
 /** For a request that has no origin of its own to go to, and no route either. */
 export function nowhereToGo({ inference }: LlmRequest, skipped: readonly Skipped[]): PlainError {
   if (!inference)
-    return { status: 400, code: "bad_request", message: "The body must be a JSON object that names a model." };
+    return {
+      status: 400,
+      code: "bad_request",
+      message: "The request body is not valid JSON, or is not an object that names a model.",
+    };
   if (skipped.length > 0) return noTarget(skipped);
   const message = `The model ${JSON.stringify(inference.model.slice(0, 200))} is neither a route nor provider/model. Set passThrough to send such names to the API's own provider.`;
   return { status: 404, code: "unknown_model", message };

@@ -45,12 +45,13 @@ export function outbound(request: LlmRequest, target: LlmTarget, draft: Draft | 
     key && kinship !== "same account" ? provider.host.authorize(key, key !== target.credential) : {};
   const query = overlaid(filtered([...new URLSearchParams(request.query)], QUERY_FOLLOWS[kinship]), address.query);
   const search = String(new URLSearchParams(query));
+  const source = patchJson(draft.source, draft.body, address.patch);
   return {
     method: http.method,
     origin: provider.origin,
     path: provider.basePath + address.path + (search && `?${search}`),
     headers: overlaid(headers, { ...address.headers, ...authorization, ...provider.headers }),
-    body: patchJson(draft.source, draft.body, address.patch),
+    body: source === inference.source ? http.body : source,
     init: provider.origin === http.origin ? http.init : initElsewhere(http.init),
   };
 }

@@ -1,11 +1,18 @@
+import { fields } from "../apis/json.js";
 import type { Usage } from "../apis/wire-api.js";
 import type { HealthEvent } from "../core/gate.js";
 import { type AttemptEvent, type AttemptSummary, type CallSummary, summarize } from "../core/records.js";
 import { toUsd } from "../spend/rates.js";
 import type { LlmAttempt } from "./outcome.js";
+import type { Inference } from "./request.js";
 import type { Skipped } from "./router.js";
+import type { TRANSCRIPT, Transcript } from "./transcript.js";
 
 export interface AttemptRecord extends AttemptSummary {
+  /** Where it went: a scheme, a host and perhaps a port. */
+  readonly origin: string;
+  /** The wire API that the target was called in, or `other`. */
+  readonly api: string;
   /** The provider's id for the request. */
   readonly requestId: string | undefined;
   /** It was a rival to a slow attempt. */
@@ -17,15 +24,29 @@ export interface AttemptRecord extends AttemptSummary {
   readonly estimated: boolean;
 }
 
+/** As the caller set them. */
+export interface RequestParameters {
+  readonly maxTokens: number | undefined;
+  readonly temperature: number | undefined;
+  readonly topP: number | undefined;
+}
+
 /** What happened to one call. It holds no prompt, answer or key. */
 export interface CallRecord extends CallSummary<AttemptRecord> {
+  /** Milliseconds since the epoch. */
+  readonly startedAt: number;
   /** Whose answer or error the caller got: `provider/model`, or `host/model` with no route. */
   readonly target: string;
+  /** The route's first choice, where a lesser target answered in its place. */
+  readonly fellBackFrom: string | undefined;
   /** The wire API, or `other` for a request that was passed through. */
   readonly api: string;
   readonly stream: boolean;
   readonly tenant: string;
   readonly requestedModel: string | undefined;
+  readonly parameters: RequestParameters | undefined;
+  /** The provider's id for its answer. */
+  readonly responseId: string | undefined;
   /** The model that the provider says answered. */
   readonly model: string | undefined;
   /** The status that the caller got. */
@@ -51,25 +72,41 @@ export interface EngineEvents {
   call: CallRecord;
   attempt: AttemptEvent<AttemptRecord>;
   health: HealthEvent;
+  /** @internal */
+  [TRANSCRIPT]: { readonly record: CallRecord; readonly transcript: Transcript };
 }
 
-export function attemptRecord(attempt: LlmAttempt): AttemptRecord {
+export function attemptRecord(attempt: LlmAttempt, callStartedAt: number): AttemptRecord {
   const { requestId, bill } = attempt.outcome ?? {};
   const costUsd = costOf([attempt]);
-  const { target, verdict, reason, status, waitMs, durationMs } = summarize(attempt);
+  const { target, verdict, reason, status, offsetMs, waitMs, durationMs } = summarize(attempt, callStartedAt);
   const { usage, estimated = false } = bill ?? {};
   return {
     target,
     verdict,
     reason,
     status,
+    offsetMs,
     waitMs,
     durationMs,
+    origin: attempt.target.origin,
+    api: attempt.target.api?.name ?? "other",
     requestId,
     hedge: attempt.isHedge,
     usage,
     costUsd,
     estimated,
+  };
+}
+
+const numeric = (value: unknown) => (typeof value === "number" ? value : undefined);
+
+export function parametersOf({ body }: Inference): RequestParameters {
+  const set = body.generationConfig ? fields(body.generationConfig) : body;
+  return {
+    maxTokens: numeric(set.max_tokens ?? set.max_completion_tokens ?? set.max_output_tokens ?? set.maxOutputTokens),
+    temperature: numeric(set.temperature),
+    topP: numeric(set.top_p ?? set.topP),
   };
 }
 

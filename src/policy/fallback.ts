@@ -9,6 +9,8 @@ import { Gate } from "../core/gate.js";
 import type { Ending, Interruption } from "../core/outcome.js";
 import { onlyAttempt } from "../core/settings.js";
 import type { Target } from "../core/target.js";
+import { LadderTrace } from "../observe/otel/function-traces.js";
+import { hasSdk } from "../observe/otel/sdk.js";
 import { type AttemptContext, FunctionWork, type Result } from "./function-work.js";
 import { judgeThrown, type RetryIf } from "./thrown.js";
 
@@ -79,7 +81,23 @@ export async function fallback<Value>(
       run: (context) => strategy.run(context),
     }),
   );
-  const { ending, attempts } = await climb(rungs, options);
+  const trace = hasSdk() ? new LadderTrace() : undefined;
+  try {
+    const result = await descend(rungs, options, trace);
+    trace?.served(result.strategy, result.degraded);
+    return result;
+  } catch (error) {
+    trace?.threw(options.signal?.aborted ? "aborted" : "failed", error);
+    throw error;
+  }
+}
+
+async function descend<Value>(
+  rungs: readonly Rung[],
+  options: FallbackOptions<Value>,
+  trace: LadderTrace | undefined,
+): Promise<FallbackResult<Value>> {
+  const { ending, attempts } = await tryEach(rungs, options, trace);
   if (ending.kind === "abort") throw ending.reason;
 
   const errors = attempts
@@ -91,26 +109,37 @@ export async function fallback<Value>(
   }
   const { lastResort } = options;
   if (lastResort === undefined) {
-    const names = strategies.map(({ name }) => name).join(", ");
+    const names = rungs.map(({ name }) => name).join(", ");
     throw new AggregateError(
       errors.map(({ error }) => error),
       `Every strategy failed: ${names}.`,
     );
   }
-  const value = typeof lastResort === "function" ? await (lastResort as LastResort<Value>)(errors) : lastResort;
+  const resort = typeof lastResort === "function" ? (lastResort as LastResort<Value>) : () => lastResort;
+  const value = await (trace?.strategy("lastResort", resort) ?? resort)(errors);
   return { value, strategy: "lastResort", degraded: true, errors };
 }
 
-function climb(rungs: readonly Rung[], { retryIf, signal }: FallbackOptions<unknown>) {
-  const work = (attempt: Attempt<Rung, Result>) =>
-    new StrategyWork(attempt, attempt.target.run, (error) => ({
+function tryEach(
+  rungs: readonly Rung[],
+  { retryIf, signal }: FallbackOptions<unknown>,
+  trace: LadderTrace | undefined,
+) {
+  const work = (attempt: Attempt<Rung, Result>) => {
+    const { name, run } = attempt.target;
+    return new StrategyWork(attempt, trace?.strategy(name, run) ?? run, (error) => ({
       verdict: attempt.ticket.failures === 0 && deservesRetry(error, retryIf) ? "transient" : "unfit",
     }));
+  };
+  const attemptEnded = ({ outcome }: Attempt<Rung, Result>) => {
+    const failure = outcome?.reason === "abort" ? "aborted" : "failed";
+    trace?.strategyEnded(outcome?.verdict === "ok" ? "ok" : failure, outcome?.value);
+  };
   const retry = retrySettings({ maxAttempts: Infinity });
   const terms = { clock: systemClock, retry, targets: rungs, timeoutMs: Infinity };
   return new Promise<{ ending: Ending; attempts: readonly Attempt<Rung, Result>[] }>((resolve) => {
     const finish = (ending: Ending) => resolve({ ending, attempts: call.attempts });
-    const call: Call<Rung, Result> = new Call({ work, attemptEnded() {}, finish }, terms, signal, 0);
+    const call: Call<Rung, Result> = new Call({ work, attemptEnded, finish }, terms, signal, 0);
     call.start();
   });
 }

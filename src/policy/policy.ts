@@ -14,6 +14,8 @@ import { Pacer } from "../core/pacing/pacer.js";
 import { type AttemptEvent, type CallSummary, callOutcome, summarize } from "../core/records.js";
 import { onlyAttempt } from "../core/settings.js";
 import type { Target } from "../core/target.js";
+import { RunTrace } from "../observe/otel/function-traces.js";
+import { hasSdk } from "../observe/otel/sdk.js";
 import { type AttemptContext, FunctionWork, type Result } from "./function-work.js";
 import { type Judged, judgeThrown, type RetryIf } from "./thrown.js";
 
@@ -46,6 +48,7 @@ export interface Policy {
 
 /** What all runs of one policy share. */
 interface Shared {
+  readonly name: string;
   readonly terms: CallTerms<Target>;
   readonly events: Emitter<PolicyEvents>;
   readonly judge: (error: unknown) => Judged;
@@ -64,6 +67,7 @@ class Run implements Job<Target, Result> {
   readonly #shared: Shared;
   readonly #fn: (context: AttemptContext) => unknown;
   readonly #resolve: (value: never) => void;
+  readonly #trace: RunTrace | undefined;
   #id: string | undefined;
 
   constructor(
@@ -75,6 +79,7 @@ class Run implements Job<Target, Result> {
     this.#shared = shared;
     this.#fn = fn;
     this.#resolve = resolve;
+    this.#trace = hasSdk() ? new RunTrace(shared.name) : undefined;
     this.call = new Call(this, shared.terms, options?.signal, options?.priority || 0);
   }
 
@@ -84,23 +89,26 @@ class Run implements Job<Target, Result> {
   }
 
   work(attempt: Attempt<Target, Result>): FunctionWork<Target> {
-    return new FunctionWork(attempt, this.#fn, this.#shared.judge);
+    return new FunctionWork(attempt, this.#trace?.attempt(this.#fn) ?? this.#fn, this.#shared.judge);
   }
 
   attemptEnded(attempt: Attempt<Target, Result>): void {
+    const { startedAt } = this.call;
+    this.#trace?.attemptEnded(summarize(attempt, startedAt), attempt.number);
     if (this.#shared.events.wants("attempt"))
-      this.#emit("attempt", { ...summarize(attempt), callId: this.id, attempt: attempt.number });
+      this.#emit("attempt", { ...summarize(attempt, startedAt), callId: this.id, attempt: attempt.number });
   }
 
   finish(ending: Ending): void {
     const { attempts, clock, startedAt } = this.call;
     const last = this.call.last?.outcome;
+    this.#trace?.end(callOutcome(ending, last), last ? last.reason : ending.kind, attempts.length);
     if (this.#shared.events.wants("call")) {
       const outcome = callOutcome(ending, last);
       this.#emit("call", {
         id: this.id,
         outcome,
-        attempts: attempts.map(summarize),
+        attempts: attempts.map((attempt) => summarize(attempt, startedAt)),
         durationMs: clock.now() - startedAt,
       });
     }
@@ -142,6 +150,7 @@ export function policyOn(clock: Clock, options: PolicyOptions): Policy {
   const attemptMs = Math.min(timeouts.attempt ?? Infinity, timeouts.firstContent ?? Infinity);
   const target = { name: config.name ?? "policy", rank: 0, gate, timeouts: onlyAttempt(attemptMs), breaker, limits };
   const shared: Shared = {
+    name: target.name,
     terms: { clock, retry: retrySettings(config.retry), targets: [target], timeoutMs: timeouts.call ?? Infinity },
     events,
     judge: (error) => judgeThrown(error, config.retryIf),
@@ -165,5 +174,5 @@ export async function retry<Value>(
   options: OneOffRetryOptions = {},
 ): Promise<Awaited<Value>> {
   const { retryIf, signal, ...settings } = validate(retrySchema, options);
-  return policy({ retry: settings, retryIf, breaker: { failures: Infinity } }).run(fn, { signal });
+  return policy({ name: "retry", retry: settings, retryIf, breaker: { failures: Infinity } }).run(fn, { signal });
 }

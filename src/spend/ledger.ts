@@ -1,7 +1,7 @@
 import type { Config } from "../config/schema.js";
 import { invalidOptions } from "../config/validate.js";
 import type { Clock } from "../core/clock.js";
-import { openStore } from "../store/index.js";
+import { DEFAULT_FOLDER, openStore } from "../store/index.js";
 import type { Account, Admission, Charge, Hold, Nanos, Store } from "../store/store.js";
 import { type Budget, type BudgetCeiling, ceilingsFor, readBudgets } from "./budgets.js";
 import { Calendar } from "./calendar.js";
@@ -28,7 +28,7 @@ export class Ledger {
 
   /** A ledger that takes over from a `previous` one keeps its store, and those who wait. */
   constructor(config: Config, clock: Clock, previous?: Ledger) {
-    this.#place = config.store ?? (config.budgets?.length ? "the default folder" : "memory");
+    this.#place = config.store ?? (config.budgets?.length ? DEFAULT_FOLDER : "memory");
     if (previous && previous.#place !== this.#place)
       throw invalidOptions([{ path: ["store"], message: "can be changed only by a restart" }]);
     this.prices = new Prices(config.prices);

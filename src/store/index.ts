@@ -9,7 +9,7 @@ import { RedisFleet } from "./redis/fleet.js";
 import { SharedStore } from "./shared.js";
 import type { Store } from "./store.js";
 
-const DEFAULT_FOLDER = ".stormjib";
+export const DEFAULT_FOLDER = ".stormjib";
 /** Mistyped ones too: taken for a folder, they would quietly give each machine a budget of its own. */
 const SERVER_ADDRESS = /:\/\/|^(redis|valkey)s?:|:\d+$/i;
 

@@ -45,7 +45,8 @@ export const messages: WireApi = {
   }),
 
   errorIn: (body) => (hasError(body) ? body : undefined),
-  facts: ({ usage, model, stop_reason }) => ({
+  facts: ({ id, usage, model, stop_reason }) => ({
+    id: text(id),
     usage: isObject(usage) ? readUsage(usage) : undefined,
     model: text(model),
     stopReason: text(stop_reason),

@@ -12,6 +12,7 @@ export class MessagesStreamReader implements StreamReader {
   readonly plainDelta = PLAIN_DELTA;
   complete = false;
   #usage: JsonObject | undefined;
+  #id: string | undefined;
   #model: string | undefined;
   #stopReason: string | undefined;
   #opened = false;
@@ -46,6 +47,7 @@ export class MessagesStreamReader implements StreamReader {
 
   facts(): AnswerFacts {
     return {
+      id: this.#id,
       usage: this.#usage && readUsage(this.#usage),
       model: this.#model,
       stopReason: this.#stopReason,
@@ -56,6 +58,7 @@ export class MessagesStreamReader implements StreamReader {
   #open(message: JsonObject): EventKind {
     if (this.#opened) return "malformed";
     this.#opened = true;
+    this.#id = text(message.id);
     this.#model = text(message.model);
     this.#count(message.usage);
     return "quiet";

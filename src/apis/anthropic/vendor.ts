@@ -45,6 +45,12 @@ export const anthropic: Vendor = {
   limitsIn,
   recognises: (headers) => headers["anthropic-version"] !== undefined,
   onlyReads: (path) => path.endsWith("/count_tokens"),
+  modelList: (ids) => ({
+    data: ids.map((id) => ({ type: "model", id, display_name: id, created_at: "1970-01-01T00:00:00Z" })),
+    has_more: false,
+    first_id: ids[0] ?? null,
+    last_id: ids.at(-1) ?? null,
+  }),
   errorBody({ status, code, message }) {
     const type = Object.entries(STATUS_OF_TYPE).find(([, known]) => known === status)?.[0];
     const error = { type: type ?? (status < 500 ? "invalid_request_error" : "api_error"), message };

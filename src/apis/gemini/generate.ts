@@ -8,6 +8,8 @@ const MODEL_PATH = /(\/v1(?:alpha|beta)?)?\/models\/([^/:]+):(\w+)$/;
 const CLIENT_TOOLS = new Set(["functionDeclarations", "function_declarations", "computerUse"]);
 const FILE_REFERENCE = /"file_?[uU]ri"\s*:\s*"[^"]*\/files\//;
 
+const unescaped = (segment: string) => segment.replace(/%[2-7][\dA-F]/gi, decodeURIComponent);
+
 export function modelPath({ model, stream, callerPath }: Inquiry): string {
   const [, version = "/v1beta", , method = stream ? "streamGenerateContent" : "generateContent"] =
     MODEL_PATH.exec(callerPath) ?? [];
@@ -54,6 +56,7 @@ class GeminiStreamReader implements StreamReader {
   #blocked = false;
   #usage: unknown;
   #searches = 0;
+  #id: string | undefined;
   #model: string | undefined;
   #stopReason: string | undefined;
 
@@ -69,6 +72,7 @@ class GeminiStreamReader implements StreamReader {
     if (hasError(data)) return "error";
     if (!isObject(data)) return "malformed";
     this.#usage = data.usageMetadata ?? this.#usage;
+    this.#id ??= text(data.responseId);
     this.#model ??= text(data.modelVersion);
     if (blockReason(data)) {
       this.#blocked = true;
@@ -92,6 +96,7 @@ class GeminiStreamReader implements StreamReader {
 
   facts(): AnswerFacts {
     return {
+      id: this.#id,
       usage: readUsage(this.#usage),
       model: this.#model,
       stopReason: this.#stopReason,
@@ -110,7 +115,7 @@ export const generateContent: WireApi = {
   intent(path) {
     const match = MODEL_PATH.exec(path);
     return match?.[2]
-      ? { model: match[2], stream: match[3] === "streamGenerateContent", pathStart: match.index }
+      ? { model: unescaped(match[2]), stream: match[3] === "streamGenerateContent", pathStart: match.index }
       : undefined;
   },
   address: (inquiry) => ({ path: modelPath(inquiry), patch: {}, query: { alt: inquiry.stream ? "sse" : null } }),
@@ -132,6 +137,7 @@ export const generateContent: WireApi = {
 
   errorIn: (body) => (hasError(body) ? (Array.isArray(body) ? body[0] : body) : undefined),
   facts: (answer) => ({
+    id: text(answer.responseId),
     usage: readUsage(answer.usageMetadata),
     model: text(answer.modelVersion),
     billing: readBilling(answer.usageMetadata, searchesIn(items(answer.candidates)[0]), text(answer.modelVersion)),

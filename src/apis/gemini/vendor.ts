@@ -62,6 +62,13 @@ export const gemini: Vendor = {
   limitsIn: () => [],
   recognises: (headers) => (headers["x-goog-api-key"] ?? headers["x-goog-api-client"]) !== undefined,
   onlyReads: (path) => path.endsWith(":countTokens"),
+  modelList: (ids) => ({
+    models: ids.map((id) => ({
+      name: `models/${id}`,
+      displayName: id,
+      supportedGenerationMethods: ["generateContent"],
+    })),
+  }),
   errorBody({ status, code, message }) {
     const name = Object.entries(STATUS_OF_CODE).find(([, known]) => known === status)?.[0];
     const info = { "@type": "type.googleapis.com/google.rpc.ErrorInfo", reason: code, domain: "stormjib" };

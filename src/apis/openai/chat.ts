@@ -42,6 +42,7 @@ class ChatStreamReader implements StreamReader {
   readonly #finished = new Set<unknown>();
   #usage: unknown;
   #tier: unknown;
+  #id: string | undefined;
   #model: string | undefined;
   #stopReason: string | undefined;
   #done = false;
@@ -72,6 +73,7 @@ class ChatStreamReader implements StreamReader {
     if (data.error || data.object === "error") return "error";
     this.#usage = data.usage ?? fields(data.x_groq).usage ?? this.#usage;
     this.#tier = data.service_tier ?? this.#tier;
+    this.#id ||= text(data.id);
     this.#model ??= text(data.model);
     let kind: EventKind = data.usage && items(data.choices).length === 0 ? "usage" : "quiet";
     for (const item of items(data.choices)) {
@@ -90,6 +92,7 @@ class ChatStreamReader implements StreamReader {
 
   facts(): AnswerFacts {
     return {
+      id: this.#id,
       usage: chatUsage(this.#usage),
       model: this.#model,
       stopReason: this.#stopReason,
@@ -121,7 +124,8 @@ export const chat: WireApi = {
     if (hasError(body)) return body;
     return items(fields(body).choices).map(fields).map(choiceError).find(Boolean);
   },
-  facts: ({ usage, model, choices, service_tier }) => ({
+  facts: ({ id, usage, model, choices, service_tier }) => ({
+    id: text(id),
     billing: chatBilling(usage, service_tier, model),
     usage: chatUsage(usage),
     model: text(model),

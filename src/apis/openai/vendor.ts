@@ -70,6 +70,10 @@ export const openai: Vendor = {
   limitsIn,
   recognises: () => true,
   onlyReads: (path) => path.endsWith("/input_tokens") || path.endsWith("/moderations"),
+  modelList: (ids) => ({
+    object: "list",
+    data: ids.map((id) => ({ id, object: "model", created: 0, owned_by: "stormjib" })),
+  }),
   errorBody({ status, code, message }) {
     const type = status === 429 ? "rate_limit_error" : status < 500 ? "invalid_request_error" : "server_error";
     return { error: { message, type, param: null, code } };

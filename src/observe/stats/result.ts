@@ -12,8 +12,8 @@ const REFUSED_REQUESTS = new Set([
 ]);
 
 /** How a call counts towards the service's health. `undefined` for an abort, or a fault that was the caller's own. */
-export function resultOf({ outcome, attempts, reason = "" }: CallRecord): Result | undefined {
-  if (outcome === "ok") return attempts.length > 1 ? "rescued" : "ok";
+export function resultOf({ outcome, attempts, fellBackFrom, reason = "" }: CallRecord): Result | undefined {
+  if (outcome === "ok") return attempts.length > 1 || fellBackFrom ? "rescued" : "ok";
   if (outcome === "aborted") return undefined;
   if (attempts.length === 0 || reason === "thread_not_found") return REFUSED_REQUESTS.has(reason) ? undefined : "error";
   // A deadline is the caller's own, but it is how a provider that hangs shows itself.

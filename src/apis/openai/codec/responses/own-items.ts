@@ -9,6 +9,7 @@ import { without } from "../../../neutral/fitting.js";
 import { randomId } from "../../../neutral/ids.js";
 
 const MARK = "_stormjib";
+const SHORTEST_UNIQUE_ID = 20;
 const MAX_MESSAGES = 10_000;
 const MAX_CHARACTERS = 8_000_000;
 
@@ -22,7 +23,8 @@ const isOwn = (id: unknown): id is string => typeof id === "string" && (id.inclu
 
 /** An item that said nothing, such as reasoning, is left out of later requests. */
 export function remember(id: unknown, said: string): void {
-  if (typeof id !== "string") return;
+  // A server that numbers its items would give one caller's id to the next, and with it this text.
+  if (typeof id !== "string" || id.length < SHORTEST_UNIQUE_ID) return;
   forget(id);
   texts.set(id, said);
   characters += said.length;

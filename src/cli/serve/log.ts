@@ -1,0 +1,58 @@
+import { destination, type Logger, pino } from "pino";
+import type { CallRecord } from "../../llm/records.js";
+import { printable, type Style, Terminal } from "../terminal.js";
+
+const LEVEL_STYLES: Record<string, Style> = { info: "dim", warn: "red", error: "red" };
+
+/** JSON lines, or on a terminal lines for people. */
+export function createLog(quiet: boolean): Logger {
+  const options = { enabled: !quiet, base: undefined, formatters: { level: (level: string) => ({ level }) } };
+  // Asynchronous, so that a slow collector does not stall calls, and bounded, so that a dead one does not fill memory.
+  if (!process.stdout.isTTY) return pino(options, destination({ sync: false, maxLength: 16 * 1024 * 1024 }));
+  const terminal = new Terminal(process.stdout);
+  return pino(options, { write: (line) => terminal.print(readable(JSON.parse(line), terminal)) });
+}
+
+export function logCall(log: Logger, record: CallRecord): void {
+  const { id, outcome, status, reason, tenant, api, requestedModel, target, attempts, usage, costUsd } = record;
+  const line = {
+    id,
+    outcome,
+    status,
+    reason,
+    tenant,
+    api,
+    model: requestedModel?.slice(0, 200),
+    target: target.slice(0, 200),
+    attempts: attempts.length,
+    durationMs: Math.round(record.durationMs),
+    inputTokens: usage.inputTokens,
+    outputTokens: usage.outputTokens,
+    costUsd,
+  };
+  log[outcome === "failed" ? "warn" : "info"](line, "call");
+}
+
+function readable({ level, time, msg, ...fields }: Record<string, string | number | null>, terminal: Terminal): string {
+  const clock = terminal.paint(
+    LEVEL_STYLES[String(level)] ?? "dim",
+    new Date(time as number).toTimeString().slice(0, 8),
+  );
+  if (msg !== "call") {
+    const details = Object.entries(fields).map(
+      ([name, value]) => `${name}=${typeof value === "object" ? JSON.stringify(value) : value}`,
+    );
+    return `${clock} ${printable([msg, ...details].join(" "))}`;
+  }
+  const { outcome, status, reason, target, tenant, attempts, durationMs, inputTokens, outputTokens, costUsd } = fields;
+  const parts = [
+    target,
+    reason,
+    `${durationMs} ms`,
+    Number(attempts) > 1 && `${attempts} attempts`,
+    outcome === "ok" && `${inputTokens} in, ${outputTokens} out`,
+    costUsd === null ? "unpriced" : costUsd && `$${Number(costUsd).toFixed(6)}`,
+    tenant !== "default" && tenant,
+  ];
+  return `${clock} ${terminal.paint(outcome === "ok" ? "green" : "red", String(outcome === "aborted" ? "left" : status))} ${printable(parts.filter(Boolean).join("  "))}`;
+}

@@ -1,0 +1,188 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { HeaderMap } from "../apis/failure.js";
+import { servedPath, vendorAt } from "../apis/served.js";
+import type { GatewaySettings } from "../config/defaults.js";
+import { invalidOptions } from "../config/validate.js";
+import type { Engine } from "../llm/engine.js";
+import { LlmRequest } from "../llm/request.js";
+import { withIncomingTrace } from "../observe/otel/incoming.js";
+import { Access, Grant } from "./access.js";
+import { inbound } from "./inbound.js";
+import { notFound, type Refusal, refuse } from "./refusal.js";
+import { NodeResponder } from "./responder.js";
+import { receive } from "./upload.js";
+
+export interface Page {
+  readonly type: string;
+  readonly body: string | Uint8Array;
+}
+
+export interface GatewayParts {
+  readonly engine: Engine;
+  /** What only an administrator may read: the dashboard and the metrics. */
+  adminPage(pathname: string): Promise<Page | undefined>;
+  onRefusal(refusal: Refusal, pathname: string): void;
+  /** A fault of our own. The request that met it gets a 500. */
+  onError(error: unknown): void;
+}
+
+const PAGE_HEADERS = {
+  "cache-control": "no-store",
+  "x-content-type-options": "nosniff",
+  "content-security-policy":
+    "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'",
+};
+const MODEL_LIST = /^\/v1(beta)?\/models$/;
+/** Longer than load balancers keep an idle connection, so that they never reuse one that we are closing. */
+const KEEP_ALIVE_MS = 75_000;
+const INTERNAL: Refusal = {
+  status: 500,
+  code: "internal_error",
+  message: "The gateway failed. Its log has the cause.",
+};
+
+/** The engine behind the providers' own paths. */
+export class Gateway {
+  readonly #parts: GatewayParts;
+  readonly #settings: GatewaySettings;
+  readonly #server = createServer({
+    keepAliveTimeout: KEEP_ALIVE_MS,
+    headersTimeout: 10_000,
+    connectionsCheckingInterval: 2000,
+  });
+  #access: Access;
+
+  constructor(parts: GatewayParts, settings: GatewaySettings) {
+    this.#parts = parts;
+    this.#settings = settings;
+    this.#access = new Access(settings);
+    this.#server.on("request", (request, response) =>
+      this.#guarded(request, response, () => this.#handle(request, response)),
+    );
+  }
+
+  /** Resolves to the gateway's URL. */
+  async listen(): Promise<string> {
+    const { host, port } = this.#settings;
+    await once(this.#server.listen({ host, port, backlog: 8192 }), "listening");
+    this.#server.on("error", this.#parts.onError);
+    return `http://${host.includes(":") ? `[${host}]` : host}:${(this.#server.address() as AddressInfo).port}`;
+  }
+
+  /** Checks new settings, and returns the step that puts them in force. */
+  prepare(settings: GatewaySettings): () => void {
+    const moved = (["host", "port"] as const).filter((name) => settings[name] !== this.#settings[name]);
+    if (moved.length > 0)
+      throw invalidOptions(
+        moved.map((name) => ({ path: ["gateway", name], message: "can be changed only by a restart" })),
+      );
+    const access = new Access(settings, this.#access);
+    return () => {
+      this.#access = access;
+    };
+  }
+
+  /** Takes no new calls, and resolves when the open ones have ended or `drainMs` has passed. */
+  async close(drainMs: number): Promise<void> {
+    const server = this.#server;
+    const closed = once(server.close(), "close");
+    const sweep = setInterval(() => server.closeIdleConnections(), 50);
+    const overdue = setTimeout(() => server.closeAllConnections(), drainMs);
+    await closed;
+    clearInterval(sweep);
+    clearTimeout(overdue);
+  }
+
+  #handle(request: IncomingMessage, response: ServerResponse): Refusal | Promise<Refusal | undefined> | undefined {
+    const { method = "GET", headers } = request;
+    const [pathname, query] = split(request.url);
+    const reads = method === "GET" || method === "HEAD";
+    if (!this.#server.listening) response.shouldKeepAlive = false;
+    // A load balancer's check comes by any name, with no key, and learns nothing.
+    if (reads && pathname === "/healthz") return sendJson(response, { status: "ok" });
+    const foreign = this.#access.screen(headers, method);
+    if (foreign) return foreign;
+    const path = method === "POST" ? servedPath(pathname) : undefined;
+    if (reads && !pathname.startsWith("/v1"))
+      return this.#access.screenAdmin(headers) ?? this.#showPage(pathname, response);
+
+    const grant = this.#access.authenticate(headers, query);
+    if (grant && !(grant instanceof Grant)) return grant;
+    if (reads && MODEL_LIST.test(pathname)) {
+      const models = this.#parts.engine.routeNames.filter((name) => grant?.allows(name) ?? true);
+      return sendJson(response, vendorAt(pathname, headers as HeaderMap).modelList(models));
+    }
+    if (path === undefined) return notFound(method, pathname);
+    const overRate = grant?.spendRequest(performance.now());
+    if (overRate) return overRate;
+    receive(request, (upload) =>
+      this.#guarded(request, response, () =>
+        upload instanceof Uint8Array
+          ? this.#call(new LlmRequest(inbound(path, query, headers, upload, grant)), grant, response)
+          : upload,
+      ),
+    );
+    return undefined;
+  }
+
+  #call(request: LlmRequest, grant: Grant | undefined, response: ServerResponse): Refusal | undefined {
+    const model = request.inference?.model;
+    if (model !== undefined && grant?.allows(model) === false) {
+      return {
+        status: 403,
+        code: "model_not_allowed",
+        message: `This key may not use the model ${JSON.stringify(model.slice(0, 200))}.`,
+      };
+    }
+    withIncomingTrace(response.req.headers, () => {
+      const responder = new NodeResponder(response);
+      responder.call = this.#parts.engine.take(request, responder, undefined);
+      responder.call.start();
+    });
+    return undefined;
+  }
+
+  async #showPage(pathname: string, response: ServerResponse): Promise<Refusal | undefined> {
+    const page = await this.#parts.adminPage(pathname);
+    if (!page) return notFound("GET", pathname);
+    response.writeHead(200, { ...PAGE_HEADERS, "content-type": page.type }).end(page.body);
+    return undefined;
+  }
+
+  /** Runs a step of handling a request. Whatever it refuses or throws is answered, and the process carries on. */
+  #guarded(
+    request: IncomingMessage,
+    response: ServerResponse,
+    step: () => Refusal | Promise<Refusal | undefined> | undefined,
+  ): void {
+    const answer = (refusal: Refusal | undefined) => {
+      if (!refusal) return;
+      const [pathname] = split(request.url);
+      refuse(request, response, pathname, refusal);
+      this.#parts.onRefusal(refusal, pathname);
+    };
+    const fail = (error: unknown) => {
+      this.#parts.onError(error);
+      if (response.headersSent) response.destroy();
+      else answer(INTERNAL);
+    };
+    try {
+      const result = step();
+      if (result instanceof Promise) result.then(answer).catch(fail);
+      else answer(result);
+    } catch (error) {
+      fail(error);
+    }
+  }
+}
+
+function split(url = "/"): [pathname: string, query: string] {
+  const at = url.indexOf("?");
+  return at < 0 ? [url, ""] : [url.slice(0, at), url.slice(at + 1)];
+}
+
+function sendJson(response: ServerResponse, body: object): undefined {
+  response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(body));
+}

@@ -1,0 +1,76 @@
+import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
+import type { Responder } from "../llm/delivery.js";
+import type { LlmCall } from "../llm/llm-call.js";
+import { CONNECTION_HEADERS, type HttpHead } from "../transport/transport.js";
+
+/** These speak for the provider's site, not for its answer. */
+const SITE_HEADER = /^(content-length|alt-svc|strict-transport-security|access-control-.*)$/;
+/** A client's `fetch` drops what it has not yet handed over when the socket breaks, the error event included. */
+const LAST_WORDS_MS = 50;
+/** A client that reads nothing for this long is holding a slot for nothing. */
+const LONGEST_UNREAD_MS = 5 * 60_000;
+
+/** Answers on a Node response. */
+export class NodeResponder implements Responder {
+  call: LlmCall | undefined;
+
+  readonly #response: ServerResponse;
+  #unread: NodeJS.Timeout | undefined;
+
+  constructor(response: ServerResponse) {
+    this.#response = response;
+    response.on("close", () => {
+      clearTimeout(this.#unread);
+      if (!response.writableEnded) this.call?.abort("The client left.");
+    });
+  }
+
+  send(head: HttpHead, body: Uint8Array): void {
+    const headers = forClient(head);
+    headers["content-length"] = body.length;
+    this.#response.writeHead(head.status, headers).end(body);
+  }
+
+  open(head: HttpHead): void {
+    const response = this.#response;
+    const headers = forClient(head);
+    headers["x-accel-buffering"] = "no";
+    // The first events nearly always follow in this same turn, and then share the headers' packet.
+    response.cork();
+    response.writeHead(head.status, headers).flushHeaders();
+    process.nextTick(() => response.writableEnded || response.uncork());
+  }
+
+  write(chunk: Uint8Array): boolean {
+    const response = this.#response;
+    if (response.write(chunk)) return true;
+    if (this.#unread) return false;
+    this.#unread = setTimeout(() => response.destroy(), LONGEST_UNREAD_MS);
+    response.once("drain", () => {
+      clearTimeout(this.#unread);
+      this.#unread = undefined;
+      this.call?.resume();
+    });
+    return false;
+  }
+
+  end(): void {
+    this.#response.end();
+  }
+
+  fail(): void {
+    this.#response.write("", () => setTimeout(() => this.abandon(), LAST_WORDS_MS));
+  }
+
+  abandon(): void {
+    this.#response.destroy();
+  }
+}
+
+function forClient(head: HttpHead): OutgoingHttpHeaders {
+  const headers: OutgoingHttpHeaders = {};
+  for (const name in head.headers) {
+    if (!CONNECTION_HEADERS.has(name) && !SITE_HEADER.test(name)) headers[name] = head.headers[name];
+  }
+  return headers;
+}

@@ -1,0 +1,82 @@
+import type { IncomingMessage } from "node:http";
+import type { Refusal } from "./refusal.js";
+
+const MOST_BYTES = 50 * 1024 * 1024;
+const STALL_MS = 10_000;
+/** Far past any real schema, and well short of what would exhaust a stack. */
+const DEEPEST = 200;
+
+const TOO_LARGE: Refusal = { status: 413, code: "too_large", message: "The request body is over the limit of 50 MB." };
+const STALLED: Refusal = {
+  status: 408,
+  code: "stalled_upload",
+  message: `No more of the request body came for ${STALL_MS / 1000} s.`,
+};
+const TOO_DEEP: Refusal = {
+  status: 400,
+  code: "too_deep",
+  message: `The JSON is nested deeper than the limit of ${DEEPEST} levels.`,
+};
+const COMPRESSED: Refusal = {
+  status: 415,
+  code: "compressed_body",
+  message: "The request body must not be compressed.",
+};
+
+/** Gives a request's body, or why it is refused. It gives nothing if the client leaves. */
+export function receive(request: IncomingMessage, done: (upload: Buffer | Refusal) => void): void {
+  const { "content-length": length, "content-encoding": encoding = "identity" } = request.headers;
+  if (Number(length) > MOST_BYTES || encoding !== "identity") {
+    done(encoding === "identity" ? TOO_LARGE : COMPRESSED);
+    return;
+  }
+  const chunks: Buffer[] = [];
+  let size = 0;
+  const stall = setTimeout(() => finish(STALLED), STALL_MS);
+  const onData = (chunk: Buffer) => {
+    size += chunk.length;
+    chunks.push(chunk);
+    stall.refresh();
+    if (size > MOST_BYTES) finish(TOO_LARGE);
+  };
+  const onEnd = () => {
+    const body = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size);
+    finish(isTooDeep(body) ? TOO_DEEP : body);
+  };
+  const finish = (upload?: Buffer | Refusal) => {
+    clearTimeout(stall);
+    chunks.length = 0;
+    request.off("data", onData).off("end", onEnd).off("error", onError);
+    if (upload) done(upload);
+  };
+  const onError = () => finish();
+  request.on("data", onData).on("end", onEnd).on("error", onError);
+}
+
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const OPEN_ARRAY = 0x5b;
+const CLOSE_ARRAY = 0x5d;
+const OPEN_OBJECT = 0x7b;
+const CLOSE_OBJECT = 0x7d;
+
+function isTooDeep(json: Buffer): boolean {
+  // Most bodies have too few brackets to be, and a native search for those is much faster than the walk.
+  if (countUpTo(json, OPEN_OBJECT) + countUpTo(json, OPEN_ARRAY) <= DEEPEST) return false;
+  let depth = 0;
+  let inString = false;
+  for (let i = 0; i < json.length && depth <= DEEPEST; i++) {
+    const byte = json[i];
+    if (byte === QUOTE) inString = !inString;
+    else if (inString) i += byte === BACKSLASH ? 1 : 0;
+    else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) depth++;
+    else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) depth--;
+  }
+  return depth > DEEPEST;
+}
+
+function countUpTo(json: Buffer, byte: number): number {
+  let count = 0;
+  for (let at = json.indexOf(byte); at >= 0 && count <= DEEPEST; at = json.indexOf(byte, at + 1)) count++;
+  return count;
+}

@@ -1,0 +1,114 @@
+import type { Attributes } from "@opentelemetry/api";
+import { codecOf } from "../../apis/codecs.js";
+import { isObject, parseJson } from "../../apis/json.js";
+import type { AnswerEvent } from "../../apis/neutral/answer.js";
+import { type Codec, Untranslatable } from "../../apis/neutral/codec.js";
+import type { Content, Prompt, ToolCall, Turn } from "../../apis/neutral/prompt.js";
+import type { CallRecord } from "../../llm/records.js";
+import { EventParser } from "../../llm/sse.js";
+import type { Transcript } from "../../llm/transcript.js";
+
+/** A collector refuses a whole batch of spans once it passes a few megabytes. */
+const LONGEST_TEXT = 16_384;
+const SECRET_IN_QUERY = /([?&][\w-]*(?:key|token|secret|signature|sig|credential)=)[^\s&"']+/gi;
+
+type Values = Record<string, unknown>;
+
+/** The prompt and the answer in the conventions' message form, as JSON text, with keys struck out. */
+export function contentAttributes(transcript: Transcript, record: CallRecord): Attributes {
+  const { inference, http } = transcript.request;
+  const codec = inference && codecOf(inference.api);
+  if (!codec) return {};
+  const values = {
+    ...orOmitted("input", () => input(codec.readRequest(inference.body, http.headers))),
+    ...orOmitted("output", () =>
+      record.outcome === "ok" ? output(answerEvents(codec, transcript.takeAnswer())) : undefined,
+    ),
+  };
+  const secrets = transcript.secrets();
+  const scrub = (_name: string, value: unknown) => {
+    if (typeof value !== "string") return value;
+    const text = secrets.reduce((rest, secret) => rest.replaceAll(secret, "[key]"), value);
+    return text.slice(0, LONGEST_TEXT).replace(SECRET_IN_QUERY, "$1[key]");
+  };
+  const present = Object.entries(values).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(
+    present.map(([name, value]) => [name, typeof value === "string" ? value : JSON.stringify(value, scrub)]),
+  );
+}
+
+/** What the neutral form cannot hold is not copied raw in its place, since a body may carry a tool's credentials. */
+function orOmitted(side: string, read: () => Values | undefined): Values | undefined {
+  try {
+    return read();
+  } catch (error) {
+    return { [`stormjib.${side}.omitted`]: error instanceof Untranslatable ? error.message : "it could not be read" };
+  }
+}
+
+function input({ system, turns, tools }: Prompt): Values {
+  const definitions = tools.map(({ name, description, schema }) => ({
+    type: "function",
+    name,
+    description,
+    parameters: schema,
+  }));
+  return {
+    "gen_ai.system_instructions": system.length > 0 ? system.map((content) => ({ type: "text", content })) : undefined,
+    "gen_ai.input.messages": turns.flatMap(messagesOf),
+    "gen_ai.tool.definitions": tools.length > 0 ? definitions : undefined,
+  };
+}
+
+function messagesOf(turn: Turn): object[] {
+  const results = (turn.role === "user" ? turn.results : []).map(({ id, content }) => ({
+    role: "tool",
+    parts: [{ type: "tool_call_response", id, response: content.map(partOf) }],
+  }));
+  return turn.content.length > 0 ? [...results, { role: turn.role, parts: turn.content.map(partOf) }] : results;
+}
+
+/** Of an image or a document, only its kind. */
+function partOf(part: Content | ToolCall): object {
+  if (part.type === "text") return { type: "text", content: part.text };
+  if (part.type === "toolCall") return { type: "tool_call", id: part.id, name: part.name, arguments: part.input };
+  return { type: part.type };
+}
+
+function answerEvents(codec: Codec, answer: string): readonly AnswerEvent[] {
+  const whole = parseJson(answer);
+  if (isObject(whole)) return codec.readAnswer(whole);
+  const parser = new EventParser(answer);
+  const decoder = codec.decoder();
+  const events: AnswerEvent[] = [];
+  for (let event = parser.next(); event; event = parser.next()) {
+    events.push(...decoder.decode(parseJson(event.data) ?? event.data));
+  }
+  return [...events, ...decoder.finish()];
+}
+
+function output(events: readonly AnswerEvent[]): Values {
+  let text = "";
+  let finishReason = "stop";
+  const calls: { id: string; name: string; json: string }[] = [];
+  for (const event of events) {
+    const call = calls.at(-1);
+    if (event.type === "text") text += event.text;
+    else if (event.type === "toolCall") calls.push({ id: event.id, name: event.name, json: "" });
+    else if (event.type === "toolInput" && call) call.json += event.json;
+    else if (event.type === "end") finishReason = FINISH_REASONS[event.stop];
+  }
+  const parts = [
+    ...(text ? [{ type: "text", content: text }] : []),
+    ...calls.map(({ id, name, json }) => ({ type: "tool_call", id, name, arguments: parseJson(json) ?? json })),
+  ];
+  return { "gen_ai.output.messages": [{ role: "assistant", parts, finish_reason: finishReason }] };
+}
+
+const FINISH_REASONS = {
+  end: "stop",
+  stop_sequence: "stop",
+  length: "length",
+  tool_use: "tool_call",
+  refusal: "content_filter",
+};

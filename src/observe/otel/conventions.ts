@@ -1,0 +1,91 @@
+import type { Attributes } from "@opentelemetry/api";
+import type { AttemptSummary } from "../../core/records.js";
+import type { CallRecord } from "../../llm/records.js";
+
+/** By wire API: the operation, and whose API it is. One that is not here runs no model. */
+const APIS: Readonly<Record<string, { operation: string; provider: string }>> = {
+  messages: { operation: "chat", provider: "anthropic" },
+  chat: { operation: "chat", provider: "openai" },
+  responses: { operation: "chat", provider: "openai" },
+  embeddings: { operation: "embeddings", provider: "openai" },
+  gemini: { operation: "generate_content", provider: "gcp.gemini" },
+  "gemini-embeddings": { operation: "embeddings", provider: "gcp.gemini" },
+};
+
+/** Hosts that serve another vendor's API. */
+const HOSTS: readonly (readonly [RegExp, string])[] = [
+  [/^bedrock.*\.(amazonaws\.com|api\.aws)$/, "aws.bedrock"],
+  [/\.azure\.com$/, "azure.ai.openai"],
+  [/aiplatform\..*googleapis\.com$/, "gcp.vertex_ai"],
+  [/^generativelanguage\.googleapis\.com$/, "gcp.gemini"],
+  [/^api\.anthropic\.com$/, "anthropic"],
+  [/^api\.groq\.com$/, "groq"],
+  [/^api\.deepseek\.com$/, "deepseek"],
+  [/^api\.x\.ai$/, "x_ai"],
+  [/^api\.mistral\.ai$/, "mistral"],
+];
+
+export interface Server {
+  readonly address: string;
+  readonly port: number;
+}
+
+export function serverAt(origin: string): Server | undefined {
+  const [, scheme, address, port] = /^(https?):\/\/\[?(.+?)\]?(?::(\d+))?$/.exec(origin) ?? [];
+  return address ? { address, port: Number(port ?? (scheme === "https" ? 443 : 80)) } : undefined;
+}
+
+/** Who served a call, or last tried to. */
+export interface Service {
+  readonly operation: string | undefined;
+  readonly provider: string | undefined;
+  readonly server: Server | undefined;
+}
+
+export function serviceOf({ api, target, attempts }: CallRecord, isLatest: boolean): Service {
+  const attempt = attempts.findLast((any) => any.target === target);
+  const server = attempt && serverAt(attempt.origin);
+  const provider =
+    (server && HOSTS.find(([host]) => host.test(server.address))?.[1]) ?? APIS[attempt?.api ?? api]?.provider;
+  return {
+    operation: APIS[api]?.operation,
+    provider: provider === "mistral" && !isLatest ? "mistral_ai" : provider,
+    server,
+  };
+}
+
+/** Always one of our own names: a provider's error text may quote a prompt or a key. */
+export function errorTypeOf({ outcome, reason }: Pick<CallRecord, "outcome" | "reason">): string | undefined {
+  if (outcome === "ok") return undefined;
+  return outcome === "aborted" ? "abort" : (reason ?? "_OTHER");
+}
+
+export function attemptAttributes(attempt: AttemptSummary, number: number): Attributes {
+  return {
+    "stormjib.attempt": number,
+    "stormjib.target": attempt.target,
+    "stormjib.verdict": attempt.verdict,
+    "stormjib.wait": attempt.waitMs / 1000,
+    "http.response.status_code": attempt.status,
+    "error.type": attempt.verdict === "ok" ? undefined : (attempt.reason ?? "_OTHER"),
+  };
+}
+
+/** Work that was given up on has not failed. */
+export const isFailure = (errorType: unknown): boolean =>
+  errorType !== undefined && errorType !== "abort" && errorType !== "lost_race";
+
+const variable = (name: string) => globalThis.process?.env[name]?.trim().toLowerCase() || undefined;
+
+/** The GenAI conventions renamed much after 1.41. The older names stay the default until the newer are stable. */
+export function wantsLatest(): boolean {
+  const choices = variable("OTEL_SEMCONV_STABILITY_OPT_IN")?.split(/\s*,\s*/);
+  return choices?.includes("gen_ai_latest_experimental") ?? false;
+}
+
+export function wantsContent(): boolean {
+  const choice =
+    variable("OTEL_INSTRUMENTATION_GENAI_CAPTURE_CONTENT") ??
+    variable("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT");
+  return choice === "span_only" || choice === "span_and_event" || choice === "true";
+}

@@ -1,0 +1,48 @@
+import type { Engine } from "../../llm/engine.js";
+import type { TargetState } from "../../llm/gates.js";
+import { budgetStatuses } from "../../spend/report.js";
+import { type Instruments, metric, type Reading } from "./instruments.js";
+import type { LabelValues } from "./labels.js";
+
+const STATES = ["closed", "open", "half-open", "unusable"] as const;
+/** A store that is slow or down costs a collection its budgets, and nothing else. */
+const STORE_PATIENCE_MS = 1000;
+
+/** How things stand, read only when metrics are collected. */
+export function defineGauges(instruments: Instruments, engine: Engine, targets: LabelValues): void {
+  /** Summed, since several targets may share the label `_OTHER`. */
+  const byTarget = (measure: (gate: TargetState) => number, state?: string): Reading[] => {
+    const sums = new Map<string, number>();
+    for (const gate of engine.gates.snapshot()) {
+      const target = targets.admit(gate.name, "asked");
+      sums.set(target, (sums.get(target) ?? 0) + measure(gate));
+    }
+    return [...sums].map(([target, sum]) => [sum, { "stormjib.target": target, "stormjib.state": state }]);
+  };
+
+  instruments.gauge(metric("stormjib.queue.depth", "{call}", "Calls that are waiting for a target."), () =>
+    byTarget((gate) => gate.queued),
+  );
+  instruments.gauge(metric("stormjib.attempts.running", "{attempt}", "Attempts in flight."), () =>
+    byTarget((gate) => gate.running),
+  );
+  instruments.gauge(metric("stormjib.breaker.state", "{target}", "1 for the state that a target is in, else 0."), () =>
+    STATES.flatMap((state) => byTarget((gate) => Number(gate.health === state), state)),
+  );
+  instruments.gauge(metric("stormjib.budget.used", "1", "The share of a budget that is spent."), () =>
+    budgetShares(engine),
+  );
+}
+
+/** Tenants are no label, so a budget that each of them has reports its fullest. */
+async function budgetShares({ ledger }: Engine): Promise<Reading[]> {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const late = new Promise<[]>((resolve) => {
+    timer = setTimeout(resolve, STORE_PATIENCE_MS, []);
+  });
+  const statuses = await Promise.race([budgetStatuses(ledger).catch(() => []), late]);
+  clearTimeout(timer);
+  const shares = new Map<string, number>();
+  for (const { name, share } of statuses) shares.set(name, Math.max(share, shares.get(name) ?? 0));
+  return [...shares].map(([name, share]) => [share, { "stormjib.budget": name }]);
+}
