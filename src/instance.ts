@@ -1,6 +1,6 @@
 import { alertSettings } from "./config/defaults.js";
 import type { StormjibOptions } from "./config/options.js";
-import { optionsSchema } from "./config/schema.js";
+import { type Config, optionsSchema } from "./config/schema.js";
 import { validate } from "./config/validate.js";
 import { type Clock, systemClock } from "./core/clock.js";
 import { Engine } from "./llm/engine.js";
@@ -23,7 +23,7 @@ export class Instance {
   readonly alerts: Alerts;
   #stopTelemetry: () => void;
 
-  constructor(options: StormjibOptions, clock: Clock = systemClock) {
+  constructor(options: StormjibOptions | Config, clock: Clock = systemClock) {
     const config = validate(optionsSchema, options);
     const settings = alertSettings(config.alerts);
     this.engine = new Engine(config, clock);

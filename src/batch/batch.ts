@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
-import { systemClock } from "../core/clock.js";
-import { Engine } from "../llm/engine.js";
+import { Instance } from "../instance.js";
 import { toNanos, toUsd } from "../spend/rates.js";
 import { AppendLog } from "./append-log.js";
 import { withCleanup } from "./cleanup.js";
@@ -35,7 +34,7 @@ export function runBatch(options: BatchOptions, output: string, listener: RunLis
     const input = keep(await Input.open(options.input, lineDefaults(options)));
     const paths = await outputPaths(output, input);
     keep({ close: await lock(placeOf(paths)) });
-    const engine = keep(new Engine(configToRun(options), systemClock));
+    const { engine } = keep(new Instance(configToRun(options)));
     await engine.loading;
 
     const survey = await surveyInput(input, engine, listener);
@@ -55,7 +54,8 @@ export function runBatch(options: BatchOptions, output: string, listener: RunLis
       const journal = keep(await AppendLog.open(paths.journal));
       const spent = await carryOver(journal, toNanos(progress.spentUsd));
       progress.spentUsd = toUsd(spent);
-      engine.ledger.interpose((store) => new RunAccount(store, journal, spent, isCapped));
+      const cap = isCapped ? engine.ledger.budgets.at(-1) : undefined;
+      engine.ledger.interpose((store) => new RunAccount(store, journal, spent, cap));
     }
 
     const window = new Window(options.window ?? DEFAULT_WINDOW);

@@ -1,4 +1,5 @@
-import type { Account, Admission, Ceiling, Charge, Hold, Nanos, Period, Store } from "../store/store.js";
+import type { Budget } from "../spend/budgets.js";
+import type { Account, Admission, Balance, Ceiling, Charge, Hold, Nanos, Period, Store } from "../store/store.js";
 import type { AppendLog } from "./append-log.js";
 
 /**
@@ -9,22 +10,22 @@ import type { AppendLog } from "./append-log.js";
 export class RunAccount implements Store {
   readonly #store: Store;
   readonly #journal: AppendLog;
-  /** Whether the last ceiling of every reservation is the run's own. */
-  readonly #isCapped: boolean;
+  /** The run's own budget. Where there is one, it is the last ceiling of every reservation. */
+  readonly #cap: Budget | undefined;
   readonly #holds = new Map<string, Nanos>();
   #spent: Nanos;
   #reserved: Nanos = 0;
 
-  constructor(store: Store, journal: AppendLog, spent: Nanos, isCapped: boolean) {
+  constructor(store: Store, journal: AppendLog, spent: Nanos, cap: Budget | undefined) {
     this.#store = store;
     this.#journal = journal;
     this.#spent = spent;
-    this.#isCapped = isCapped;
+    this.#cap = cap;
   }
 
   async reserve(hold: Hold, ceilings: readonly Ceiling[]): Promise<Admission> {
     const ceilingIndex = ceilings.length - 1;
-    const room = (this.#isCapped ? (ceilings[ceilingIndex] as Ceiling).nanos : Infinity) - this.#spent;
+    const room = (this.#cap?.nanos ?? Infinity) - this.#spent;
     if (hold.nanos > room - this.#reserved) {
       const balance = { spent: this.#spent, reserved: this.#reserved };
       return { kind: hold.nanos > room ? "over" : "wait", ceilingIndex, balance };
@@ -34,7 +35,7 @@ export class RunAccount implements Store {
     this.#reserved += hold.nanos;
     let admission: Admission | undefined;
     try {
-      admission = await this.#store.reserve(hold, this.#isCapped ? ceilings.slice(0, -1) : ceilings);
+      admission = await this.#store.reserve(hold, this.#cap ? ceilings.slice(0, -1) : ceilings);
       return admission;
     } finally {
       if (admission?.kind !== "held") this.#book(hold.id, 0);
@@ -46,7 +47,13 @@ export class RunAccount implements Store {
     this.#store.settle(charge);
   }
 
-  balances = (day: string, accounts: readonly Account[]) => this.#store.balances(day, accounts);
+  /** Alerts and metrics must hold the run's budget against this output's cost, not all that the store has seen. */
+  async balances(day: string, accounts: readonly (Account & { readonly budget?: Budget })[]): Promise<Balance[]> {
+    const balances = await this.#store.balances(day, accounts);
+    const own = { spent: this.#spent, reserved: this.#reserved };
+    return balances.map((balance, index) => (this.#cap && accounts[index]?.budget === this.#cap ? own : balance));
+  }
+
   tenants = (day: string, per: Period) => this.#store.tenants(day, per);
   totals = (from: string, to: string) => this.#store.totals(from, to);
   history = (limit: number) => this.#store.history(limit);

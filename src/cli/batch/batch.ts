@@ -6,6 +6,7 @@ import { readConfigFile } from "../../config/file.js";
 import { optionsSchema } from "../../config/schema.js";
 import { validate } from "../../config/validate.js";
 import { readProviders, readRoutes } from "../../llm/routes.js";
+import { startTelemetry, type Telemetry } from "../telemetry.js";
 import { printable, Terminal } from "../terminal.js";
 import { Display } from "./display.js";
 import { Interrupts } from "./interrupts.js";
@@ -32,6 +33,7 @@ export async function batchCommand(input: string, flags: BatchFlags): Promise<nu
   process.stderr.on("error", () => {});
   const stdout = new Terminal(process.stdout);
   const display = new Display(process.stderr, flags.dryRun ? Infinity : MOST_LINES_NAMED);
+  let telemetry: Telemetry | undefined;
   try {
     const { output, model, maxTokens, budget, window } = flags;
     const options = { input, config: readConfig(flags.config), model, maxTokens, window, budgetUsd: budget };
@@ -41,12 +43,15 @@ export async function batchCommand(input: string, flags: BatchFlags): Promise<nu
       return estimate.progress.bad > 0 ? EXIT.linesFailed : EXIT.answered;
     }
     if (!output) throw new Error("Say where the results go, with -o results.jsonl.");
+    telemetry = await startTelemetry();
     const ending = await watchRun(options, output, display);
     stdout.print(...summary(ending, output, display.elapsedMs, stdout));
     return statusOf(ending);
   } catch (error) {
     for (const line of (error as Error).message.split("\n")) process.stderr.write(`error: ${printable(line)}\n`);
     return display.hasStarted ? EXIT.stopped : EXIT.notBegun;
+  } finally {
+    await telemetry?.shutdown();
   }
 }
 
