@@ -62,6 +62,14 @@ export class LearnedLimit extends Meter {
     return before === 0 || this.perMs < before / 2;
   }
 
+  isDrained({ remaining }: LimitReading, wanted: number): boolean {
+    return remaining < Math.max(wanted, this.capacity / 10);
+  }
+
+  isAmple({ remaining }: LimitReading): boolean {
+    return remaining + 1 >= 0.75 * this.capacity;
+  }
+
   /** A request larger than the whole limit is sent when the bucket is full, for the provider to refuse or not. */
   override affordsAt(amount: number): number {
     return super.affordsAt(Math.min(amount, this.limit));

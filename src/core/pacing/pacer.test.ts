@@ -83,6 +83,20 @@ test("refusals that are slower than the waves of a burst do not make them grow",
   expectNear(burst(sim, [target], 3000), 15, 0.4, 300);
 });
 
+test("a minute's allowance that runs out before any answer has come costs one modest wave", () => {
+  const sim = new Simulation();
+  const target = limited(sim, [bucket(sim, "requests", 1000 / 60, 1000)], { refusalMs: 150, answerMs: 8000 });
+  expectNear(burst(sim, [target], 2000), 69.6, 0.05, 250);
+});
+
+test("a client that was crowded out of a shared limit takes it back when the headers show room", () => {
+  const sim = new Simulation();
+  const requests = bucket(sim, "requests", 50);
+  for (let at = 2000; at < 12_000; at += 21) sim.clock.in(at, () => requests.msUntil(1) <= 0 && requests.take(1));
+  // About 150 go before the other client comes, and hardly any while it stays.
+  expectNear(burst(sim, [limited(sim, [requests])], 650), 12 + 500 / 50 + 1.2, 0.2, 100);
+});
+
 test("a limit that its headers give by the second is understood", () => {
   const sim = new Simulation();
   expectNear(burst(sim, [limited(sim, [bucket(sim, "requests", 50, 50, 50)])], 1000), 20.2, 0.1, 50);
@@ -117,6 +131,14 @@ describe("tokens", () => {
       counting: "used",
     }));
     expectNear(result, (2000 * 210 - 50_000) / 5000 + 1.2, 0.1, 100);
+  });
+
+  test("under a limit that gives no hint, large requests are not refused over and over", () => {
+    const sim = new Simulation(3);
+    const hints = { headers: false, refusalMs: 150, answerMs: 15_000 };
+    const target = limited(sim, [bucket(sim, "inputTokens", 4000, 240_000)], hints);
+    const result = burst(sim, [target], 1000, (index) => ({ inputTokens: sizeOf(index), counting: "input" }));
+    expectNear(result, (TOTAL - 240_000) / 4000 + 18, 0.05, 250);
   });
 
   test("a large request is not starved by small ones", () => {

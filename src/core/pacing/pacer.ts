@@ -12,6 +12,8 @@ const UNITS: readonly Unit[] = ["requests", "inputTokens", "outputTokens", "toke
 const SET_BURST_MS = 100;
 /** After this long unused, a target is cold again. */
 const COOLS_MS = 60_000;
+/** The share of a limit to take back when the client that had crowded us out of it has left room. */
+const FAIR_SHARE = 0.5;
 
 /** One attempt's place in the pacer's accounts. */
 export interface Pace {
@@ -23,6 +25,8 @@ export interface Pace {
   readonly marks: Partial<Amounts> | undefined;
   /** Whether its response reported on the limits. */
   isRead: boolean;
+  /** The limit that its response showed to be used up, if any. */
+  drained: Unit | undefined;
 }
 
 /** A rate that a target is being held to. */
@@ -53,6 +57,8 @@ export class Pacer {
   #lastStartedAt = 0;
   #isInformed = false;
   #isWary = false;
+  /** The limit that the latest refusal showed to be used up though we had kept to it, so by another client. */
+  #contested: { readonly unit: Unit; readonly since: number } | undefined;
 
   get limits(): PacedLimit[] {
     const { meter } = this.#search;
@@ -84,7 +90,7 @@ export class Pacer {
     if (this.#rules.length === 0) return now;
     const own = this.#scale.weigh(target.load);
     const turns = this.#rules.map(({ unit, meter }) => {
-      const usual = this.#taken.requests > 0 ? this.#taken[unit] / this.#taken.requests : own[unit];
+      const usual = this.#usual(unit) ?? own[unit];
       return ahead > 0 ? meter.passesAt(own[unit] + ahead * usual, own[unit], now) : meter.affordsAt(own[unit]);
     });
     return Math.max(now, ...turns);
@@ -102,7 +108,14 @@ export class Pacer {
     }
     this.#outputInFlight += amounts.outputTokens;
     this.#search.sent(now);
-    const pace = { startedAt: now, amounts, takenThrough: { ...this.#taken }, marks, isRead: false };
+    const pace = {
+      startedAt: now,
+      amounts,
+      takenThrough: { ...this.#taken },
+      marks,
+      isRead: false,
+      drained: undefined,
+    };
     this.#slowStart.started(pace);
     return pace;
   }
@@ -133,6 +146,11 @@ export class Pacer {
       if (reading.limit > learned.limit) this.#search.forget();
       slowed = learned.read(reading, standpoint, now) || slowed;
       this.#isInformed = pace.isRead = true;
+      if (learned.isDrained(reading, pace.amounts[unit])) pace.drained = unit;
+      else if (unit === this.#contested?.unit && pace.startedAt > this.#contested.since && learned.isAmple(reading)) {
+        this.#search.raiseTo((FAIR_SHARE * learned.perMs) / (this.#usual(unit) || Infinity));
+        this.#contested = undefined;
+      }
     }
     return slowed;
   }
@@ -143,7 +161,10 @@ export class Pacer {
     this.#outputInFlight -= pace.amounts.outputTokens;
     // A refusal that came with the first word of the limits needs no search: we know better now.
     if (outcome.verdict === "throttled" && (pace.marks || !pace.isRead)) {
-      this.#search.throttled(pace.startedAt, isFirstTry, pace.isRead || outcome.retryAfterMs !== undefined, now);
+      const isExplained = pace.isRead || outcome.retryAfterMs !== undefined;
+      const size = pace.amounts.tokens / (this.#usual("tokens") || Infinity);
+      this.#search.throttled({ sentAt: pace.startedAt, isNews: isFirstTry, isExplained, size }, now);
+      this.#contested = pace.drained && { unit: pace.drained, since: now };
     }
     const counted = outcome.used && target.load && this.#scale.learn(target.load, outcome.used);
     if (!counted && !outcome.withdrawn) return;
@@ -152,6 +173,10 @@ export class Pacer {
       if (!counted) meter.take(-pace.amounts[unit], now);
       else if (source === "set" || unit === "outputTokens") meter.take(counted[unit] - pace.amounts[unit], now);
     }
+  }
+
+  #usual(unit: Unit): number | undefined {
+    return this.#taken.requests > 0 ? this.#taken[unit] / this.#taken.requests : undefined;
   }
 
   #learned(unit: Unit): LearnedLimit {

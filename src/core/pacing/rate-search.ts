@@ -18,6 +18,17 @@ const TIMER_MS = 25;
 const LONGEST_HOLD_MS = 15_000;
 const FORGET_MS = 60_000;
 
+/** An attempt that met a rate limit. */
+export interface Throttled {
+  readonly sentAt: number;
+  /** Its call had not been refused here before. */
+  readonly isNews: boolean;
+  /** The refusal came with a wait or with limits. */
+  readonly isExplained: boolean;
+  /** Its tokens, as a multiple of the usual. */
+  readonly size: number;
+}
+
 /** The attempts sent between one cut and the next. */
 interface Run {
   /** When the attempt that ended the run before was sent. */
@@ -60,25 +71,39 @@ export class RateSearch {
     this.#run.sent++;
   }
 
-  /** `isNews` unless the call had been refused here before; `isExplained` if the refusal came with a wait or with limits. */
-  throttled(sentAt: number, isNews: boolean, isExplained: boolean, now: number): void {
+  throttled({ sentAt, isNews, isExplained, size }: Throttled, now: number): void {
     this.#recent -= fading(this.#lastSentAt - sentAt);
+    // The limit may be on tokens, and then small requests would take each as it came unless they are held back.
+    const bulk = isExplained ? 1 : Math.max(1, size);
+    if (this.meter && bulk > 1) this.#hold((bulk - 1) / this.meter.perMs, now);
     if (sentAt < this.#resumedAt) return;
     this.#run.refused++;
     const isLimitKnown = this.meter !== undefined;
     const weight = isLimitKnown ? 1 : isNews ? 1 + Number(isExplained) : 0;
-    if (!this.#filter.refused(weight, isLimitKnown, now)) return;
+    if (!this.#filter.refused(weight * bulk, isLimitKnown, now)) return;
     const tookMs = Math.min(now - sentAt, RECENT_MS);
     this.#refusal ??= { sentAt, tookMs };
     // While nothing at all gets through, each probe waits half as long as that has lasted.
     const stuckMs = isLimitKnown && this.#run.refused >= this.#run.sent ? now - this.#run.from : 0;
     const heardAt = this.#lastSentAt + 1.25 * tookMs;
-    this.#heldUntil = Math.max(this.#heldUntil, heardAt, now + Math.min(stuckMs / 2, LONGEST_HOLD_MS));
+    this.#hold(Math.max(heardAt - now, stuckMs / 2), now);
+  }
+
+  /** For when something other than the search shows that there is room. */
+  raiseTo(rate: number): void {
+    if (!this.meter || this.meter.perMs >= rate) return;
+    this.meter.perMs = rate;
+    this.#climb = { from: rate, ms: CLIMB_MS, progress: 0 };
+    this.#descent = undefined;
   }
 
   forget(): void {
     this.meter = this.#refusal = this.#descent = undefined;
     this.#heldUntil = -Infinity;
+  }
+
+  #hold(ms: number, now: number): void {
+    this.#heldUntil = Math.max(this.#heldUntil, now + Math.min(ms, LONGEST_HOLD_MS));
   }
 
   #resume(refusedAt: number, tookMs: number, now: number): void {

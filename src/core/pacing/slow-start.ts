@@ -1,5 +1,7 @@
 const FIRST_WINDOW = 32;
 const YOUNG_MS = 250;
+/** The wave that empties a provider's bucket is refused, so waves double only until they grow by this much. */
+const MOST_GROWTH = 128;
 
 /**
  * Releases a burst in growing waves. Only so many attempts may be young enough to be refused yet, and each that is
@@ -38,7 +40,7 @@ export class SlowStart<Attempt> {
 
   accepted(attempt: Attempt): void {
     // A trickle of calls, however long, proves nothing about a burst.
-    if (this.ended(attempt) && this.#window < 2 * this.#peak) this.#window++;
+    if (this.ended(attempt) && this.#window < 2 * this.#peak) this.#window += Math.min(1, MOST_GROWTH / this.#window);
   }
 
   refused(attempt: Attempt): void {
