@@ -2,20 +2,25 @@ import { LLMock } from "@copilotkit/aimock";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DEFAULT_TEXT } from "../src/testing/index.js";
 import { FRAMEWORKS, google, OFFICIAL, PROMPT, waysToAsk } from "./support/clients.js";
-import { alone, stormjib, verdicts, withBackup } from "./support/harness.js";
+import { DOORS } from "./support/doors.js";
+import { verdicts } from "./support/harness.js";
 
 const overloaded = { error: "overloaded" };
 const BREAKS = [{ fault: "reset" }, { fault: "end" }, { fault: "malformed" }, overloaded];
 
-describe.each([...OFFICIAL, ...FRAMEWORKS])("$name", (client) => {
+const pairs = DOORS.flatMap((door) => [...OFFICIAL, ...FRAMEWORKS].map((client) => ({ door, client })));
+
+describe.each(pairs)("$client.name through $door.name", ({ door, client }) => {
+  const { alone, withBackup } = door;
+
   test("gets a healthy answer from a mock server that is not ours", async () => {
     const mock = new LLMock({ port: 0, host: "127.0.0.1" });
     mock.onMessage(PROMPT, { content: "Hello from another mock." });
     await mock.start();
     onTestFinished(() => mock.stop());
-    const { jib, records } = stormjib();
+    const { url, fetch, records } = await door.to(mock.url);
     // That mock knows only one version of Gemini's API.
-    const ways = waysToAsk(client.connect(mock.url, jib.fetch, client === google ? { apiVersion: "v1beta" } : {}));
+    const ways = waysToAsk(client.connect(url, fetch, client === google ? { apiVersion: "v1beta" } : {}));
     for (const ask of ways) expect(await ask()).toBe("Hello from another mock.");
     await vi.waitFor(() => expect(records.map(verdicts)).toEqual(ways.map(() => ["ok"])));
   });

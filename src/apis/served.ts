@@ -27,3 +27,10 @@ export function vendorAt(pathname: string, headers: HeaderMap): Vendor {
   if (pathname.startsWith("/v1/messages")) return anthropic;
   return pathname.startsWith("/v1beta/") || GEMINI_PATH.test(pathname) ? gemini : vendorOf(headers);
 }
+
+/** Why a JSON object that was posted to a served path makes no call. */
+export function whatIsMissing(pathname: string): string {
+  return pathname.endsWith(":streamGenerateContent")
+    ? "A stream is served only as server-sent events: add ?alt=sse."
+    : 'The body must name a "model".';
+}

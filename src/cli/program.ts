@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Command, InvalidArgumentError, Option } from "commander";
 import type { BatchFlags } from "./batch/batch.js";
+import type { CheckFlags } from "./check.js";
 import type { ServeFlags } from "./serve/command.js";
 import type { SpendFlags } from "./spend/spend.js";
 
@@ -33,7 +34,14 @@ export function createProgram(): Command {
   program
     .command("demo")
     .description("run the same traffic through simulated outages, with and without Stormjib (needs no key)")
-    .action(async () => {
+    .option("--serve", "keep simulated traffic and outages running behind the dashboard")
+    .addOption(
+      new Option("--port <n>", "where to serve it (default: 8787); 0 is any free one")
+        .argParser(portNumber)
+        .implies({ serve: true }),
+    )
+    .action(async ({ serve, port }: { serve?: boolean; port?: number }) => {
+      if (serve) return (await import("./demo/serve/command.js")).serveDemo(port);
       const { runDemo } = await import("./demo/demo.js");
       await runDemo(process.stdout);
     });
@@ -46,6 +54,17 @@ export function createProgram(): Command {
     .action(async (flags: ServeFlags) => {
       const { serveCommand } = await import("./serve/command.js");
       await serveCommand(flags);
+    });
+
+  program
+    .command("check")
+    .description("validate a configuration, and name the keys and prices that it lacks")
+    .argument("[file]", "the same as --config")
+    .addOption(configOption())
+    .option("--strict", "exit with 1 for a missing key or price too")
+    .action(async (file: string | undefined, flags: CheckFlags) => {
+      const { runCheck } = await import("./check.js");
+      process.exitCode = await runCheck({ ...flags, config: file ?? flags.config }, process.stdout);
     });
 
   program

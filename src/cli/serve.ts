@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import { gatewaySettings } from "../config/defaults.js";
 import type { StormjibOptions } from "../config/options.js";
+import type { Clock } from "../core/clock.js";
 import { Dashboard } from "../gateway/dashboard/index.js";
 import { Gateway, type GatewayParts } from "../gateway/gateway.js";
 import { Instance } from "../instance.js";
@@ -16,11 +17,13 @@ export interface ServeOptions {
   /** In place of `gateway.port`. 0 is any free one. */
   readonly port?: number | undefined;
   readonly quiet?: boolean;
+  readonly clock?: Clock | undefined;
 }
 
 export interface Serving {
   readonly url: string;
   readonly log: Logger;
+  readonly instance: Instance;
   /** If it throws, nothing has changed. */
   reconfigure(options: StormjibOptions): void;
   /** Lets open calls finish, for up to `drainMs`. */
@@ -28,12 +31,12 @@ export interface Serving {
 }
 
 /** Throws at once for options that are refused, and rejects if it cannot listen. */
-export function serve({ options, port, quiet = false }: ServeOptions): Promise<Serving> {
+export function serve({ options, port, quiet = false, clock }: ServeOptions): Promise<Serving> {
   const settingsOf = ({ gateway }: StormjibOptions) => gatewaySettings({ ...gateway, port: port ?? gateway?.port });
   // With a budget, the default store is the same, but is refused where the disk does not last.
   const withStore = (given: StormjibOptions) =>
     given.budgets?.length ? given : { ...given, store: given.store ?? DEFAULT_FOLDER };
-  const instance = new Instance(withStore(options));
+  const instance = new Instance(withStore(options), clock);
   const log = createLog(quiet);
   const gateway = new Gateway(partsOf(instance, log), settingsOf(options));
 
@@ -42,6 +45,7 @@ export function serve({ options, port, quiet = false }: ServeOptions): Promise<S
     return {
       url: await gateway.listen(),
       log,
+      instance,
       reconfigure(changed) {
         const applyAccess = gateway.prepare(settingsOf(changed));
         instance.reconfigure(withStore(changed));

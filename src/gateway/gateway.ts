@@ -10,7 +10,7 @@ import { LlmRequest } from "../llm/request.js";
 import { withIncomingTrace } from "../observe/otel/incoming.js";
 import { Access, Grant } from "./access.js";
 import { inbound } from "./inbound.js";
-import { notFound, type Refusal, refuse } from "./refusal.js";
+import { modelNotAllowed, notFound, type Refusal, refuse, unreadable } from "./refusal.js";
 import { NodeResponder } from "./responder.js";
 import { receive } from "./upload.js";
 
@@ -128,14 +128,9 @@ export class Gateway {
   }
 
   #call(request: LlmRequest, grant: Grant | undefined, response: ServerResponse): Refusal | undefined {
-    const model = request.inference?.model;
-    if (model !== undefined && grant?.allows(model) === false) {
-      return {
-        status: 403,
-        code: "model_not_allowed",
-        message: `This key may not use the model ${JSON.stringify(model.slice(0, 200))}.`,
-      };
-    }
+    if (!request.inference) return unreadable(request);
+    const { model } = request.inference;
+    if (grant?.allows(model) === false) return modelNotAllowed(model);
     withIncomingTrace(response.req.headers, () => {
       const responder = new NodeResponder(response);
       responder.call = this.#parts.engine.take(request, responder, undefined);

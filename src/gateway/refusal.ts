@@ -1,7 +1,10 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { HeaderMap } from "../apis/failure.js";
-import { vendorAt } from "../apis/served.js";
+import { isObject } from "../apis/json.js";
+import { vendorAt, whatIsMissing } from "../apis/served.js";
 import type { PlainError } from "../apis/wire-api.js";
+import { decode } from "../llm/bytes.js";
+import type { LlmRequest } from "../llm/request.js";
 
 /** How long a refused client may go on sending. Hanging up on it sooner would lose it our answer. */
 const UNWANTED_UPLOAD_MS = 2000;
@@ -14,6 +17,22 @@ export interface Refusal extends PlainError {
 export function notFound(method: string, pathname: string): Refusal {
   const message = `This gateway does not serve ${method} ${pathname.slice(0, 200)}. An OpenAI client's base URL ends in /v1, and the others' do not.`;
   return { status: 404, code: "not_found", message };
+}
+
+export function modelNotAllowed(model: string): Refusal {
+  const message = `This key may not use the model ${JSON.stringify(model.slice(0, 200))}.`;
+  return { status: 403, code: "model_not_allowed", message };
+}
+
+/** For a request in which no call could be found. */
+export function unreadable({ http, pathname }: LlmRequest): Refusal {
+  const refusal = (message: string) => ({ status: 400, code: "bad_request", message });
+  try {
+    if (!isObject(JSON.parse(decode(http.body as Uint8Array)))) return refusal("The body must be a JSON object.");
+  } catch (error) {
+    return refusal(`The body is not valid JSON: ${(error as Error).message}`);
+  }
+  return refusal(whatIsMissing(pathname));
 }
 
 /** Answers in the format of the API that the client speaks. */

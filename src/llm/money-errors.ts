@@ -1,6 +1,7 @@
 import type { PlainError } from "../apis/wire-api.js";
 import { formatUsd } from "../spend/budgets.js";
 import type { Funding } from "../spend/ledger.js";
+import { priceLine } from "../spend/prices.js";
 import type { Nanos } from "../store/store.js";
 import type { Draft } from "./drafts.js";
 
@@ -35,9 +36,8 @@ export const UNMETERED: PlainError = {
 
 export function unpriced({ api, body, source, model }: Draft): PlainError {
   const { tier } = api.demand(body, source, model);
-  const key = JSON.stringify(tier ? `${model}@${tier}` : model);
-  const line = `prices: { ${key}: { input: 0, output: 0 } }`;
-  const message = `The price of ${key} is unknown, so it cannot be called under a budget. Add ${line}, with its USD per million tokens in place of the zeros.`;
+  const key = tier ? `${model}@${tier}` : model;
+  const message = `The price of ${JSON.stringify(key)} is unknown, so it cannot be called under a budget. Add ${priceLine(key)}`;
   return { status: 402, code: "unknown_price", message };
 }
 

@@ -8,7 +8,7 @@ import type { Gates } from "./gates.js";
 import { loadOf } from "./load.js";
 import { NO_KEY, nowhereToGo } from "./no-target.js";
 import type { Inference, LlmRequest } from "./request.js";
-import { type Provider, readProviders, readRoutes, type Stop } from "./routes.js";
+import { keyRemedy, type Provider, readProviders, readRoutes, type Stop } from "./routes.js";
 import { attemptTimeouts } from "./timeouts.js";
 
 export interface LlmTarget extends Target {
@@ -132,7 +132,7 @@ export class Router {
     const targetApi = apiFor(stop, api);
     if (!targetApi) return "it does not serve this API";
     if (provider.needsKey && !credentialFor(provider, request)) {
-      const remedy = `set ${[...provider.host.keyVariables.slice(0, 1), `providers.${provider.name}.apiKey`].join(" or ")}`;
+      const remedy = keyRemedy(provider);
       if (route.length > 1)
         this.#warnOnce(
           `key ${provider.name}`,

@@ -76,6 +76,10 @@ function readProvider(name: string, own: ProviderConfig, config: Config): Provid
   };
 }
 
+export function keyRemedy({ name, host }: Provider): string {
+  return `set ${[...host.keyVariables.slice(0, 1), `providers.${name}.apiKey`].join(" or ")}`;
+}
+
 export function readRoutes(config: Config, providers: ReadonlyMap<string, Provider>): Map<string, readonly Stop[]> {
   const readRoute = (requested: string, route: RouteConfig) =>
     route.flatMap((entry, rank) =>

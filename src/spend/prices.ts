@@ -36,6 +36,11 @@ export function loadPrices(): Promise<void> | undefined {
   return loading;
 }
 
+/** What a user adds to the options to give a model a price. */
+export function priceLine(key: string): string {
+  return `prices: { ${JSON.stringify(key)}: { input: 0, output: 0 } }, with its USD per million tokens in place of the zeros.`;
+}
+
 /** Finds what a model costs: by the user's `prices`, else by the catalogue. */
 export class Prices {
   readonly #set: ReadonlyMap<string, Rates>;

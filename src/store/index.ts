@@ -11,7 +11,7 @@ import type { Store } from "./store.js";
 
 export const DEFAULT_FOLDER = ".stormjib";
 /** Mistyped ones too: taken for a folder, they would quietly give each machine a budget of its own. */
-const SERVER_ADDRESS = /:\/\/|^(redis|valkey)s?:|:\d+$/i;
+export const isServer = (spec: string): boolean => /:\/\/|^(redis|valkey)s?:|:\d+$/i.test(spec);
 
 /** Hosts whose disks neither last nor are shared, by a variable that each sets. */
 const PASSING_HOSTS = {
@@ -41,19 +41,23 @@ export function openStore(
 ): Store {
   const place = spec ?? (hasBudget ? defaultFolder() : "memory");
   if (place === "memory") return new MemoryStore(isBudgeted);
-  const isServer = SERVER_ADDRESS.test(place);
   try {
-    return new SharedStore(isServer ? new RedisBackend(place) : new LmdbBackend(place));
+    return new SharedStore(isServer(place) ? new RedisBackend(place) : new LmdbBackend(place));
   } catch (error) {
     // A URL may hold a password.
-    const subject = isServer ? "is an address that" : `is the folder ${JSON.stringify(place)}, which`;
+    const subject = isServer(place) ? "is an address that" : `is the folder ${JSON.stringify(place)}, which`;
     throw invalidOptions([{ path: ["store"], message: `${subject} cannot be used: ${messageOf(error)}` }]);
   }
 }
 
+/** Throws as `openStore` would for a server's address. It makes no folder and no connection. */
+export function checkStoreAddress(spec: string | undefined): void {
+  if (spec !== undefined && isServer(spec)) void openStore(spec, false).close();
+}
+
 /** Absent unless the store is one that machines share. */
 export function openFleet(spec: string | undefined): Fleet | undefined {
-  return spec !== undefined && SERVER_ADDRESS.test(spec) ? new RedisFleet(spec) : undefined;
+  return spec !== undefined && isServer(spec) ? new RedisFleet(spec) : undefined;
 }
 
 function defaultFolder(): string {

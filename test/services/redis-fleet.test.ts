@@ -2,6 +2,7 @@ import { afterAll, beforeEach, describe, expect, it } from "vitest";
 import { DEFAULT_TEXT } from "../../src/testing/index.js";
 import { useSpenders } from "../processes/spenders.js";
 import { anthropic, chat } from "../support/clients.js";
+import { gateway } from "../support/doors.js";
 import { provider, stormjib } from "../support/harness.js";
 import { RedisServer } from "./redis-server.js";
 
@@ -42,6 +43,31 @@ describe("a fleet on Redis", () => {
     await told.flush();
     expect(await chat.connect(a.url, other.fetch).ask()).toBe(DEFAULT_TEXT);
     expect(spanMs(a)).toBeGreaterThanOrEqual(1000);
+  });
+
+  it("of gateways shares a budget, a limit and a pause", async () => {
+    const a = (await provider()).always({ usage: { inputTokens: 10, outputTokens: 100 } });
+    a.next({ error: "rate_limit", retryAfterMs: 1000 });
+    const options = {
+      store: server.place().url,
+      limits: { requestsPerMinute: 300 },
+      retry: { maxAttempts: 1 },
+      prices: { "claude-sonnet-4-6": { input: 0, output: 10_000 } },
+      budgets: [{ usd: 4.5, per: "total" }],
+    };
+    const [told, other] = await Promise.all([gateway(a.url, options), gateway(a.url, options)]);
+    const ask = ({ url }) =>
+      anthropic
+        .connect(url)
+        .ask()
+        .catch(({ status }) => status);
+    expect(await ask(told)).toBe(429);
+    await told.instance.flush();
+    expect(await ask(other)).toBe(DEFAULT_TEXT);
+    expect(spanMs(a)).toBeGreaterThanOrEqual(1000);
+    const answers = await Promise.all([told, other, told, other, told, other].map(ask));
+    expect(answers.toSorted()).toEqual([402, 402, 402, DEFAULT_TEXT, DEFAULT_TEXT, DEFAULT_TEXT]);
+    expect(spanMs({ requests: a.requests.slice(2) })).toBeGreaterThan(300);
   });
 
   it("sends a budget alert once", async () => {

@@ -47,18 +47,20 @@ export async function alone(client, options = {}) {
   return { a, jib, records, sdk: client.connect(a.url, jib.fetch) };
 }
 
-/** A client in front of a route from provider A to provider B. */
-export async function withBackup(client, options = {}) {
+/** Providers A and B, and the options of a route from one to the other. */
+export async function twoTargets({ api, model }) {
   const [a, b] = await Promise.all([provider({ apiKey: "key-a" }), provider({ apiKey: "key-b" })]);
-  const { api, model } = client;
-  const { jib, records } = stormjib({
-    providers: {
-      a: { api, baseUrl: baseUrl(api, a.url), apiKey: "key-a" },
-      b: { api, baseUrl: baseUrl(api, b.url), apiKey: "key-b" },
-    },
-    routes: { [model]: [`a/${model}`, `b/${model}`] },
-    ...options,
-  });
+  const providers = {
+    a: { api, baseUrl: baseUrl(api, a.url), apiKey: "key-a" },
+    b: { api, baseUrl: baseUrl(api, b.url), apiKey: "key-b" },
+  };
+  return { a, b, routing: { providers, routes: { [model]: [`a/${model}`, `b/${model}`] } } };
+}
+
+/** A client in front of that route. */
+export async function withBackup(client, options = {}) {
+  const { a, b, routing } = await twoTargets(client);
+  const { jib, records } = stormjib({ ...routing, ...options });
   return { a, b, jib, records, sdk: client.connect(a.url, jib.fetch) };
 }
 

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readConfigFile } from "../../config/file.js";
 import { createStormjib } from "../../index.js";
+import { DEFAULT_FOLDER, isServer } from "../../store/index.js";
 import { type Output, printable, Terminal } from "../terminal.js";
 import { report } from "./report.js";
 
@@ -12,13 +13,11 @@ export interface SpendFlags {
   readonly json?: boolean;
 }
 
-const DEFAULT_STORE = ".stormjib";
-
 /** Prints the report to `output`. With `json`, anything else goes to `notices`. */
 export async function runSpend(flags: SpendFlags, output: Output, notices: Output): Promise<void> {
   const { days = 1, calls = 0, json } = flags;
   const config = readConfigFile(flags.config);
-  const { store = DEFAULT_STORE, timeZone = "UTC" } = config.options;
+  const { store = DEFAULT_FOLDER, timeZone = "UTC" } = config.options;
   const absence = whyNothingIsIn(store);
   // To open a folder is to create it, so an empty store stands in for one that is not there.
   const jib = config.use((options) => createStormjib({ ...options, store: absence ? "memory" : store }));
@@ -38,8 +37,7 @@ function whyNothingIsIn(store: string): string[] | undefined {
       "Set store to a folder or a redis:// URL, or call jib.spend() in that process.",
     ];
   }
-  // A colon, other than a drive letter's, marks a server's address.
-  if (store.includes(":", 2) || existsSync(join(store, "data.mdb"))) return undefined;
+  if (isServer(store) || existsSync(join(store, "data.mdb"))) return undefined;
   return [
     `Nothing has been recorded in ${resolve(store)}.`,
     "Spend is kept once the options have a budget or a store. To read another store, give --config.",

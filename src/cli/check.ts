@@ -1,0 +1,51 @@
+import { gatewaySettings } from "../config/defaults.js";
+import { DEFAULT_FILE, readConfigFile } from "../config/file.js";
+import type { StormjibOptions } from "../config/options.js";
+import { optionsSchema } from "../config/schema.js";
+import { validate } from "../config/validate.js";
+import { Access } from "../gateway/access.js";
+import { keyRemedy, readProviders, readRoutes, type Stop } from "../llm/routes.js";
+import { loadPrices, Prices, priceLine } from "../spend/prices.js";
+import { checkStoreAddress } from "../store/index.js";
+import { type Output, printable, Terminal } from "./terminal.js";
+
+export interface CheckFlags {
+  readonly config?: string;
+  readonly strict?: boolean;
+}
+
+/** Throws for a file that `serve` would refuse, and otherwise returns the exit status. It opens no store or socket. */
+export async function runCheck({ config: file = DEFAULT_FILE, strict }: CheckFlags, output: Output): Promise<number> {
+  await loadPrices();
+  const warnings = readConfigFile(file).use(warningsAbout);
+  const verdict = warnings.length === 0 ? "is valid." : `is valid, with ${warnings.length} to look at.`;
+  new Terminal(output).print(...[...warnings.map((text) => `warning: ${text}`), `${file} ${verdict}`].map(printable));
+  return strict && warnings.length > 0 ? 1 : 0;
+}
+
+function warningsAbout(options: StormjibOptions): string[] {
+  const config = validate(optionsSchema, options);
+  const providers = readProviders(config);
+  const stops = [...readRoutes(config, providers).values()].flat();
+  const gateway = gatewaySettings(options.gateway);
+  const { hasKeys } = new Access(gateway);
+  checkStoreAddress(config.store);
+
+  const keyless = [...providers.values()]
+    .filter((provider) => config.providers?.[provider.name] || stops.some((stop) => stop.provider === provider))
+    .filter(({ needsKey, apiKey, environmentKey }) => needsKey && !apiKey && !environmentKey)
+    .map((provider) => `the provider "${provider.name}" has no key: ${keyRemedy(provider)}.`);
+  const prices = new Prices(config.prices);
+  const consequence = config.budgets?.some(({ soft }) => !soft) ? "be called under a budget" : "have its cost counted";
+  const unpriced = stops
+    .filter((stop) => !isPriced(stop, prices))
+    .map(({ name }) => `${name} has no price, so it cannot ${consequence}. Add ${priceLine(name)}`);
+  const closed =
+    hasKeys && !gateway.adminKey ? ["with no gateway.adminKey, nobody can read the dashboard or /metrics."] : [];
+  return [...new Set([...keyless, ...unpriced, ...closed])];
+}
+
+function isPriced({ name, model, provider: { origin, host } }: Stop, prices: Prices): boolean {
+  const priceList = host.priceList ?? host.apis(model)[0]?.vendor.priceList;
+  return prices.rates({ name, model, origin, priceList }, undefined, undefined, Date.now()) !== null;
+}

@@ -1,0 +1,109 @@
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { DEFAULT_TEXT } from "../../src/testing/index.js";
+import { useBuild } from "../processes/build.js";
+import { anthropic, chat } from "../support/clients.js";
+import { provider } from "../support/harness.js";
+import { temporaryFolder } from "../support/spend-entries.js";
+import { get } from "./requests.js";
+
+const build = useBuild();
+const until = (isSo) => vi.waitUntil(isSo, { interval: 10, timeout: 15_000 });
+const main = () => join(build(), "cli/main.js");
+
+function folderWith(config) {
+  const folder = temporaryFolder();
+  const save = (text) => writeFileSync(join(folder, "stormjib.yaml"), text);
+  if (config) save(config);
+  return { folder, save };
+}
+
+async function serving(config) {
+  const { folder, save } = folderWith(config);
+  const child = spawn(process.execPath, [main(), "serve", "--port", "0"], { cwd: folder, env: {} });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  let printed = "";
+  child.stdout.on("data", (chunk) => (printed += chunk));
+  const log = () => printed.split("\n").slice(0, -1).map(JSON.parse);
+  const logged = (words) => until(() => log().find(({ msg }) => msg.includes(words)));
+  const { url, clients } = await logged("listening");
+  return { child, folder, url, clients, save, log, logged };
+}
+
+const routeTo = ({ url }, route) => `providers:
+  a: { api: anthropic, baseUrl: "${url}", apiKey: secret-key }
+routes:
+  ${route}: [a/claude-sonnet-4-6]
+`;
+
+describe("stormjib serve", () => {
+  test("starts with no configuration, and says how to point a client at it", async () => {
+    const { url, clients, folder } = await serving();
+    expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
+    expect(clients).toEqual(expect.arrayContaining([`ANTHROPIC_BASE_URL=${url}`, `OPENAI_BASE_URL=${url}/v1`]));
+    expect((await get(url, "/healthz")).status).toBe(200);
+    expect(existsSync(join(folder, ".stormjib/data.mdb"))).toBe(true);
+  });
+
+  test("logs each call, reloads a changed file, keeps the old one for a bad one, and drains at SIGTERM", async () => {
+    const a = await provider();
+    const { child, url, save, log, logged } = await serving(routeTo(a, "claude-sonnet-4-6"));
+    const ended = once(child, "close");
+    expect(await anthropic.connect(url).ask()).toBe(DEFAULT_TEXT);
+    expect(await logged("call")).toMatchObject({ outcome: "ok", target: "a/claude-sonnet-4-6", attempts: 1 });
+
+    save(routeTo(a, "gpt-4o"));
+    await logged("reloaded");
+    save(`${routeTo(a, "other")}retry: { maxAttempts: many }\n`);
+    await logged("kept the old configuration: stormjib.yaml:5: retry.maxAttempts");
+
+    a.next({ durationMs: 500 });
+    const answer = chat.connect(url).streams.iterator();
+    await until(() => a.open === 1);
+    child.kill("SIGTERM");
+    await logged("stopping");
+    await expect(get(url, "/healthz")).rejects.toThrow("ECONNREFUSED");
+    expect(await answer).toBe(DEFAULT_TEXT);
+    expect(await ended).toEqual([0, null]);
+    expect(log().filter(({ msg }) => msg === "call")).toHaveLength(2);
+    expect(JSON.stringify(log())).not.toMatch(/secret-key|caller-key|Say hello/);
+  });
+});
+
+describe("stormjib check", () => {
+  function check(config, ...flags) {
+    const { folder } = folderWith(config);
+    const options = { cwd: folder, env: { ANTHROPIC_API_KEY: "set" }, encoding: "utf8" };
+    const { status, stdout, stderr } = spawnSync(process.execPath, [main(), "check", ...flags], options);
+    expect(readdirSync(folder)).toEqual(["stormjib.yaml"]);
+    return { status, lines: (stdout + stderr).trimEnd().split("\n") };
+  }
+
+  test("names missing keys and prices", () => {
+    const config = `routes:
+  smart: [anthropic/claude-sonnet-4-6, openai/gpt-4o, anthropic/unheard-of]
+budgets: [{ usd: 5, per: day }]`;
+    expect(check(config, "--strict")).toEqual({
+      status: 1,
+      lines: [
+        expect.stringContaining('"openai" has no key: set OPENAI_API_KEY'),
+        expect.stringMatching(/anthropic\/unheard-of has no price, so it cannot be called.*prices: \{/),
+        "stormjib.yaml is valid, with 2 to look at.",
+      ],
+    });
+  });
+
+  test("passes a complete file, and gives the line of what serve would refuse", () => {
+    expect(check("routes: { smart: [anthropic/claude-sonnet-4-6] }")).toEqual({
+      status: 0,
+      lines: ["stormjib.yaml is valid."],
+    });
+    expect(check("hedge: true\ngateway: { host: 0.0.0.0 }")).toEqual({
+      status: 1,
+      lines: [expect.stringContaining("stormjib.yaml:2: gateway.keys must be set")],
+    });
+  });
+});
