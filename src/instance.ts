@@ -5,6 +5,8 @@ import { validate } from "./config/validate.js";
 import { type Clock, systemClock } from "./core/clock.js";
 import { Engine } from "./llm/engine.js";
 import { Alerts } from "./observe/alerts/alerts.js";
+import type { Retrying } from "./observe/alerts/courier.js";
+import { withNoTrace } from "./observe/otel/incoming.js";
 import { observeEngine } from "./observe/otel/index.js";
 import { RollingStats } from "./observe/stats/stats.js";
 import { policyOn } from "./policy/policy.js";
@@ -15,6 +17,11 @@ const ALERT_DELIVERY = {
   retry: { maxAttempts: 20, maxBilled: 20, maxDelay: "30s", maxWait: "5m" },
   timeouts: { attempt: "10s" },
 };
+
+function alertRetrying(clock: Clock): Retrying {
+  const { run } = policyOn(clock, ALERT_DELIVERY);
+  return (send, options) => withNoTrace(() => run(send, options));
+}
 
 /** An engine with all that watches it: what every door is put in front of. */
 export class Instance {
@@ -28,7 +35,7 @@ export class Instance {
     const settings = alertSettings(config.alerts);
     this.engine = new Engine(config, clock);
     this.stats = new RollingStats(this.engine, settings.windowMs);
-    this.alerts = new Alerts(this.engine, this.stats, settings, () => policyOn(clock, ALERT_DELIVERY).run);
+    this.alerts = new Alerts(this.engine, this.stats, settings, () => alertRetrying(clock));
     this.#stopTelemetry = observeEngine(this.engine, config);
   }
 

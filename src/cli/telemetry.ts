@@ -8,10 +8,10 @@ export interface Telemetry {
 
 /**
  * Registers an OpenTelemetry SDK as the standard `OTEL_*` variables describe it, and loads none unless they ask for an
- * export. An SDK that is there already, as with `node --import`, is left alone. Throws on a value that we cannot honour.
+ * export. An SDK that is there already, as with `node --import`, is left alone.
  */
 export async function startTelemetry(): Promise<Telemetry> {
-  const asked = exportsAskedFor(process.env);
+  const asked = exportsAskedFor(process.env, (message) => console.warn(`stormjib: ${message}`));
   const wanted: Exports = {
     traces: currentTracer() ? undefined : asked.traces,
     metrics: currentMeterProvider() ? undefined : asked.metrics,

@@ -1,3 +1,4 @@
+import { CREDENTIAL_HEADERS } from "../apis/index.js";
 import type { HttpHead } from "../transport/transport.js";
 import { ByteQueue, decode } from "./bytes.js";
 import type { Responder } from "./delivery.js";
@@ -8,8 +9,6 @@ import type { LlmTarget } from "./router.js";
 export const TRANSCRIPT = Symbol("transcript");
 
 const MOST_ANSWER_BYTES = 4 * 1024 * 1024;
-/** Anything shorter is a placeholder, and would match ordinary words. */
-const SHORTEST_SECRET = 8;
 
 /** Stands between a call and its door, and keeps a copy of the answer. */
 export class Transcript implements Responder {
@@ -17,6 +16,7 @@ export class Transcript implements Responder {
   readonly #targets: readonly LlmTarget[];
   readonly #door: Responder;
   readonly #bytes = new ByteQueue();
+  #answerBytes = 0;
 
   constructor(request: LlmRequest, targets: readonly LlmTarget[], door: Responder) {
     this.request = request;
@@ -24,18 +24,17 @@ export class Transcript implements Responder {
     this.#door = door;
   }
 
-  /** The body as the caller got it, or its start if it was very long. */
-  takeAnswer(): string {
-    return decode(this.#bytes.take());
+  /** The body as the caller got it, or `undefined` if it was too long to keep. */
+  takeAnswer(): string | undefined {
+    return this.#answerBytes > MOST_ANSWER_BYTES ? undefined : decode(this.#bytes.take());
   }
 
-  /** The keys that this call knows of. */
+  /** The keys that this call came with or was sent with. */
   secrets(): string[] {
-    const ours = this.#targets.flatMap(({ credential, stop }) => [
-      typeof credential === "string" ? credential : "",
-      ...Object.values(stop?.provider.headers ?? {}).map((value) => value.replace(/^Bearer +/i, "")),
-    ]);
-    return [this.request.credential, ...ours].filter((secret) => secret.length >= SHORTEST_SECRET);
+    const { credential, http } = this.request;
+    const given = CREDENTIAL_HEADERS.map((name) => http.headers[name]);
+    const sent = this.#targets.map((target) => target.credential);
+    return [credential, ...given, ...sent].filter((secret) => typeof secret === "string");
   }
 
   send(head: HttpHead, body: Uint8Array): void {
@@ -65,6 +64,7 @@ export class Transcript implements Responder {
   }
 
   #keep(chunk: Uint8Array): void {
-    if (this.#bytes.size + chunk.length <= MOST_ANSWER_BYTES) this.#bytes.push(new Uint8Array(chunk));
+    this.#answerBytes += chunk.length;
+    if (this.#answerBytes <= MOST_ANSWER_BYTES) this.#bytes.push(new Uint8Array(chunk));
   }
 }

@@ -1,24 +1,28 @@
 import { type Attributes, type Context, context, SpanKind, type Tracer, trace } from "@opentelemetry/api";
 import type { AttemptRecord, CallRecord } from "../../llm/records.js";
-import type { Transcript } from "../../llm/transcript.js";
-import { contentAttributes } from "./content.js";
 import { attemptAttributes, errorTypeOf, type Service, serverAt, serviceOf } from "./conventions.js";
 import { endSpan } from "./end-span.js";
 import { clip } from "./labels.js";
 
 /** Writes a finished call's span, with a child for each attempt, at their true times and under the active span. */
-export function writeCallSpans(tracer: Tracer, record: CallRecord, isLatest: boolean, transcript?: Transcript): void {
+export function writeCallSpans(
+  tracer: Tracer,
+  record: CallRecord,
+  isLatest: boolean,
+  content?: () => Attributes,
+): void {
   const service = serviceOf(record, isLatest);
   const name = service.operation ? `${service.operation} ${clip(record.requestedModel)}` : "stormjib.call";
   const attributes = requestAttributes(record, service);
   const span = tracer.startSpan(name, { kind: SpanKind.CLIENT, startTime: record.startedAt, attributes });
+  if (!span.isRecording()) return;
   const parent = trace.setSpan(context.active(), span);
   for (const [index, attempt] of record.attempts.entries()) {
     writeAttemptSpan(tracer, attempt, index, record.startedAt + attempt.offsetMs, parent);
   }
-  if (service.operation && span.isRecording()) {
+  if (service.operation) {
     span.setAttributes(responseAttributes(record, isLatest));
-    if (transcript) span.setAttributes(contentAttributes(transcript, record));
+    if (content) span.setAttributes(content());
   }
   endSpan(span, outcomeAttributes(record), record.startedAt + record.durationMs);
 }
@@ -88,7 +92,8 @@ function outcomeAttributes(record: CallRecord): Attributes {
     "stormjib.attempts": record.attempts.length,
     "stormjib.cost_usd": record.costUsd ?? undefined,
     "stormjib.estimated": record.estimated || undefined,
-    "stormjib.skipped": skipped.length > 0 ? skipped.map(({ target, reason }) => `${target}: ${reason}`) : undefined,
+    "stormjib.skipped":
+      skipped.length > 0 ? skipped.map(({ target, reason }) => `${clip(target)}: ${reason}`) : undefined,
     "stormjib.dropped": dropped.length > 0 ? dropped.slice(0, 32).map((hint) => clip(hint)) : undefined,
   };
 }

@@ -7,15 +7,18 @@ import type { Content, Prompt, ToolCall, Turn } from "../../apis/neutral/prompt.
 import type { CallRecord } from "../../llm/records.js";
 import { EventParser } from "../../llm/sse.js";
 import type { Transcript } from "../../llm/transcript.js";
+import { wellFormed } from "./labels.js";
+import { redactor } from "./redaction.js";
 
 /** A collector refuses a whole batch of spans once it passes a few megabytes. */
 const LONGEST_TEXT = 16_384;
-const SECRET_IN_QUERY = /([?&][\w-]*(?:key|token|secret|signature|sig|credential)=)[^\s&"']+/gi;
+const LONGEST_LIST = 65_536;
 
-type Values = Record<string, unknown>;
+/** A list is content. A text says why there is none. */
+type Values = Record<string, readonly object[] | string | undefined>;
 
 /** The prompt and the answer in the conventions' message form, as JSON text, with keys struck out. */
-export function contentAttributes(transcript: Transcript, record: CallRecord): Attributes {
+export function contentAttributes(transcript: Transcript, record: CallRecord, secrets: readonly string[]): Attributes {
   const { inference, http } = transcript.request;
   const codec = inference && codecOf(inference.api);
   if (!codec) return {};
@@ -25,16 +28,30 @@ export function contentAttributes(transcript: Transcript, record: CallRecord): A
       record.outcome === "ok" ? output(answerEvents(codec, transcript.takeAnswer())) : undefined,
     ),
   };
-  const secrets = transcript.secrets();
+  const redact = redactor([...secrets, ...transcript.secrets()]);
+  const attributes: Attributes = {};
+  for (const [name, value] of Object.entries(values)) {
+    if (value !== undefined) attributes[name] = typeof value === "string" ? redact(value) : latestAsJson(value, redact);
+  }
+  return attributes;
+}
+
+/** As many items from the end as fit, and always one. A text is cut after its keys are gone, so none is left in part. */
+function latestAsJson(items: readonly object[], redact: (text: string) => string): string {
   const scrub = (_name: string, value: unknown) => {
-    if (typeof value !== "string") return value;
-    const text = secrets.reduce((rest, secret) => rest.replaceAll(secret, "[key]"), value);
-    return text.slice(0, LONGEST_TEXT).replace(SECRET_IN_QUERY, "$1[key]");
+    if (typeof value === "string") return wellFormed(redact(value).slice(0, LONGEST_TEXT));
+    if (!isObject(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([name, member]) => [redact(name), member]));
   };
-  const present = Object.entries(values).filter(([, value]) => value !== undefined);
-  return Object.fromEntries(
-    present.map(([name, value]) => [name, typeof value === "string" ? value : JSON.stringify(value, scrub)]),
-  );
+  const kept: string[] = [];
+  let length = 0;
+  for (const item of items.toReversed()) {
+    const json = JSON.stringify(item, scrub);
+    length += json.length;
+    if (length > LONGEST_LIST && kept.length > 0) break;
+    kept.push(json);
+  }
+  return `[${kept.reverse().join(",")}]`;
 }
 
 /** What the neutral form cannot hold is not copied raw in its place, since a body may carry a tool's credentials. */
@@ -75,7 +92,8 @@ function partOf(part: Content | ToolCall): object {
   return { type: part.type };
 }
 
-function answerEvents(codec: Codec, answer: string): readonly AnswerEvent[] {
+function answerEvents(codec: Codec, answer: string | undefined): readonly AnswerEvent[] {
+  if (answer === undefined) throw new Untranslatable("it is too long");
   const whole = parseJson(answer);
   if (isObject(whole)) return codec.readAnswer(whole);
   const parser = new EventParser(answer);

@@ -15,7 +15,7 @@ export function engineMetrics(
   const targets = new LabelValues();
   const requestedModels = new LabelValues();
   const servingModels = new LabelValues();
-  const addresses = new LabelValues();
+  const servers = new LabelValues();
   const countCall = callMetrics(instruments);
   const countAttempts = attemptMetrics(instruments);
   const countInference = genAiMetrics(instruments, isLatest);
@@ -29,14 +29,14 @@ export function engineMetrics(
 
     const { operation, provider, server } = serviceOf(record, isLatest);
     if (!operation) return;
-    const address = server && addresses.admit(server.address, standing);
+    const hasPlace = server && servers.admit(`${server.address}:${server.port}`, standing) !== OTHER;
     countInference(record, {
       "gen_ai.operation.name": operation,
       "gen_ai.provider.name": provider,
       "gen_ai.request.model": requestedModels.admit(record.requestedModel ?? "", standing),
       "gen_ai.response.model": record.model && servingModels.admit(record.model, standing),
-      "server.address": address,
-      "server.port": address === OTHER ? undefined : server?.port,
+      "server.address": hasPlace ? server.address : server && OTHER,
+      "server.port": hasPlace ? server.port : undefined,
     });
   };
 }

@@ -1,6 +1,7 @@
 import type { Engine } from "../../llm/engine.js";
 import type { TargetState } from "../../llm/gates.js";
-import { budgetStatuses } from "../../spend/report.js";
+import { appliesTo, type Budget } from "../../spend/budgets.js";
+import type { Ledger } from "../../spend/ledger.js";
 import { type Instruments, metric, type Reading } from "./instruments.js";
 import type { LabelValues } from "./labels.js";
 
@@ -30,19 +31,31 @@ export function defineGauges(instruments: Instruments, engine: Engine, targets: 
     STATES.flatMap((state) => byTarget((gate) => Number(gate.health === state), state)),
   );
   instruments.gauge(metric("stormjib.budget.used", "1", "The share of a budget that is spent."), () =>
-    budgetShares(engine),
+    budgetShares(engine.ledger),
   );
 }
 
-/** Tenants are no label, so a budget that each of them has reports its fullest. */
-async function budgetShares({ ledger }: Engine): Promise<Reading[]> {
+async function budgetShares(ledger: Ledger): Promise<Reading[]> {
   let timer: ReturnType<typeof setTimeout> | undefined;
   const late = new Promise<[]>((resolve) => {
     timer = setTimeout(resolve, STORE_PATIENCE_MS, []);
   });
-  const statuses = await Promise.race([budgetStatuses(ledger).catch(() => []), late]);
+  const shares = Promise.all(ledger.budgets.map((budget) => shareOf(budget, ledger)));
+  const readings = await Promise.race([shares.catch(() => []), late]);
   clearTimeout(timer);
-  const shares = new Map<string, number>();
-  for (const { name, share } of statuses) shares.set(name, Math.max(share, shares.get(name) ?? 0));
-  return [...shares].map(([name, share]) => [share, { "stormjib.budget": name }]);
+  // Prometheus refuses a series that comes twice, and two budgets may have one name.
+  const fullest = new Map(readings.sort(([, a], [, b]) => a - b));
+  return [...fullest].map(([name, share]) => [share, { "stormjib.budget": name }]);
+}
+
+/** Tenants are no label, so a budget that each of them has reports its fullest. */
+async function shareOf(budget: Budget, { store, calendar, budgets }: Ledger): Promise<[name: string, share: number]> {
+  const day = calendar.day(Date.now());
+  const account = { per: budget.per, tenant: budget.tenant, budget };
+  const balances =
+    budget.scope === "each"
+      ? (await store.tenants(day, budget.per)).filter(({ tenant }) => appliesTo(budget, tenant, budgets))
+      : await store.balances(day, [account]);
+  const spent = balances.reduce((most, balance) => Math.max(most, balance.spent), 0);
+  return [budget.name, budget.nanos === 0 ? 1 : spent / budget.nanos];
 }

@@ -1,4 +1,4 @@
-import { context, propagation } from "@opentelemetry/api";
+import { context, propagation, ROOT_CONTEXT } from "@opentelemetry/api";
 import { harmlessly, hasSdk } from "./sdk.js";
 
 /** Runs `fn` in the trace that a request's `traceparent` names. Header names are in lower case, as Node gives them. */
@@ -8,4 +8,9 @@ export function withIncomingTrace<Value>(
 ): Value {
   const incoming = hasSdk() ? harmlessly(() => propagation.extract(context.active(), headers)) : undefined;
   return incoming ? context.with(incoming, fn) : fn();
+}
+
+/** For work of our own, which would otherwise join the trace of whichever call happened to set it off. */
+export function withNoTrace<Value>(fn: () => Value): Value {
+  return hasSdk() ? context.with(ROOT_CONTEXT, fn) : fn();
 }

@@ -2,9 +2,12 @@ export const OTHER = "_OTHER";
 
 const LONGEST_NAME = 200;
 
+/** Half of a surrogate pair is not UTF-8, for which a collector may refuse the whole export. */
+export const wellFormed = (text: string): string => text.replace(/\p{Surrogate}/gu, "\ufffd");
+
 /** For a name that a caller or a provider chose. */
 export function clip<Name extends string | undefined>(name: Name): Name {
-  return (name !== undefined && name.length > LONGEST_NAME ? name.slice(0, LONGEST_NAME) : name) as Name;
+  return (name && wellFormed(name.slice(0, LONGEST_NAME))) as Name;
 }
 
 /** Why a value deserves a series: it is in the options, a provider has answered to it, or it has merely been asked for. */
@@ -17,6 +20,7 @@ export class LabelValues {
 
   /** The value itself, or `_OTHER` when it is new and there is no place left for it. */
   admit(given: string, standing: Standing): string {
+    if (this.#admitted.has(given)) return given;
     const value = clip(given);
     if (this.#admitted.has(value)) return value;
     if (this.#places[standing] === 0) return OTHER;
