@@ -1,16 +1,70 @@
 import type { Instance } from "../../instance.js";
+import type { Alert } from "../../observe/alerts/alert.js";
+import { spendReport } from "../../spend/report.js";
 import type { Page } from "../gateway.js";
+import { clip } from "./clip.js";
+import { staticFile } from "./files.js";
+import { History } from "./history.js";
+import { SpendReader } from "./spend-reader.js";
+import type { AlertView, DashboardState, RangeName } from "./state.js";
+import { targetViews } from "./target-views.js";
 
-/** The dashboard's pages and data. */
+const STATE_PATH = /^\/dashboard\/state(?:\/(1m|5m|1h|24h))?$/;
+const ALERTS_SHOWN = 8;
+const LONGEST_ALERT = 500;
+
+/** The dashboard's pages and data. It starts no timer, and does nothing but count until somebody looks. */
 export class Dashboard {
   readonly #instance: Instance;
+  readonly #history = new History();
+  readonly #spend: SpendReader;
+  readonly #startedAt = Date.now();
 
   constructor(instance: Instance) {
+    const { engine } = instance;
     this.#instance = instance;
+    this.#spend = new SpendReader(() => spendReport(engine.ledger));
+    engine.events.on("call", (record) => this.#history.add(record));
+    // Calls that wait out an outage have no record yet, so only this says why.
+    engine.events.on("health", ({ target, reason }) => reason && this.#history.blame(clip(target), reason));
   }
 
   async get(pathname: string): Promise<Page | undefined> {
-    if (pathname !== "/dashboard/state") return undefined;
-    return { type: "application/json", body: JSON.stringify({ stats: this.#instance.stats.read() }) };
+    const match = STATE_PATH.exec(pathname);
+    if (!match) return staticFile(pathname);
+    return { type: "application/json", body: JSON.stringify(await this.#state((match[1] ?? "5m") as RangeName)) };
   }
+
+  async #state(range: RangeName): Promise<DashboardState> {
+    const spend = await this.#spend.read();
+    const { engine, alerts } = this.#instance;
+    const { series, recent } = this.#history;
+    const stats = this.#instance.stats.read();
+    const now = Date.now();
+    return {
+      now,
+      startedAt: this.#startedAt,
+      routes: engine.routeNames,
+      lastMinute: series["1m"].read(now).total,
+      period: series[range].read(now),
+      targets: targetViews(stats, this.#history, range, now),
+      targetCount: Object.keys(stats.targets).length,
+      statsWindowMs: stats.windowMs,
+      alerts: alertViews(alerts.open),
+      alertCount: alerts.open.length,
+      spend,
+      calls: recent.read(),
+    };
+  }
+}
+
+function alertViews(open: readonly Alert[]): AlertView[] {
+  return open
+    .toSorted((a, b) => Number(b.severity === "critical") - Number(a.severity === "critical"))
+    .slice(0, ALERTS_SHOWN)
+    .map(({ severity, message, time }) => ({
+      severity,
+      message: clip(message, LONGEST_ALERT),
+      since: Date.parse(time),
+    }));
 }

@@ -1,0 +1,48 @@
+import type { Tone } from "../fates.js";
+import { clock, counted } from "../format.js";
+import { Badge } from "../parts.js";
+import type { DashboardState } from "../state.js";
+import type { Verdict } from "../verdict.js";
+
+const TICK = "M6.5 12.5l3.6 3.6 7.4-8";
+const EXCLAMATION = "M12 6v7.5M12 17.5v.01";
+const MARKS: Record<Tone, string> = {
+  good: TICK,
+  rescue: TICK,
+  backup: TICK,
+  warn: EXCLAMATION,
+  bad: EXCLAMATION,
+  quiet: "M7 12h.01M12 12h.01M17 12h.01",
+};
+
+export function Banner({ verdict: { tone, headline, detail } }: { verdict: Verdict }) {
+  return (
+    <div class={`banner ${tone}`}>
+      <svg viewBox="0 0 24 24" aria-hidden="true">
+        <path d={MARKS[tone]} />
+      </svg>
+      <div>
+        <h1 aria-live="polite">{headline}</h1>
+        <p>{detail}</p>
+      </div>
+    </div>
+  );
+}
+
+export function Alerts({ state: { alerts, alertCount } }: { state: DashboardState }) {
+  if (alerts.length === 0) return null;
+  return (
+    <ul class="card alerts" aria-label="Open alerts">
+      {alerts.map(({ severity, message, since }) => (
+        <li key={message}>
+          <Badge tone={severity === "critical" ? "bad" : "warn"}>
+            {severity === "critical" ? "Critical" : "Warning"}
+          </Badge>
+          <bdi>{message}</bdi>
+          <span class="muted">since {clock(since)}</span>
+        </li>
+      ))}
+      {alertCount > alerts.length && <li class="muted">and {counted(alertCount - alerts.length, "more alert")}</li>}
+    </ul>
+  );
+}

@@ -1,0 +1,85 @@
+import type { ComponentChildren } from "preact";
+import type { Tone } from "./fates.js";
+
+export function Card({
+  title,
+  aside,
+  children,
+}: {
+  title: string;
+  aside?: ComponentChildren;
+  children: ComponentChildren;
+}) {
+  return (
+    <section class="card" aria-label={title}>
+      <header>
+        <h2>{title}</h2>
+        {aside && <div class="aside">{aside}</div>}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+/** Text that a caller chose: kept to its line, and unable to turn the text around it. */
+export function Name({ text }: { text: string }) {
+  return (
+    <bdi class="name" title={text}>
+      {text}
+    </bdi>
+  );
+}
+
+export function Badge({ tone, children }: { tone: Tone; children: ComponentChildren }) {
+  return <span class={`badge ${tone}`}>{children}</span>;
+}
+
+/** It only draws a figure that is also given in words. */
+export function Bar({ share, tone }: { share: number; tone: Tone }) {
+  return (
+    <div class={`bar ${tone}`} aria-hidden="true">
+      <div style={{ width: `${100 * Math.min(1, share)}%` }} />
+    </div>
+  );
+}
+
+export interface RankedRow {
+  readonly name: string;
+  readonly figure: string;
+  readonly share: number;
+  readonly tone: Tone;
+}
+
+export function Ranking({ rows, empty }: { rows: readonly RankedRow[]; empty: string }) {
+  if (rows.length === 0) return <p class="empty">{empty}</p>;
+  return (
+    <ul class="ranking">
+      {rows.map(({ name, figure, share, tone }) => (
+        <li key={name}>
+          <Name text={name} />
+          <span class="figure">{figure}</span>
+          <Bar share={share} tone={tone} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+interface ChoiceProps<Value extends string> {
+  readonly label: string;
+  readonly values: readonly Value[];
+  readonly chosen: Value;
+  onChoose(value: NoInfer<Value>): void;
+}
+
+export function Choice<Value extends string>({ label, values, chosen, onChoose }: ChoiceProps<Value>) {
+  return (
+    <fieldset class="choice" aria-label={label}>
+      {values.map((value) => (
+        <button key={value} type="button" aria-pressed={value === chosen} onClick={() => onChoose(value)}>
+          {value.charAt(0).toUpperCase() + value.slice(1)}
+        </button>
+      ))}
+    </fieldset>
+  );
+}

@@ -1,0 +1,1 @@
+export type * from "../src/gateway/dashboard/state.js";

@@ -1,0 +1,56 @@
+import type { AttemptRecord, CallRecord } from "../../llm/records.js";
+import { resultOf } from "../../observe/stats/result.js";
+import { clip } from "./clip.js";
+import type { AttemptView, CallView, Fate } from "./state.js";
+
+/** Of a longer call, this many of the first attempts are kept, and as many of the last. */
+const ATTEMPTS_AT_EACH_END = 10;
+
+/** Copies what the page shows, field by field, so that nothing added to a record reaches it unnoticed. */
+export function callView(record: CallRecord): CallView {
+  const { requestedModel, fellBackFrom, usage } = record;
+  const attempts = record.attempts.map(attemptView);
+  const surplus = attempts.length - 2 * ATTEMPTS_AT_EACH_END;
+  if (surplus > 0) attempts.splice(ATTEMPTS_AT_EACH_END, surplus);
+  return {
+    id: record.id,
+    startedAt: record.startedAt,
+    fate: fateOf(record),
+    reason: record.reason,
+    status: record.status,
+    tenant: clip(record.tenant),
+    model: requestedModel && clip(requestedModel),
+    target: clip(record.target),
+    fellBackFrom: fellBackFrom && clip(fellBackFrom),
+    api: record.api,
+    stream: record.stream,
+    durationMs: record.durationMs,
+    firstContentMs: record.firstContentMs,
+    inputTokens: usage.inputTokens,
+    outputTokens: usage.outputTokens,
+    costUsd: record.costUsd,
+    estimated: record.estimated,
+    attemptCount: record.attempts.length,
+    attempts,
+    skipped: record.skipped.map(({ target, reason }) => ({ target: clip(target), reason: clip(reason) })),
+  };
+}
+
+function attemptView(attempt: AttemptRecord, index: number): AttemptView {
+  const { target, verdict, reason, status, offsetMs, waitMs, durationMs, hedge } = attempt;
+  return { number: index + 1, target: clip(target), verdict, reason, status, offsetMs, waitMs, durationMs, hedge };
+}
+
+/** Agrees with `stats()` and the alerts on what is a rescue and what is a failure. */
+function fateOf(record: CallRecord): Fate {
+  switch (resultOf(record)) {
+    case "ok":
+      return "direct";
+    case "rescued":
+      return record.fellBackFrom ? "switched" : "retried";
+    case "error":
+      return "failed";
+    default:
+      return record.outcome === "aborted" ? "aborted" : "refused";
+  }
+}
