@@ -29,11 +29,9 @@ export function writeCallSpans(
 
 function writeAttemptSpan(tracer: Tracer, attempt: AttemptRecord, index: number, startTime: number, parent: Context) {
   const server = serverAt(attempt.origin);
-  const target = clip(attempt.target);
-  const span = tracer.startSpan(`attempt ${target}`, { kind: SpanKind.CLIENT, startTime }, parent);
+  const span = tracer.startSpan(`attempt ${clip(attempt.target)}`, { kind: SpanKind.CLIENT, startTime }, parent);
   // Tokens and cost go by other names than the call's, so that a sum over a trace counts nothing twice.
   const attributes = {
-    ...attemptAttributes({ ...attempt, target }, index + 1),
     "server.address": server?.address,
     "server.port": server?.port,
     "http.request.resend_count": index || undefined,
@@ -43,7 +41,8 @@ function writeAttemptSpan(tracer: Tracer, attempt: AttemptRecord, index: number,
     "stormjib.attempt.output_tokens": attempt.usage?.outputTokens,
     "stormjib.attempt.cost_usd": attempt.costUsd ?? undefined,
   };
-  endSpan(span, attributes, startTime + attempt.durationMs);
+  span.setAttributes(attributes);
+  endSpan(span, attemptAttributes(attempt, index + 1), startTime + attempt.durationMs);
 }
 
 /** What a sampler gets to see. */

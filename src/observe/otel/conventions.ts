@@ -1,6 +1,7 @@
 import type { Attributes } from "@opentelemetry/api";
 import type { AttemptSummary } from "../../core/records.js";
 import type { CallRecord } from "../../llm/records.js";
+import { clip } from "./labels.js";
 
 /** By wire API: the operation, and whose API it is. One that is not here runs no model. */
 const APIS: Readonly<Record<string, { operation: string; provider: string }>> = {
@@ -63,7 +64,7 @@ export function errorTypeOf({ outcome, reason }: Pick<CallRecord, "outcome" | "r
 export function attemptAttributes(attempt: AttemptSummary, number: number): Attributes {
   return {
     "stormjib.attempt": number,
-    "stormjib.target": attempt.target,
+    "stormjib.target": clip(attempt.target),
     "stormjib.verdict": attempt.verdict,
     "stormjib.wait": attempt.waitMs / 1000,
     "http.response.status_code": attempt.status,
