@@ -11,7 +11,7 @@ import { startProvider } from "stormjib/testing";
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 
 const provider = await startProvider();
-provider.always(() => (Math.random() < 1 / 3 ? { error: "overloaded" } : { delayMs: 2000 * Math.random() }));
+provider.always(() => (Math.random() < 1 / 3 ? { error: "overloaded" } : { delayMs: 500 * Math.random() }));
 
 const stormjib = fileURLToPath(new URL("cli/main.js", import.meta.resolve("stormjib")));
 const output = join(mkdtempSync(join(tmpdir(), "stormjib-example-")), "results.jsonl");

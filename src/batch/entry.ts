@@ -17,9 +17,8 @@ const PROMPT_FIELDS = new Set(["custom_id", "id", "prompt", "system", "model", "
 /** What the command line gives to the lines that lack it. */
 export interface LineDefaults {
   readonly model?: string | undefined;
+  /** For prompts. It is no part of the fingerprint, so that a run can be resumed with a cap that its budget affords. */
   readonly maxTokens?: number | undefined;
-  /** For a prompt with no cap of its own or from `maxTokens`. It is no part of the fingerprint. */
-  readonly budgetCap?: number | undefined;
   /** The name by which the engine reaches the model of a prompt. */
   addressOf(model: string): string;
 }
@@ -57,10 +56,9 @@ export function readEntry({ number: line, bytes }: Line, defaults: LineDefaults)
     if (source === "") return undefined;
     value = JSON.parse(source);
   } catch (error) {
-    return {
-      ...unnamed,
-      problem: error instanceof SyntaxError ? `it is not JSON (${error.message})` : "it is not UTF-8",
-    };
+    if (!(error instanceof SyntaxError)) return { ...unnamed, problem: "it is not UTF-8" };
+    // The parser sees one line, so it takes each for the first.
+    return { ...unnamed, problem: `it is not JSON (${error.message.replace(/ \(line \d+ column \d+\)$/, "")})` };
   }
   if (!isObject(value)) return { ...unnamed, problem: "it is not a JSON object; put one request on each line" };
 
@@ -103,7 +101,7 @@ function readPrompt(value: JsonObject, defaults: LineDefaults): Request | string
   const { prompt } = value;
   const system = value.system ?? "";
   const temperature = value.temperature ?? undefined;
-  const maxTokens = value.max_tokens ?? defaults.maxTokens;
+  const maxTokens = value.max_tokens ?? undefined;
   const asked = text(value.model ?? defaults.model);
   if (!text(prompt)) return "its prompt must be text that is not empty";
   if (typeof system !== "string") return "its system must be text";
@@ -119,6 +117,6 @@ function readPrompt(value: JsonObject, defaults: LineDefaults): Request | string
     fingerprint: fingerprintOf([asked, prompt, system, temperature, maxTokens]),
     ignored: Object.keys(value).filter((name) => !PROMPT_FIELDS.has(name)),
     body: () =>
-      JSON.stringify({ model, messages, temperature, max_completion_tokens: maxTokens ?? defaults.budgetCap }),
+      JSON.stringify({ model, messages, temperature, max_completion_tokens: maxTokens ?? defaults.maxTokens }),
   };
 }

@@ -27,7 +27,10 @@ export async function resume(out: AppendLog, roster: Roster, progress: Progress,
     const line = roster.lineOf(result.id);
     const isSame = line !== undefined && roster.fingerprint(line) === result.fingerprint;
     if (!isSame && result.isAnswer) {
-      const how = line === undefined ? "which this input has no good line for" : `to another request than line ${line}`;
+      const how =
+        line === undefined
+          ? "which this input has no good line for"
+          : `to another request than line ${line}, or from another --model`;
       throw foreign(`was made from another input: it holds an answer for ${quoted(result.id)}, ${how}`);
     }
     // A refused request may since have been mended or dropped, which does not make this another input.

@@ -21,8 +21,7 @@ export function lineDefaults({ config, model, maxTokens, budgetUsd }: BatchOptio
   const { routes = {}, passThrough = Object.keys(routes).length === 0 } = config;
   return {
     model,
-    maxTokens,
-    budgetCap: budgetUsd === undefined ? undefined : allowance(config.allowance).outputTokens,
+    maxTokens: maxTokens ?? (budgetUsd === undefined ? undefined : allowance(config.allowance).outputTokens),
     addressOf(name) {
       const provider = passThrough && !Object.hasOwn(routes, name) && !name.includes("/") && providerOfModel(name);
       return provider ? `${provider}/${name}` : name;

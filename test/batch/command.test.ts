@@ -1,10 +1,11 @@
-import { spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, readdirSync } from "node:fs";
+import { appendFileSync, cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { useBuild } from "../processes/build.js";
+import { inRepository, useBuild } from "../processes/build.js";
 import { CALL_USD, chatLine, idsUpTo, linesOf, says, USAGE, workbench } from "./workbench.js";
 
 const build = useBuild();
@@ -104,4 +105,12 @@ it.skipIf(process.platform === "win32")("stops with only whole lines when the di
   await bench.run();
   expect(bench.ids()).toEqual(idsUpTo(60).sort());
   expect(bench.provider.requests.length).toBeLessThanOrEqual(62);
+});
+
+it("answers every line of the example", async () => {
+  const example = join(build(), "../example");
+  cpSync(inRepository("examples/batch"), example, { recursive: true });
+  const env = { ...process.env, TMPDIR: example };
+  const { stdout } = await promisify(execFile)(process.execPath, [join(example, "run.js")], { env });
+  expect(stdout).toMatch(/^8 of 8 lines answered/);
 });

@@ -66,6 +66,11 @@ describe("the input", () => {
     expect(bench.ids()).toEqual(["b"]);
   });
 
+  it("gives a syntax error one line number", async () => {
+    const bench = await workbench([chatLine("a"), '{"prompt": "Hi",}']);
+    expect((await bench.run()).told).toEqual([expect.stringMatching(/^2: it is not JSON .* position 16\)$/)]);
+  });
+
   it("is refused for a duplicate id, however far on, before anything is sent", async () => {
     const bench = await workbench([...linesOf(3000), chatLine("id-7", "other")]);
     await expect(bench.run()).rejects.toThrow('"id-7" on lines 8 and 3001');
@@ -108,6 +113,15 @@ describe("an output that exists", () => {
     expect((await bench.run()).progress).toMatchObject({ answered: 4, resumed: 2, unanswered: 0 });
     expect([bench.ids(), bench.provider.requests.length]).toEqual([["a", "b", "c", "d"], 4]);
     expect(existsSync(`${bench.output}.failed`)).toBe(false);
+  });
+
+  it("resumes with another --max-tokens, but not with another --model", async () => {
+    const bench = await workbench(['{"prompt": "a"}']);
+    await bench.run({ model: "gpt-4o", budgetUsd: 1 });
+    bench.write(['{"prompt": "a"}', '{"prompt": "b"}']);
+    await expect(bench.run({ model: "gpt-4o-mini" })).rejects.toThrow("from another --model");
+    await bench.run({ model: "gpt-4o", budgetUsd: 1, maxTokens: 100 });
+    expect(bench.provider.requests.map(({ body }) => body.max_completion_tokens)).toEqual([8192, 100]);
   });
 
   it("keeps the refusal of a line that has been changed since, and says so", async () => {
