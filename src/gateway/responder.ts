@@ -15,6 +15,7 @@ export class NodeResponder implements Responder {
   call: LlmCall | undefined;
 
   readonly #response: ServerResponse;
+  #hasWritten = false;
   #unread: NodeJS.Timeout | undefined;
 
   constructor(response: ServerResponse) {
@@ -35,14 +36,14 @@ export class NodeResponder implements Responder {
     const response = this.#response;
     const headers = forClient(head);
     headers["x-accel-buffering"] = "no";
+    response.writeHead(head.status, headers);
     // The first events nearly always follow in this same turn, and then share the headers' packet.
-    response.cork();
-    response.writeHead(head.status, headers).flushHeaders();
-    process.nextTick(() => response.writableEnded || response.uncork());
+    process.nextTick(() => this.#hasWritten || response.writableEnded || response.flushHeaders());
   }
 
   write(chunk: Uint8Array): boolean {
     const response = this.#response;
+    this.#hasWritten = true;
     if (response.write(chunk)) return true;
     if (this.#unread) return false;
     this.#unread = setTimeout(() => response.destroy(), LONGEST_UNREAD_MS);
