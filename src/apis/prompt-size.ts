@@ -9,19 +9,18 @@ export interface PromptSize {
   readonly files: number;
 }
 
-const MEDIA_MARKER =
-  /"(image|document|image_url|input_image|input_file|file|input_audio|inline_?[dD]ata|file_?[dD]ata)"/;
 const IMAGE_TYPE = /^(image|image_url|input_image)$/;
 const FILE_TYPE = /^(document|input_file|file|input_audio)$/;
 const NOT_ASCII = /[^\0-\x7f]/;
 
 export function promptSize(body: JsonObject, source: string): PromptSize {
-  const size = {
-    textBytes: NOT_ASCII.test(source) ? new TextEncoder().encode(source).length : source.length,
-    images: 0,
-    files: 0,
-  };
-  const pending: unknown[] = MEDIA_MARKER.test(source) ? [body] : [];
+  return sizeWithin(body, NOT_ASCII.test(source) ? new TextEncoder().encode(source).length : source.length);
+}
+
+/** For a body whose text is `bytes` long. */
+export function sizeWithin(body: JsonObject, bytes: number): PromptSize {
+  const size = { textBytes: bytes, images: 0, files: 0 };
+  const pending: unknown[] = [body];
   for (let value = pending.pop(); value !== undefined; value = pending.pop()) {
     const media = isObject(value) ? mediaIn(value) : undefined;
     if (media) {
@@ -83,7 +82,7 @@ export function likelyOutputTokens(value: unknown, isSpoken = false, depth = 0):
   if (typeof value === "string") return isSpoken ? tokensOfText(value.length) : 0;
   if (typeof value !== "object" || value === null || depth > DEEPEST) return 0;
   let tokens = 0;
-  for (const [key, inner] of Object.entries(value)) tokens += likelyOutputTokens(inner, SPOKEN.has(key), depth + 1);
+  for (const key in value) tokens += likelyOutputTokens((value as JsonObject)[key], SPOKEN.has(key), depth + 1);
   return tokens;
 }
 

@@ -1,16 +1,15 @@
-import { likelyTokens, promptSize } from "../apis/prompt-size.js";
+import { likelyTokens, sizeWithin } from "../apis/prompt-size.js";
 import type { Usage, Vendor, WireApi } from "../apis/wire-api.js";
 import type { Load, Used } from "../core/pacing/load.js";
 import type { Inference } from "./request.js";
 
 /** A shorter request holds too little media to mislead, and is not worth a closer look. */
 const SHORT_REQUEST = 8192;
-const INLINE_MEDIA = /base64|inline_?[dD]ata/;
 
 /** What a request asks of the rate limits of a target that speaks `api`. */
 export function loadOf({ api: callers, body, source, model }: Inference, api: WireApi): Load {
-  const hasMedia = source.length > SHORT_REQUEST && INLINE_MEDIA.test(source);
-  const size = hasMedia ? promptSize(body, source) : { textBytes: source.length, images: 0, files: 0 };
+  const textBytes = source.length;
+  const size = textBytes > SHORT_REQUEST ? sizeWithin(body, textBytes) : { textBytes, images: 0, files: 0 };
   // The text is read only for its cache marks, which do not matter here.
   const { outputCap, choices } = callers.demand(body, "", model);
   return {

@@ -44,17 +44,19 @@ export class Relay {
   #write(decode: () => readonly AnswerEvent[]): void {
     if (this.#fault) return;
     try {
-      for (const event of decode().flatMap(this.#edit)) {
-        if (event.type === "start") {
-          this.#start = event;
-          continue;
-        }
-        const opening = this.#start ? this.#encoder.encode(this.#start) : "";
-        this.#start = undefined;
-        this.#written += opening + this.#encoder.encode(event);
-      }
+      for (const decoded of decode()) for (const event of this.#edit(decoded)) this.#encode(event);
     } catch (error) {
       this.#fault = untranslatable(error);
     }
+  }
+
+  #encode(event: AnswerEvent): void {
+    if (event.type === "start") {
+      this.#start = event;
+      return;
+    }
+    const opening = this.#start ? this.#encoder.encode(this.#start) : "";
+    this.#start = undefined;
+    this.#written += opening + this.#encoder.encode(event);
   }
 }

@@ -37,8 +37,8 @@ export class SharedStore implements Store {
   }
 
   settle(charge: Charge): void {
-    this.#open.delete(charge.id);
-    this.#writer.add({ kind: "settle", charge });
+    const wasHeld = this.#open.delete(charge.id);
+    this.#writer.add({ kind: "settle", charge }, !wasHeld);
   }
 
   // A flush also charges the holds of the dead, so no reader sees them as reserved.

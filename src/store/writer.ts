@@ -5,6 +5,8 @@ import type { Admission } from "./store.js";
 
 /** Long enough to spread the cost of a commit, short enough not to hold up other processes. */
 const BATCH_STEPS = 500;
+/** The least time between commits that nobody waits for. A commit costs as much as a dozen charges. */
+const SPACING_MS = 25;
 const RETRY_MS = 250;
 /** How long charges that cannot be written keep alive a process that has nothing else to do. */
 const PATIENCE_MS = 30_000;
@@ -28,7 +30,8 @@ export class Writer {
   /** How many entries at the head of the queue make up a batch that failed, and so may have landed. */
   #inDoubt: number | undefined;
   #isRunning = false;
-  #retry: NodeJS.Timeout | undefined;
+  #startedAt = -Infinity;
+  #later: NodeJS.Timeout | undefined;
   /** From a failed commit until the backlog has landed. */
   outage: { readonly error: unknown; readonly since: number } | undefined;
 
@@ -41,24 +44,27 @@ export class Writer {
     return this.#queue.length === 0;
   }
 
-  add(entry: Entry): void {
+  /** An entry that `mayWait` frees no money, so in a busy process it shares a commit with those that follow. */
+  add(entry: Entry, mayWait = false): void {
     this.#queue.push(entry);
     atExit(this.#lastWords);
     if (entry.kind === "settle" && this.outage) this.#retryLater();
-    else this.#start();
+    else if (!mayWait || this.#isRunning || performance.now() - this.#startedAt > SPACING_MS) this.#start();
+    else this.#later ??= setTimeout(() => this.#start(), SPACING_MS);
   }
 
   /** Stops watching for the end of an outage, unless charges are waiting for it. */
   rest(): void {
     if (!this.isIdle) return;
-    this.#cancelRetry();
+    this.#cancelLater();
     this.outage = undefined;
   }
 
   #start(): void {
     if (this.#isRunning) return;
     this.#isRunning = true;
-    this.#cancelRetry();
+    this.#startedAt = performance.now();
+    this.#cancelLater();
     // All that this turn of the event loop adds shares one commit.
     setImmediate(() => this.#commit());
   }
@@ -110,13 +116,13 @@ export class Writer {
 
   #retryLater(): void {
     if (this.#isRunning || !this.outage) return;
-    this.#retry ??= setTimeout(() => this.#start(), RETRY_MS).unref();
-    if (performance.now() - this.outage.since < PATIENCE_MS && this.#queue.some(isSpend)) this.#retry.ref();
+    this.#later ??= setTimeout(() => this.#start(), RETRY_MS).unref();
+    if (performance.now() - this.outage.since < PATIENCE_MS && this.#queue.some(isSpend)) this.#later.ref();
   }
 
-  #cancelRetry(): void {
-    clearTimeout(this.#retry);
-    this.#retry = undefined;
+  #cancelLater(): void {
+    clearTimeout(this.#later);
+    this.#later = undefined;
   }
 
   /** `process.exit()` gives no more turns of the event loop. */

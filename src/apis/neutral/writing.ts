@@ -1,6 +1,7 @@
 import type { JsonObject } from "../json.js";
 import type { Usage } from "../wire-api.js";
 import type { AnswerEvent, StopReason } from "./answer.js";
+import { randomId } from "./ids.js";
 import { exact, parseInput } from "./shape.js";
 
 export interface WholeCall {
@@ -50,3 +51,10 @@ export const dataEvent = (data: JsonObject): string => `data: ${JSON.stringify(d
 
 export const namedEvent = (type: string, rest: JsonObject = {}): string =>
   `event: ${type}\n${dataEvent({ type, ...rest })}`;
+
+/** Stands in for `write`, where events differ only in their text, at a fraction of the cost of writing each anew. */
+export function textTemplate(write: (text: string) => string): (text: string) => string {
+  const marker = randomId();
+  const [before, after] = write(marker).split(`"${marker}"`);
+  return (text) => `${before}${JSON.stringify(text)}${after}`;
+}

@@ -4,11 +4,13 @@ import { printable, type Style, Terminal } from "../terminal.js";
 
 const LEVEL_STYLES: Record<string, Style> = { info: "dim", warn: "red", error: "red" };
 
+/** Asynchronous and in batches, so that a slow collector stalls no call, and bounded, so that a dead one fills no memory. */
+const PIPED = { sync: false, minLength: 8192, periodicFlush: 100, maxLength: 16 * 1024 * 1024 };
+
 /** JSON lines, or on a terminal lines for people. */
 export function createLog(quiet: boolean): Logger {
   const options = { enabled: !quiet, base: undefined, formatters: { level: (level: string) => ({ level }) } };
-  // Asynchronous, so that a slow collector does not stall calls, and bounded, so that a dead one does not fill memory.
-  if (!process.stdout.isTTY) return pino(options, destination({ sync: false, maxLength: 16 * 1024 * 1024 }));
+  if (!process.stdout.isTTY) return pino(options, destination(PIPED));
   const terminal = new Terminal(process.stdout);
   return pino(options, { write: (line) => terminal.print(readable(JSON.parse(line), terminal)) });
 }

@@ -43,11 +43,22 @@ export interface Service {
   readonly server: Server | undefined;
 }
 
+const MOST_SITES = 1000;
+const sites = new Map<string, Omit<Service, "operation">>();
+
+/** Remembered, since every call asks. */
+function siteAt(origin: string): Omit<Service, "operation"> {
+  const known = sites.get(origin);
+  if (known) return known;
+  const server = serverAt(origin);
+  const site = { server, provider: server && HOSTS.find(([host]) => host.test(server.address))?.[1] };
+  if (sites.size < MOST_SITES) sites.set(origin, site);
+  return site;
+}
+
 export function serviceOf({ api, target, attempts }: CallRecord, isLatest: boolean): Service {
   const attempt = attempts.findLast((any) => any.target === target);
-  const server = attempt && serverAt(attempt.origin);
-  const provider =
-    (server && HOSTS.find(([host]) => host.test(server.address))?.[1]) ?? APIS[attempt?.api ?? api]?.provider;
+  const { server, provider = APIS[attempt?.api ?? api]?.provider } = siteAt(attempt?.origin ?? "");
   return {
     operation: APIS[api]?.operation,
     provider: provider === "mistral" && !isLatest ? "mistral_ai" : provider,

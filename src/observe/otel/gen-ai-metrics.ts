@@ -24,7 +24,7 @@ export function genAiMetrics(
   const firstChunk = seconds("time_to_first_chunk", "From the start of a streamed call to its first content.");
   const tokens = isLatest ? latestTokens(instruments) : tokenUsage(instruments);
   return (record, labels) => {
-    duration(record.durationMs / 1000, withLabel(labels, "error.type", errorTypeOf(record)));
+    duration(record.durationMs / 1000, { "error.type": errorTypeOf(record), ...labels });
     if (record.stream && record.firstContentMs !== undefined) firstChunk(record.firstContentMs / 1000, labels);
     if (record.usage.inputTokens > 0 || record.usage.outputTokens > 0) tokens(record.usage, labels);
   };
@@ -36,8 +36,8 @@ function tokenUsage(instruments: Instruments): (usage: Usage, labels: Labels) =>
     TOKEN_BOUNDS,
   );
   return (usage, labels) => {
-    tokens(usage.inputTokens, withLabel(labels, "gen_ai.token.type", "input"));
-    tokens(usage.outputTokens, withLabel(labels, "gen_ai.token.type", "output"));
+    tokens(usage.inputTokens, { "gen_ai.token.type": "input", ...labels });
+    tokens(usage.outputTokens, { "gen_ai.token.type": "output", ...labels });
   };
 }
 
@@ -55,9 +55,7 @@ function latestTokens(instruments: Instruments): (usage: Usage, labels: Labels) 
   return (usage, labels) => {
     input(usage.inputTokens, labels);
     output(usage.outputTokens, labels);
-    const withModality = withLabel(labels, "gen_ai.token.modality", "unknown");
+    const withModality = { "gen_ai.token.modality": "unknown", ...labels };
     for (const { field, add } of totals) if (usage[field] > 0) add(usage[field], withModality);
   };
 }
-
-const withLabel = (labels: Labels, name: string, value: string | undefined): Labels => ({ [name]: value, ...labels });

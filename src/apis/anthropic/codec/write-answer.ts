@@ -1,6 +1,6 @@
 import { count, fields, type JsonObject, text } from "../../json.js";
 import type { AnswerEvent, EventEncoder, Resumption, StopReason } from "../../neutral/answer.js";
-import { gather, inputOf, NO_USAGE, namedEvent } from "../../neutral/writing.js";
+import { gather, inputOf, NO_USAGE, namedEvent, textTemplate } from "../../neutral/writing.js";
 import type { Usage } from "../../wire-api.js";
 import { isThinking } from "./read-answer.js";
 
@@ -50,6 +50,7 @@ export function writeAnswer(events: readonly AnswerEvent[]): JsonObject {
 export class MessagesEncoder implements EventEncoder {
   #index: number;
   #open: "text" | "tool_use" | undefined;
+  #textDelta: ((text: string) => string) | undefined;
   /** Claude refuses a block of whitespace alone when it comes back in the next turn, so none is begun with only that. */
   #whitespace = "";
 
@@ -80,7 +81,10 @@ export class MessagesEncoder implements EventEncoder {
   }
 
   #text(piece: string): string {
-    if (this.#open === "text") return this.#delta({ type: "text_delta", text: piece });
+    if (this.#open === "text") {
+      this.#textDelta ??= textTemplate((text) => this.#delta({ type: "text_delta", text }));
+      return this.#textDelta(piece);
+    }
     const text = this.#whitespace + piece;
     this.#whitespace = text;
     return piece.trim() === "" ? "" : this.#begin("text", { type: "text", text: "" }) + this.#text(text);
@@ -89,6 +93,7 @@ export class MessagesEncoder implements EventEncoder {
   #begin(kind: "text" | "tool_use", block: JsonObject): string {
     const closing = this.#close();
     this.#open = kind;
+    this.#textDelta = undefined;
     this.#whitespace = "";
     return closing + namedEvent("content_block_start", { index: ++this.#index, content_block: block });
   }

@@ -1,6 +1,6 @@
 import { count, fields, type JsonObject, text } from "../../json.js";
 import type { AnswerEvent, EventEncoder, Resumption, StopReason } from "../../neutral/answer.js";
-import { dataEvent, gather, inputOf, type WholeCall } from "../../neutral/writing.js";
+import { dataEvent, gather, inputOf, textTemplate, type WholeCall } from "../../neutral/writing.js";
 import type { Usage } from "../../wire-api.js";
 import { message, SKIP_SIGNATURE } from "./proto.js";
 import { candidateIn, otherKindOf, partsIn } from "./read-answer.js";
@@ -41,6 +41,7 @@ export function writeAnswer(events: readonly AnswerEvent[]): JsonObject {
 
 export class GeminiEncoder implements EventEncoder {
   #head: JsonObject;
+  #text: ((text: string) => string) | undefined;
   /** Gemini sends a call whole, so it waits here for the rest of its input. */
   #call: WholeCall | undefined;
 
@@ -57,8 +58,10 @@ export class GeminiEncoder implements EventEncoder {
     const parts = callParts(this.#call);
     this.#call = event.type === "toolCall" ? { ...event, json: "" } : undefined;
     if (event.type === "end") return dataEvent(chunkOf(this.#head, parts, event.stop, event.usage));
-    if (event.type === "text") parts.push({ text: event.text });
-    return parts.length > 0 ? dataEvent(chunkOf(this.#head, parts)) : "";
+    const call = parts.length > 0 ? dataEvent(chunkOf(this.#head, parts)) : "";
+    if (event.type !== "text") return call;
+    this.#text ??= textTemplate((text) => dataEvent(chunkOf(this.#head, [{ text }])));
+    return call + this.#text(event.text);
   }
 }
 

@@ -1,7 +1,7 @@
 import { count, fields, items, type JsonObject, text } from "../../../json.js";
 import type { AnswerEvent, EventEncoder, Resumption, StopReason } from "../../../neutral/answer.js";
 import { nonEmpty } from "../../../neutral/fitting.js";
-import { dataEvent, gather, NO_USAGE } from "../../../neutral/writing.js";
+import { dataEvent, gather, NO_USAGE, textTemplate } from "../../../neutral/writing.js";
 import type { Usage } from "../../../wire-api.js";
 import { isStructured } from "../reading.js";
 import { nowInSeconds, usageOf } from "../writing.js";
@@ -37,6 +37,7 @@ export function writeAnswer(events: readonly AnswerEvent[]): JsonObject {
 export class ChatEncoder implements EventEncoder {
   readonly #wantsUsage: boolean;
   #head: JsonObject;
+  #text: ((text: string) => string) | undefined;
   #callIndex = -1;
 
   /** A resumed stream gives the `id`, `created` and `model` of its earlier chunks. */
@@ -51,7 +52,8 @@ export class ChatEncoder implements EventEncoder {
         this.#head = headOf(event.id, event.model);
         return this.#delta({ role: "assistant", content: "", refusal: null });
       case "text":
-        return this.#delta({ content: event.text });
+        this.#text ??= textTemplate((content) => this.#delta({ content }));
+        return this.#text(event.text);
       case "toolCall":
         return this.#delta({ tool_calls: [{ index: ++this.#callIndex, ...toolCall(event.id, event.name, "") }] });
       case "toolInput":
