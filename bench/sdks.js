@@ -2,6 +2,11 @@ export const API_KEY = "bench-key";
 export const CLAUDE = "claude-sonnet-4-6";
 export const GPT = "gpt-4o-mini";
 export const MAX_TOKENS = 1024;
+/** It streams as 200 deltas. */
+export const ANSWER = Array(200).fill("sail").join(" ");
+
+export const promptOf = (bytes) =>
+  "".padEnd(bytes, 'The log reads: "wind rising, two reefs in the main, all is well aboard."\n');
 
 /** Each SDK as `{ ask, stream }`: two functions from a prompt to the whole text of its answer. */
 export const sdks = {

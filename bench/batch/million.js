@@ -1,5 +1,3 @@
-// Peak memory of `stormjib batch` on a large file: node bench/batch/million.js [lines] [answer delay in ms] [flags...]
-// The run is killed half way, resumed to its end, and then run once more with nothing left to do. Linux only.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createReadStream, createWriteStream, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -10,11 +8,7 @@ import { createInterface } from "node:readline";
 import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
 
-const [lines, delayMs] = [Number(process.argv[2] ?? 1_000_000), Number(process.argv[3] ?? 0)];
-const cli = process.env.STORMJIB ?? fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
-const folder = mkdtempSync(join(tmpdir(), "stormjib-bench-"));
-const [input, output, config] = ["in.jsonl", "out.jsonl", "stormjib.yaml"].map((name) => join(folder, name));
-
+const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 const ANSWER = JSON.stringify({
   id: "chatcmpl-1",
   model: "gpt-4o-mini",
@@ -22,51 +16,76 @@ const ANSWER = JSON.stringify({
   usage: { prompt_tokens: 30, completion_tokens: 2 },
 });
 
-// The simulated provider keeps every request, which a million are too many for.
-let requests = 0;
-const server = createServer((request, response) => {
-  const answer = () => response.writeHead(200, { "content-type": "application/json" }).end(ANSWER);
-  requests++;
-  request.resume().on("end", () => (delayMs > 0 ? setTimeout(answer, delayMs) : answer()));
-});
-await once(server.listen({ port: 0, host: "127.0.0.1", backlog: 4096 }), "listening");
+/** Runs `stormjib batch` on a large file, kills it half way, resumes it, and runs it again with nothing left to do. */
+export async function killAndResume({ lines, answerMs }) {
+  const provider = await startCountingProvider(answerMs);
+  const folder = mkdtempSync(join(tmpdir(), "stormjib-bench-"));
+  try {
+    const providers = { openai: { baseUrl: provider.baseUrl, apiKey: "any" } };
+    writeFileSync(join(folder, "stormjib.yaml"), JSON.stringify({ providers }));
+    await pipeline(requestLines(lines), createWriteStream(join(folder, "in.jsonl")));
 
-function* requestLines() {
-  for (let line = 0; line < lines; line++) {
-    const messages = [{ role: "user", content: `Is review ${line} positive? "The jib held through a force 9."` }];
-    const body = { model: "gpt-4o-mini", max_tokens: 5, messages };
-    yield `${JSON.stringify({ custom_id: `${crypto.randomUUID()}`, url: "/v1/chat/completions", body })}\n`;
+    const startedAt = performance.now();
+    const peaks = [await peakOfRun(folder, () => provider.requests >= lines / 2), await peakOfRun(folder)];
+    const totalMs = performance.now() - startedAt;
+    peaks.push(await peakOfRun(folder));
+    return {
+      calls: lines,
+      lost: lines - (await countAnsweredOnce(join(folder, "out.jsonl"))),
+      wasted: provider.requests - lines,
+      totalMs,
+      peakBytes: Math.max(...peaks),
+    };
+  } finally {
+    provider.close();
+    rmSync(folder, { recursive: true });
   }
 }
 
-async function measure(name, killAt = Infinity) {
-  const [startedAt, before] = [performance.now(), requests];
-  const flags = ["-o", output, "--config", config, ...process.argv.slice(4)];
-  const run = spawn(process.execPath, [cli, "batch", input, ...flags], { stdio: "ignore" });
-  let peakMb = 0;
+/** The simulated provider keeps every request, and a million are too many for that. */
+async function startCountingProvider(answerMs) {
+  const server = createServer((request, response) => {
+    provider.requests++;
+    const answer = () => response.writeHead(200, { "content-type": "application/json" }).end(ANSWER);
+    request.resume().on("end", () => setTimeout(answer, answerMs));
+  });
+  await once(server.listen({ port: 0, host: "127.0.0.1", backlog: 4096 }), "listening");
+  const provider = {
+    baseUrl: `http://127.0.0.1:${server.address().port}/v1`,
+    requests: 0,
+    close: () => server.close(),
+  };
+  return provider;
+}
+
+function* requestLines(count) {
+  for (let line = 0; line < count; line++) {
+    const messages = [{ role: "user", content: `Is review ${line} positive? "The jib held through a force 9."` }];
+    const body = { model: "gpt-4o-mini", max_tokens: 5, messages };
+    yield `${JSON.stringify({ custom_id: crypto.randomUUID(), url: "/v1/chat/completions", body })}\n`;
+  }
+}
+
+/** The most resident memory that one run held, in bytes. Linux only. */
+async function peakOfRun(folder, isTimeToKill = () => false) {
+  const run = spawn(process.execPath, [CLI, "batch", "in.jsonl", "-o", "out.jsonl"], { cwd: folder, stdio: "ignore" });
+  let peakKb = 0;
   const watch = setInterval(() => {
     const [, kb = 0] = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${run.pid}/status`, "utf8")) ?? [];
-    peakMb = Math.max(peakMb, Math.round(kb / 1024));
-    if (requests >= killAt) run.kill("SIGKILL");
+    peakKb = Math.max(peakKb, Number(kb));
+    if (isTimeToKill()) run.kill("SIGKILL");
   }, 50);
   const [status, signal] = await once(run, "exit");
   clearInterval(watch);
-  const seconds = ((performance.now() - startedAt) / 1000).toFixed(1);
-  console.log(`${name}: ${requests - before} requests, ${seconds} s, peak ${peakMb} MB, exit ${status ?? signal}`);
+  if (status !== 0 && !run.killed) throw new Error(`stormjib batch ended with ${status ?? signal}.`);
+  return 1024 * peakKb;
 }
 
-try {
-  const baseUrl = `http://127.0.0.1:${server.address().port}/v1`;
-  writeFileSync(config, JSON.stringify({ providers: { openai: { baseUrl, apiKey: "any" } } }));
-  await pipeline(requestLines, createWriteStream(input));
-  await measure("killed half way", lines / 2);
-  await measure("resumed");
-  await measure("nothing left");
-
-  const ids = [];
-  for await (const line of createInterface(createReadStream(output))) ids.push(JSON.parse(line).custom_id);
-  console.log(`${ids.length} results, ${new Set(ids).size} ids, ${requests - lines} requests sent twice`);
-} finally {
-  server.close();
-  rmSync(folder, { recursive: true });
+async function countAnsweredOnce(path) {
+  const isRight = new Map();
+  for await (const line of createInterface(createReadStream(path))) {
+    const { custom_id, error } = JSON.parse(line);
+    isRight.set(custom_id, error === null && !isRight.has(custom_id));
+  }
+  return [...isRight.values()].filter(Boolean).length;
 }

@@ -1,10 +1,9 @@
 // One contender of one row, alone in a process: it warms nobody else's JIT and fills nobody else's heap.
 import { once } from "node:events";
-import { outageRows } from "../outages/rows.js";
-import { overheadRows } from "../overhead/rows.js";
+import { rows } from "../rows.js";
 
 const { rowName, contender, context } = JSON.parse(process.argv[2]);
-const row = [...outageRows, ...overheadRows].find(({ name }) => name === rowName);
+const row = rows.find(({ name }) => name === rowName);
 
 process.once("disconnect", () => process.exit());
 

@@ -19,6 +19,8 @@ export const figures = {
   lagMs: { label: "harness lag", format: milliseconds },
   cpuUs: { label: "CPU per call", format: microseconds },
   heapBytes: { label: "heap per call", format: (bytes) => `${whole(bytes)} B` },
+  open: { label: "open at once", format: whole },
+  peakBytes: { label: "peak RSS", format: (bytes) => `${whole(bytes / 1e6)} MB` },
   elapsedMs: { label: "elapsed", format: milliseconds },
   cpuMs: { label: "CPU", format: milliseconds },
 };

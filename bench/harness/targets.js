@@ -26,7 +26,10 @@ export function atMostPercentOfCalls(figure, limit) {
 export function atMostTimes(figure, limit, peer) {
   return (results) => {
     const ratio = results.Stormjib[figure] / results[peer][figure];
-    return { met: ratio <= limit, text: `${figures[figure].label} ≤ ${limit} × ${peer}: ${ratio.toFixed(2)} ×` };
+    return {
+      met: ratio <= limit,
+      text: `${figures[figure].label} ≤ ${Number(limit.toFixed(2))} × ${peer}: ${ratio.toFixed(2)} ×`,
+    };
   };
 }
 

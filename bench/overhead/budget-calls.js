@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { median } from "../harness/statistics.js";
 import { API_KEY, GPT, MAX_TOKENS } from "../sdks.js";
+import { repeat } from "./cpu.js";
 import { startReplayServer } from "./replay-server.js";
 
 const LONE_CALLS = 3000;
@@ -46,12 +47,8 @@ async function prepare(contender, { url }) {
   }
 
   async function callsPerSecond() {
-    let remaining = BUSY_CALLS;
-    const worker = async () => {
-      while (remaining-- > 0) await call();
-    };
     const start = performance.now();
-    await Promise.all(Array.from({ length: CONCURRENCY }, worker));
+    await repeat(call, BUSY_CALLS, CONCURRENCY);
     await jib.flush();
     return (1000 * BUSY_CALLS) / (performance.now() - start);
   }

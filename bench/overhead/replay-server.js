@@ -4,14 +4,15 @@ import { buffer } from "node:stream/consumers";
 import { startProvider } from "../../dist/testing/index.js";
 
 /**
- * Puts its first request to the simulated provider, then answers every request with those bytes in one write.
+ * Puts the first request of each path and size to the simulated provider, then answers the like with those bytes in one write.
  * A stream thus arrives as one burst, and the server takes little from the cores that it shares with the client.
  */
 export async function startReplayServer(reply) {
-  let recording;
+  const recordings = new Map();
   const server = createServer(async (request, response) => {
-    recording ??= record(request, reply);
-    const { status, headers, body } = await recording;
+    const kind = `${request.url} ${request.headers["content-length"]}`;
+    if (!recordings.has(kind)) recordings.set(kind, record(request, reply));
+    const { status, headers, body } = await recordings.get(kind);
     if (!request.readableEnded) await once(request.resume(), "end");
     response.writeHead(status, headers).end(body);
   });

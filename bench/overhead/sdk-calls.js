@@ -1,10 +1,7 @@
-import { sdks } from "../sdks.js";
+import { ANSWER, promptOf, sdks } from "../sdks.js";
 import { prepareCpuPerCall } from "./cpu.js";
 import { startReplayServer } from "./replay-server.js";
 
-const DELTAS = 200;
-const ANSWER = Array.from({ length: DELTAS }, () => "sail").join(" ");
-const PROMPT_LINE = 'The log reads: "wind rising, two reefs in the main, all is well aboard."\n';
 const CONCURRENCY = 16;
 
 /** The `fetch` that each contender hands to the SDK. */
@@ -27,7 +24,7 @@ export function sdkCalls({ sdk, calls, streamed = false, promptBytes = 1000 }) {
   async function prepare(contender, { url }) {
     const client = await sdks[sdk]({ url, fetch: await fetches[contender]() });
     const ask = streamed ? client.stream : client.ask;
-    const prompt = "".padEnd(promptBytes, PROMPT_LINE);
+    const prompt = promptOf(promptBytes);
     const call = async () => {
       if ((await ask(prompt)) !== ANSWER) throw new Error(`${contender} gave a wrong answer.`);
     };
