@@ -19,7 +19,7 @@ await build({
   outdir: process.argv[2] ? resolve(process.argv[2]) : here("../dist/dashboard"),
   bundle: true,
   minify: true,
-  format: "esm",
+  format: "iife",
   target: "es2022",
   loader: { ".svg": "copy" },
   banner: { js: notices("preact", "uplot"), css: notices("uplot") },

@@ -30,6 +30,13 @@ export function duration(ms: number | null | undefined): string {
 /** In the reader's time zone. */
 export const clock = (time: number) => new Date(time).toTimeString().slice(0, 8);
 
+const dayAndTime = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+const ISO_TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g;
+
+export function withLocalTimes(text: string): string {
+  return text.replace(ISO_TIME, (iso) => (Number.isNaN(Date.parse(iso)) ? iso : dayAndTime.format(Date.parse(iso))));
+}
+
 /** A stable name, such as `connection_lost`, as prose. */
 export const words = (reason: string) => reason.replaceAll("_", " ");
 

@@ -13,7 +13,6 @@ const NOTABLE_SHARE = 0.02;
 const AILMENTS: Partial<Record<TargetView["condition"], string>> = {
   unusable: "is unusable",
   down: "is down",
-  recovering: "is recovering",
   degraded: "is failing some attempts",
   throttled: "is rate-limiting",
 };

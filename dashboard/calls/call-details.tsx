@@ -35,11 +35,12 @@ export function CallDetails({ call }: { call: CallView }) {
 }
 
 function factsOf(call: CallView): (readonly [term: string, text: string])[] {
-  const { status, reason, firstContentMs, inputTokens, outputTokens } = call;
+  const { status, cause, firstContentMs, inputTokens, outputTokens } = call;
   const facts = {
     "Asked for": call.model,
     API: call.stream ? `${call.api}, streamed` : call.api,
-    "Caller got": [status, reason && words(reason)].filter(Boolean).join(" "),
+    Status: status?.toString(),
+    Cause: cause && words(cause),
     "Fell back from": call.fellBackFrom,
     Skipped: call.skipped.map(({ target, reason }) => `${target}: ${reason}`).join("; "),
     "First content": firstContentMs === undefined ? "" : duration(firstContentMs),

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { FATES } from "../fates.js";
-import { clock, duration, fineUsd } from "../format.js";
+import { clock, duration, fineUsd, words } from "../format.js";
 import { Badge, Card, Choice, Name } from "../parts.js";
 import type { CallFilter, CallView, DashboardState } from "../state.js";
 import { CallDetails } from "./call-details.js";
@@ -44,6 +44,7 @@ function CallList({ latest }: { latest: readonly CallView[] }) {
         <span>Outcome</span>
         <span>Tenant</span>
         <span>Target</span>
+        <span>Cause</span>
         <span class="number">Attempts</span>
         <span class="number">Took</span>
         <span class="number">Cost</span>
@@ -73,19 +74,26 @@ function CallList({ latest }: { latest: readonly CallView[] }) {
 }
 
 function CallRow({ call, isOpen, onToggle }: { call: CallView; isOpen: boolean; onToggle(): void }) {
-  const { startedAt, fate, tenant, target, attemptCount, durationMs, costUsd, estimated } = call;
+  const { startedAt, fate, cause, tenant, target, attemptCount, durationMs } = call;
   return (
     <button type="button" class="call" aria-expanded={isOpen} onClick={onToggle}>
       <span class="time">{clock(startedAt)}</span>
       <Badge tone={FATES[fate].tone}>{FATES[fate].label}</Badge>
       <Name text={tenant} />
       <Name text={target} />
+      <span class="name muted">{cause && words(cause)}</span>
       <span class="number">
         {attemptCount}
         <span class="unit"> {attemptCount === 1 ? "attempt" : "attempts"}</span>
       </span>
       <span class="number">{duration(durationMs)}</span>
-      <span class="number">{costUsd === null ? "unpriced" : (estimated ? "≈" : "") + fineUsd(costUsd)}</span>
+      <span class="number">{costOf(call)}</span>
     </button>
   );
+}
+
+function costOf({ costUsd, estimated }: CallView): string {
+  if (costUsd === null) return "unpriced";
+  const text = fineUsd(costUsd);
+  return estimated && !text.startsWith("<") ? `≈${text}` : text;
 }

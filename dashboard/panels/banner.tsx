@@ -1,5 +1,5 @@
 import type { Tone } from "../fates.js";
-import { clock, counted } from "../format.js";
+import { clock, counted, withLocalTimes } from "../format.js";
 import { Badge } from "../parts.js";
 import type { DashboardState } from "../state.js";
 import type { Verdict } from "../verdict.js";
@@ -38,7 +38,7 @@ export function Alerts({ state: { alerts, alertCount } }: { state: DashboardStat
           <Badge tone={severity === "critical" ? "bad" : "warn"}>
             {severity === "critical" ? "Critical" : "Warning"}
           </Badge>
-          <bdi>{message}</bdi>
+          <bdi>{withLocalTimes(message)}</bdi>
           <span class="muted">since {clock(since)}</span>
         </li>
       ))}

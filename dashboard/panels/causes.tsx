@@ -8,7 +8,7 @@ export function Causes({ period: { total, rescuedFrom, lostTo } }: { period: Per
   const troubled = rescued(total) + total.failed + total.refused;
   const rows = (causes: readonly Cause[], tone: Tone) =>
     causes.map(({ reason, calls }) => ({
-      name: reason === "passed_over" ? "first choice unavailable" : words(reason),
+      name: words(reason),
       figure: count(calls),
       share: calls / troubled,
       tone,

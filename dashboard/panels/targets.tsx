@@ -7,7 +7,6 @@ import { isSick } from "../verdict.js";
 const CONDITIONS: Record<TargetView["condition"], [label: string, tone: Tone]> = {
   unusable: ["Unusable", "bad"],
   down: ["Down", "bad"],
-  recovering: ["Recovering", "warn"],
   degraded: ["Degraded", "warn"],
   throttled: ["Throttled", "warn"],
   healthy: ["Healthy", "good"],

@@ -9,14 +9,15 @@ const ATTEMPTS_AT_EACH_END = 10;
 /** Copies what the page shows, field by field, so that nothing added to a record reaches it unnoticed. */
 export function callView(record: CallRecord): CallView {
   const { requestedModel, fellBackFrom, usage } = record;
+  const fate = fateOf(record);
   const attempts = record.attempts.map(attemptView);
   const surplus = attempts.length - 2 * ATTEMPTS_AT_EACH_END;
   if (surplus > 0) attempts.splice(ATTEMPTS_AT_EACH_END, surplus);
   return {
     id: record.id,
     startedAt: record.startedAt,
-    fate: fateOf(record),
-    reason: record.reason,
+    fate,
+    cause: fate === "retried" || fate === "switched" ? firstTrouble(record) : record.reason,
     status: record.status,
     tenant: clip(record.tenant),
     model: requestedModel && clip(requestedModel),
@@ -53,4 +54,10 @@ function fateOf(record: CallRecord): Fate {
     default:
       return record.outcome === "aborted" ? "aborted" : "refused";
   }
+}
+
+/** A call can be rescued with no failed attempt, when its first choice was passed over. */
+function firstTrouble({ attempts }: CallRecord): string {
+  const troubled = attempts.find(({ verdict }) => verdict !== "ok");
+  return troubled ? (troubled.reason ?? troubled.verdict) : "first_choice_unavailable";
 }

@@ -9,7 +9,10 @@ const BUNDLED = new Map([
   ["/dashboard/icon.svg", "image/svg+xml"],
 ]);
 
-/** Its addresses are relative, so that it also works behind a proxy that adds a prefix. */
+/**
+ * To work behind a proxy, its addresses are relative and its script is no module: a module is asked for with an
+ * `Origin`, which the gateway refuses once a proxy has changed `Host`.
+ */
 const SHELL = `<!doctype html>
 <html lang="en">
 <head>
@@ -19,7 +22,7 @@ const SHELL = `<!doctype html>
 <title>Stormjib</title>
 <link rel="icon" href="dashboard/icon.svg">
 <link rel="stylesheet" href="dashboard/app.css">
-<script type="module" src="dashboard/app.js"></script>
+<script defer src="dashboard/app.js"></script>
 </head>
 <body><noscript>The dashboard needs JavaScript. Its figures are also at dashboard/state.</noscript></body>
 </html>

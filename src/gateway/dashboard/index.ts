@@ -40,6 +40,7 @@ export class Dashboard {
     const { engine, alerts } = this.#instance;
     const { series, recent } = this.#history;
     const stats = this.#instance.stats.read();
+    const open = withoutRepeats(alerts.open);
     const now = Date.now();
     return {
       now,
@@ -50,12 +51,19 @@ export class Dashboard {
       targets: targetViews(stats, this.#history, range, now),
       targetCount: Object.keys(stats.targets).length,
       statsWindowMs: stats.windowMs,
-      alerts: alertViews(alerts.open),
-      alertCount: alerts.open.length,
+      alerts: alertViews(open),
+      alertCount: open.length,
       spend,
       calls: recent.read(),
     };
   }
+}
+
+/** A budget that is spent has also passed its warning, which then adds nothing. */
+function withoutRepeats(open: readonly Alert[]): Alert[] {
+  const accountOf = ({ budget, tenant }: Alert) => `${budget}\n${tenant}`;
+  const spent = new Set(open.filter(({ name }) => name === "budget_spent").map(accountOf));
+  return open.filter((alert) => alert.name !== "budget_warning" || !spent.has(accountOf(alert)));
 }
 
 function alertViews(open: readonly Alert[]): AlertView[] {

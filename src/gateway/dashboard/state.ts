@@ -43,7 +43,7 @@ export type AttemptCounts = [ok: number, failed: number, throttled: number];
 export interface TargetView {
   readonly name: string;
   /** `idle` has had no attempt in the last minute, whatever its breaker last learned. */
-  readonly condition: "unusable" | "down" | "recovering" | "degraded" | "throttled" | "healthy" | "idle";
+  readonly condition: "unusable" | "down" | "degraded" | "throttled" | "healthy" | "idle";
   /** Of its latest failure. */
   readonly reason: string | undefined;
   readonly running: number;
@@ -76,7 +76,8 @@ export interface CallView {
   readonly id: string;
   readonly startedAt: number;
   readonly fate: Fate;
-  readonly reason: string | undefined;
+  /** What it was rescued from, or lost to. */
+  readonly cause: string | undefined;
   readonly status: number | undefined;
   readonly tenant: string;
   readonly model: string | undefined;

@@ -31,15 +31,15 @@ export class Step {
   }
 
   addCall(call: CallView): void {
-    const { fate } = call;
+    const { fate, cause = "unknown" } = call;
     this.#fates[fate]++;
     this.#costUsd += call.costUsd ?? 0;
     if (fate === "aborted") return;
     if (fate === "failed" || fate === "refused") {
-      increase(this.#lostTo, call.reason ?? "unknown", 1);
+      increase(this.#lostTo, cause, 1);
       return;
     }
-    if (fate !== "direct") increase(this.#rescuedFrom, firstTrouble(call), 1);
+    if (fate !== "direct") increase(this.#rescuedFrom, cause, 1);
     const bin = Math.floor(Math.log(Math.max(1, call.firstContentMs ?? call.durationMs)) / BIN_GROWTH);
     (this.#latencies[Math.min(bin, BINS - 1)] as number)++;
   }
@@ -75,12 +75,6 @@ export class Step {
     while (left > 0 && bin < BINS) left -= this.#latencies[bin++] as number;
     return Number(Math.exp((bin - 0.5) * BIN_GROWTH).toPrecision(3));
   }
-}
-
-/** A call can be rescued with no failed attempt, when its first choice was passed over. */
-function firstTrouble({ attempts }: CallView): string {
-  const troubled = attempts.find(({ verdict }) => verdict !== "ok");
-  return troubled ? (troubled.reason ?? troubled.verdict) : "passed_over";
 }
 
 function increase(counts: Map<string, number>, name: string, by: number): void {

@@ -7,7 +7,6 @@ const TARGETS_SHOWN = 20;
 const WORST_FIRST: readonly TargetView["condition"][] = [
   "unusable",
   "down",
-  "recovering",
   "degraded",
   "throttled",
   "healthy",
@@ -51,7 +50,8 @@ export function conditionOf(
   }
   if (health === "unusable") return "unusable";
   if (attempts + running + queued === 0) return "idle";
-  if (health !== "closed") return health === "open" ? "down" : "recovering";
+  // Half-open means only that a probe is out, which is so about once a second all through an outage.
+  if (health !== "closed") return "down";
   if (failed > TROUBLE_SHARE * attempts) return "degraded";
   return throttled > TROUBLE_SHARE * attempts ? "throttled" : "healthy";
 }

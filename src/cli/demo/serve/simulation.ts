@@ -73,7 +73,7 @@ function optionsOver({ anthropic, openai, gemini }: Record<Vendor, Provider>): S
     // The shared one is soft, so that a demo left running does not end up refusing everything.
     budgets: [
       { usd: 25, per: "day", soft: true },
-      { usd: 0.3, per: "day", tenant: TRIAL_TENANT },
+      { usd: 0.3, per: "day", tenant: TRIAL_TENANT, name: "Trial credit" },
     ],
     alerts: { window: "1m", breakerOpen: "8s" },
   };
