@@ -27,8 +27,7 @@ const MOST_LINES_NAMED = 50;
 
 /** Returns the exit status. Progress and problems go to stderr, and the summary to stdout. */
 export async function batchCommand(input: string, flags: BatchFlags): Promise<number> {
-  // Left alone, V8 lets the heap grow to four times what is alive, and a full window then takes 90 MB more.
-  setFlagsFromString("--heap-growing-percent=30");
+  keepHeapSmall();
   // A closed pipe or a full log must not end a run that has calls in flight.
   process.stderr.on("error", () => {});
   const stdout = new Terminal(process.stdout);
@@ -53,6 +52,12 @@ export async function batchCommand(input: string, flags: BatchFlags): Promise<nu
   } finally {
     await telemetry?.shutdown();
   }
+}
+
+/** Left alone, V8 grows the old heap to four times what is alive, and on Node 24 the young one to 128 MB. */
+function keepHeapSmall(): void {
+  setFlagsFromString("--heap-growing-percent=30");
+  setFlagsFromString("--semi-space-growth-factor=1");
 }
 
 function readConfig(path: string | undefined) {
