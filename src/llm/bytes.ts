@@ -4,18 +4,24 @@ const encoder = new TextEncoder();
 export const decode = (bytes: Uint8Array): string => decoder.decode(bytes);
 export const encode = (text: string): Uint8Array => encoder.encode(text);
 
-/** The most of a response that is ever held in memory. The largest embedding batches come to about half of it. */
-export const MOST_HELD_BYTES = 256 * 1024 * 1024;
+/** A chunk costs some 200 bytes beyond its own, so a body that drips in is joined as it comes. */
+const MOST_LOOSE_CHUNKS = 4096;
 
 /** Chunks that wait to be joined. */
 export class ByteQueue {
   size = 0;
   #chunks: Uint8Array[] = [];
+  /** How many of the first chunks were made by joining others. */
+  #joined = 0;
 
   push(chunk: Uint8Array): void {
     if (chunk.length === 0) return;
     this.#chunks.push(chunk);
     this.size += chunk.length;
+    if (this.#chunks.length - this.#joined < MOST_LOOSE_CHUNKS) return;
+    const loose = this.#chunks.splice(this.#joined++);
+    const looseSize = loose.reduce((size, { length }) => size + length, 0);
+    this.#chunks.push(join(loose, looseSize));
   }
 
   /** Empties the queue. */
@@ -23,7 +29,7 @@ export class ByteQueue {
     const chunks = this.#chunks;
     const joined = chunks.length === 1 ? (chunks[0] as Uint8Array) : join(chunks, this.size);
     this.#chunks = [];
-    this.size = 0;
+    this.size = this.#joined = 0;
     return joined;
   }
 }

@@ -6,6 +6,7 @@ import type { Usage } from "../apis/wire-api.js";
 import { ByteQueue, decode } from "./bytes.js";
 import { Relay } from "./relay.js";
 import { RepeatTrimmer } from "./repeat-trimmer.js";
+import { MOST_CONTINUED_BYTES } from "./reply-limits.js";
 import { EventParser } from "./sse.js";
 
 /** Models drop the space at a join. Having them repeat a few words, which are then trimmed, puts it back. */
@@ -20,8 +21,10 @@ export class Continuation {
 
   readonly #codec: Codec;
   readonly #request: JsonObject;
-  readonly #unread = new ByteQueue();
   readonly #events: unknown[] = [];
+  /** Absent once too much has been sent to remember. */
+  #unread: ByteQueue | undefined = new ByteQueue();
+  #sentBytes = 0;
 
   constructor(codec: Codec, request: JsonObject) {
     this.#codec = codec;
@@ -34,11 +37,14 @@ export class Continuation {
   }
 
   sent(events: Uint8Array): void {
-    this.#unread.push(events);
+    this.#sentBytes += events.length;
+    if (this.#sentBytes > MOST_CONTINUED_BYTES) this.#unread = undefined;
+    this.#unread?.push(events);
   }
 
   /** After a break, the patch that makes the request one for the rest, if the break was at a place that allows it. */
   takeUp(usage: Usage | undefined): JsonObject | undefined {
+    if (!this.#unread) return undefined;
     const parser = new EventParser(decode(this.#unread.take()));
     for (let event = parser.next(); event; event = parser.next()) this.#events.push(parseJson(event.data));
     const resumption = this.#codec.resume(this.#request, this.#events);

@@ -1,8 +1,8 @@
 import type { TokenSource } from "../config/options.js";
 import type { Clock } from "../core/clock.js";
-import { describeNetworkError, networkFault } from "../transport/network-errors.js";
+import { describeNetworkError, headerLimitPassed, networkFault } from "../transport/network-errors.js";
 import { RedirectError } from "../transport/redirects.js";
-import type { LlmOutcome } from "./outcome.js";
+import { type LlmOutcome, tooLarge } from "./outcome.js";
 
 /** An error from the transport, as an outcome. */
 export function networkFailure(
@@ -11,6 +11,8 @@ export function networkFailure(
   hasHead: boolean,
   originHasAnswered: boolean,
 ): LlmOutcome {
+  const headerLimit = headerLimitPassed(error);
+  if (headerLimit) return tooLarge("The response's headers", headerLimit);
   const fault = networkFault(error);
   const neverSent = !hasHead && (fault === "unreachable" || fault === "untrusted");
   const reason = neverSent ? "unreachable" : "connection_lost";

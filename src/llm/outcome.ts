@@ -65,7 +65,9 @@ export function untranslatable(error: unknown): LlmOutcome {
   return broken("untranslatable", `The answer could not be used: ${(error as Error).message}.`);
 }
 
-export function tooLarge(limitBytes: number): LlmOutcome {
-  const message = `The response passed the limit of ${limitBytes / 2 ** 20} MB that is held in memory.`;
+/** The same target would only send as much again, so it gets no other attempt. */
+export function tooLarge(what: string, limitBytes: number): LlmOutcome {
+  const limit = limitBytes < 2 ** 20 ? `${limitBytes / 2 ** 10} KB` : `${limitBytes / 2 ** 20} MB`;
+  const message = `${what} passed the limit of ${limit}.`;
   return { verdict: "unfit", reason: "too_large", billed: true, error: { status: 502, code: "too_large", message } };
 }

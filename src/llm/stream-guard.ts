@@ -4,9 +4,10 @@ import { likelyOutputTokens, tokensOfText } from "../apis/prompt-size.js";
 import type { EventKind, StreamReader, WireApi } from "../apis/wire-api.js";
 import type { HttpHead } from "../transport/transport.js";
 import type { BodyReader, Outlet } from "./body-reader.js";
-import { ByteQueue, decode, encode, MOST_HELD_BYTES } from "./bytes.js";
+import { ByteQueue, decode, encode } from "./bytes.js";
 import { broken, type LlmOutcome, reportedInside, tooLarge } from "./outcome.js";
 import type { Relay } from "./relay.js";
+import { MOST_HELD_BYTES, MOST_PASSED_BYTES } from "./reply-limits.js";
 import { EventFramer, EventParser, type SseEvent } from "./sse.js";
 
 const BLANK_LINE = encode("\n\n");
@@ -36,6 +37,7 @@ export class StreamGuard implements BodyReader {
   #hasContent = false;
   #flowing = false;
   #outputSeen = 0;
+  #received = 0;
 
   constructor(terms: StreamTerms, head: HttpHead, outlet: Outlet) {
     this.#terms = terms;
@@ -48,8 +50,12 @@ export class StreamGuard implements BodyReader {
     const events = this.#framer.push(chunk);
     const outcome = events && this.#scan(events);
     if (outcome) return outcome;
+    this.#received += chunk.length;
+    // A relay keeps the text, and the input of tools, for the events that end the answer.
+    const most = this.#terms.relay ? MOST_HELD_BYTES : MOST_PASSED_BYTES;
+    if (this.#received > most) return this.#conclude(tooLarge("The stream", most));
     return this.#framer.heldBytes + this.#held.size > MOST_HELD_BYTES
-      ? this.#conclude(tooLarge(MOST_HELD_BYTES))
+      ? this.#conclude(tooLarge("What was held of the stream", MOST_HELD_BYTES))
       : undefined;
   }
 
@@ -71,6 +77,8 @@ export class StreamGuard implements BodyReader {
     const { relay, hidesUsage } = this.#terms;
     const text = decode(bytes);
     const parser = new EventParser(text);
+    // Where the text that has yet to be passed on begins.
+    let from = 0;
     for (let event = this.#next(parser); event; event = this.#next(parser)) {
       const data = parseJson(event.data) ?? event.data;
       const kind = this.#kindOf(event, data);
@@ -78,16 +86,16 @@ export class StreamGuard implements BodyReader {
       if (kind === "content") this.#onContent(data);
       const fault = isSound ? relay?.read(data, kind === "last") : this.#fault(kind, data);
       if (fault) {
-        this.#pass(encode(relay?.take() ?? text.slice(0, event.start)));
+        this.#pass(relay ? encode(relay.take()) : bytesOf(text, bytes, from, event.start));
         return this.#conclude(fault);
       }
       if (kind === "last") this.#onLast();
       if (kind === "usage" && hidesUsage && !relay) {
-        this.#pass(bytes.subarray(0, bytes.length - encode(text.slice(event.start)).length));
-        return this.#scan(encode(text.slice(parser.position)));
+        this.#pass(bytesOf(text, bytes, from, event.start));
+        from = parser.position;
       }
     }
-    this.#pass(relay ? encode(relay.take()) : bytes);
+    this.#pass(relay ? encode(relay.take()) : bytesOf(text, bytes, from, text.length));
     return undefined;
   }
 
@@ -145,4 +153,10 @@ export class StreamGuard implements BodyReader {
     this.#release();
     return { verdict: "ok", ...seen };
   }
+}
+
+/** A part of a text that was decoded from `bytes`. */
+function bytesOf(text: string, bytes: Uint8Array, from: number, to: number): Uint8Array {
+  if (from === 0 && to === text.length) return bytes;
+  return text.length === bytes.length ? bytes.subarray(from, to) : encode(text.slice(from, to));
 }

@@ -1,14 +1,12 @@
 import { judgeError } from "../apis/index.js";
 import { isObject, type JsonObject, parseJson } from "../apis/json.js";
 import { likelyOutputTokens } from "../apis/prompt-size.js";
-import type { AnswerFacts, WireApi } from "../apis/wire-api.js";
+import type { AnswerFacts, PlainError, WireApi } from "../apis/wire-api.js";
 import type { HttpHead } from "../transport/transport.js";
 import type { BodyReader } from "./body-reader.js";
-import { ByteQueue, decode, MOST_HELD_BYTES } from "./bytes.js";
+import { ByteQueue, decode } from "./bytes.js";
 import { broken, jsonReply, type LlmOutcome, reported, reportedInside, tooLarge, untranslatable } from "./outcome.js";
-
-/** No real error comes near this. */
-const MOST_ERROR_BYTES = 16 * 1024 * 1024;
+import { MOST_ERROR_BYTES, MOST_HELD_BYTES } from "./reply-limits.js";
 
 /** An unstreamed answer, which must be whole, and no error in disguise, before the caller sees any of it. */
 export class AnswerReader implements BodyReader {
@@ -25,7 +23,7 @@ export class AnswerReader implements BodyReader {
 
   data(chunk: Uint8Array): LlmOutcome | undefined {
     this.#bytes.push(chunk);
-    return this.#bytes.size > MOST_HELD_BYTES ? tooLarge(MOST_HELD_BYTES) : undefined;
+    return this.#bytes.size > MOST_HELD_BYTES ? tooLarge("The answer", MOST_HELD_BYTES) : undefined;
   }
 
   end(): LlmOutcome {
@@ -73,7 +71,11 @@ export class ErrorReader implements BodyReader {
 
   data(chunk: Uint8Array): LlmOutcome | undefined {
     this.#bytes.push(chunk);
-    return this.#bytes.size > MOST_ERROR_BYTES ? this.#judge(false) : undefined;
+    if (this.#bytes.size <= MOST_ERROR_BYTES) return undefined;
+    const { status, headers } = this.#head;
+    const { verdict, reason, retryAfterMs, refused } = judgeError(status, headers, "");
+    const error = { ...(tooLarge(`The body of a ${status}`, MOST_ERROR_BYTES).error as PlainError), status };
+    return { verdict, reason, retryAfterMs, refused, error, final: "target" };
   }
 
   end(): LlmOutcome {

@@ -40,6 +40,12 @@ export function networkFault(error: unknown): NetworkFault | undefined {
   return chain.some(({ message }) => FETCH_FAILED.test(String(message))) ? "connection_lost" : undefined;
 }
 
+/** If the response's headers were more than the runtime takes, how many bytes that is. */
+export function headerLimitPassed(error: unknown): number | undefined {
+  const overflowed = causes(error).some(({ code }) => code === "UND_ERR_HEADERS_OVERFLOW");
+  return overflowed ? process.getBuiltinModule("node:http").maxHeaderSize : undefined;
+}
+
 /** The innermost cause, which is the one that says something. */
 export function describeNetworkError(error: unknown): string {
   const { message, code } = causes(error).at(-1) ?? { message: error };
