@@ -11,7 +11,6 @@ export const batchRows = [
     title: "stormjib batch on a million lines, killed half way and resumed; slow answers keep its window full",
     contenders: ["Stormjib"],
     rounds: 1,
-    rounds: 1,
     prepare: async () => () => killAndResume({ lines: 1_000_000, answerMs: 500 }),
     targets: [atMost("lost", 0), atMost("wasted", WINDOW), atMost("peakBytes", 300e6)],
   },
