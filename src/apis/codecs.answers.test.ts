@@ -144,7 +144,7 @@ test("Claude is never given a block of whitespace to refuse in the next turn", (
 });
 
 describe("our own Responses items", () => {
-  const repaired = (input) => RESPONSES.codec.repairHistory({ input }, JSON.stringify(input))?.input;
+  const repaired = (input) => RESPONSES.codec.repairHistory({ input })?.input;
   const written = (request) => RESPONSES.codec.writeAnswer([start, say("Hi"), end("end")], request).output[0];
 
   test("lose their ids, and references to them are filled in", () => {

@@ -24,9 +24,32 @@ export function text(value: unknown): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
+/** Past any real count of tokens, and small enough that its price is a safe integer. */
+export const MOST_COUNTED = 1e9;
+
 /** The value if it is a count, else 0. */
 export function count(value: unknown): number {
-  return typeof value === "number" && value > 0 && Number.isFinite(value) ? value : 0;
+  return typeof value === "number" && value > 0 && value < Infinity ? Math.min(Math.ceil(value), MOST_COUNTED) : 0;
+}
+
+/** Far past any real schema, and well short of what would exhaust a stack. */
+export const DEEPEST_JSON = 200;
+
+/** `JSON.parse` reads any depth, but `JSON.stringify` throws on what it then gives. */
+export function isTooDeep(value: unknown, room = DEEPEST_JSON): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return room === 0 || Object.values(value).some((inner) => isTooDeep(inner, room - 1));
+}
+
+/** Whether any object within the value passes the test. Unlike a search of its text, it never reads a prompt. */
+export function someObject(value: unknown, test: (object: JsonObject) => boolean): boolean {
+  const pending = [value];
+  while (pending.length > 0) {
+    const next = pending.pop();
+    if (isObject(next) && test(next)) return true;
+    for (const inner of Object.values(next ?? [])) if (typeof inner === "object") pending.push(inner);
+  }
+  return false;
 }
 
 /** `undefined` for text that is not JSON. */

@@ -31,7 +31,6 @@ export interface Demand extends Pick<Billing, "tier" | "surcharge"> {
   /** What this API calls that. */
   readonly capName: string;
   readonly choices: number;
-  readonly cacheWrite: "none" | "short" | "long";
   /** The most that this model counts for one image. */
   readonly imageTokens: number;
 }
@@ -68,6 +67,8 @@ export interface StreamReader {
   facts(): AnswerFacts;
   /** Once there has been content, an event that this matches need not be read. It captures the text. See `plain-deltas.ts`. */
   readonly plainDelta?: RegExp | undefined;
+  /** Likewise, but it matches only the answer's own text, which may then be translated unread. */
+  readonly plainText?: RegExp | undefined;
 }
 
 /** An error in no API's shape yet. */
@@ -142,10 +143,12 @@ export interface WireApi {
   /** The provider acts on this request beyond answering it, so running it twice may do harm. */
   hasSideEffects(body: JsonObject): boolean;
   /** The request refers to something stored in one account, which no other could find. */
-  usesStoredState(body: JsonObject, source: string): boolean;
+  usesStoredState(body: JsonObject): boolean;
   /** For a request that continues stored state, the error that makes an SDK send the whole history in its place. */
   replayRequest?(body: JsonObject): Omit<PlainError, "message"> | undefined;
-  demand(body: JsonObject, source: string, model: string): Demand;
+  demand(body: JsonObject, model: string): Demand;
+  /** The dearest write to the prompt cache that a request may cause. */
+  cacheWrite(body: JsonObject): "none" | "short" | "long";
   /** Where a stream reports usage only on request: how to ask, and how to stop asking. */
   readonly usageRequest?: { isMade(body: JsonObject): boolean; readonly make: JsonObject; readonly drop: JsonObject };
 

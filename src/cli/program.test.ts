@@ -22,7 +22,7 @@ test("--version is the package's", () => {
 });
 
 test("--help lists the commands", () => {
-  expect(run("--help")).toEqual({ printed: expect.stringMatching(/^ +demo +run/m), exitCode: 0 });
+  expect(run("--help")).toEqual({ printed: expect.stringMatching(/^ +demo \[options\] +run/m), exitCode: 0 });
 });
 
 test("a misspelt command fails with a suggestion", () => {

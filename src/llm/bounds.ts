@@ -1,3 +1,4 @@
+import { MOST_COUNTED } from "../apis/json.js";
 import { promptSize } from "../apis/prompt-size.js";
 import type { Allowance } from "../config/defaults.js";
 import type { Bounds } from "../spend/rates.js";
@@ -5,26 +6,19 @@ import type { Draft } from "./drafts.js";
 
 /** Providers put a preamble of their own before tool definitions and output schemas. */
 const PREAMBLE_TOKENS = 750;
-const PREAMBLE_MARKER = /"(tools|output_config|response_format)"/;
 
 /** The most that a request can use, with the allowance in place of whatever it leaves open. */
 export function boundsOf({ api, body, source, model }: Draft, allowance: Allowance): Bounds {
   const { textBytes, images, files } = promptSize(body, source);
-  const {
-    outputCap = allowance.outputTokens,
-    choices,
-    cacheWrite,
-    surcharge = 1,
-    imageTokens,
-  } = api.demand(body, source, model);
+  const { outputCap = allowance.outputTokens, choices, surcharge = 1, imageTokens } = api.demand(body, model);
   const usesServerTools = api.hasSideEffects(body);
-  const unseenInputs = files + Number(usesServerTools) + Number(api.usesStoredState(body, source));
-  const preamble = PREAMBLE_MARKER.test(source) ? PREAMBLE_TOKENS : 0;
+  const unseenInputs = files + Number(usesServerTools) + Number(api.usesStoredState(body));
+  const preamble = (body.tools ?? body.output_config ?? body.response_format) ? PREAMBLE_TOKENS : 0;
   return {
     inputTokens: textBytes + preamble + images * imageTokens + unseenInputs * allowance.inputTokens,
-    outputTokens: outputCap * choices,
+    outputTokens: Math.min(outputCap * choices, MOST_COUNTED),
     webSearches: usesServerTools ? allowance.webSearches : 0,
-    cacheWrite,
+    cacheWrite: api.cacheWrite(body),
     hasAudio: source.includes("audio"),
     surcharge,
   };

@@ -126,7 +126,7 @@ export class Drafts {
   #adapt(target: LlmTarget): Wording {
     const { api, model } = this.#inference;
     const codec = codecOf(api);
-    let request = patched(this.#base, codec?.repairHistory?.(this.#base.body, this.#base.source));
+    let request = patched(this.#base, codec?.repairHistory?.(this.#base.body));
     let dropped = NONE;
     if (codec && target.stop && !isSameModel(target.stop.model, model)) {
       const unsigned = isSameModel(target.stop.model, this.#firstModel)

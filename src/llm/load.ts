@@ -10,8 +10,7 @@ const SHORT_REQUEST = 8192;
 export function loadOf({ api: callers, body, source, model }: Inference, api: WireApi): Load {
   const textBytes = source.length;
   const size = textBytes > SHORT_REQUEST ? sizeWithin(body, textBytes) : { textBytes, images: 0, files: 0 };
-  // The text is read only for its cache marks, which do not matter here.
-  const { outputCap, choices } = callers.demand(body, "", model);
+  const { outputCap, choices } = callers.demand(body, model);
   return {
     inputTokens: likelyTokens(size),
     outputCap: outputCap && outputCap * choices,

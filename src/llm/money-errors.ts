@@ -15,13 +15,13 @@ export interface Exposure {
 export function overBudget(
   { budget, left, resetsAt }: Extract<Funding, { kind: "over" }>,
   { nanos, forInput, outputTokens }: Exposure,
-  { api, body, source, model }: Draft,
+  { api, body, model }: Draft,
   tenant: string,
 ): PlainError {
   const whose = budget.scope === "each" ? ` (${tenant})` : "";
   const resets = resetsAt ? `It resets at ${resetsAt.toISOString()}.` : "It does not reset.";
   let message = `The budget "${budget.name}"${whose} has ${formatUsd(left)} left, and this call could cost ${formatUsd(nanos)}. ${resets}`;
-  const { capName, choices } = api.demand(body, source, model);
+  const { capName, choices } = api.demand(body, model);
   const fittingCap = Math.floor(((left - forInput) / (nanos - forInput)) * (outputTokens / choices));
   if (fittingCap >= 1 && fittingCap < Infinity)
     message += ` It would fit with ${capName} set to ${fittingCap} or less.`;
@@ -34,8 +34,8 @@ export const UNMETERED: PlainError = {
   message: "This endpoint generates text that cannot be metered, so it cannot be called under a budget.",
 };
 
-export function unpriced({ api, body, source, model }: Draft): PlainError {
-  const { tier } = api.demand(body, source, model);
+export function unpriced({ api, body, model }: Draft): PlainError {
+  const { tier } = api.demand(body, model);
   const key = tier ? `${model}@${tier}` : model;
   const message = `The price of ${JSON.stringify(key)} is unknown, so it cannot be called under a budget. Add ${priceLine(key)}`;
   return { status: 402, code: "unknown_price", message };

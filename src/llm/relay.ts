@@ -27,6 +27,12 @@ export class Relay {
     return isLast ? this.finish() : this.#fault;
   }
 
+  /** Takes an event that holds nothing but this JSON string. A failure comes out at the next `read`. */
+  readText(quoted: string): void {
+    const words: string = quoted.includes("\\") ? JSON.parse(quoted) : quoted.slice(1, -1);
+    if (!this.#finished) this.#write(() => this.#decoder.text(words));
+  }
+
   /** The answer is whole. */
   finish(): LlmOutcome | undefined {
     if (!this.#finished) this.#write(() => this.#decoder.finish());

@@ -127,7 +127,7 @@ export class Router {
   }
 
   #obstacle(stop: Stop, route: readonly Stop[], request: LlmRequest, inference: Inference): string | undefined {
-    const { api, body, source, model } = inference;
+    const { api, body, model } = inference;
     const { provider } = stop;
     const targetApi = apiFor(stop, api);
     if (!targetApi) return "it does not serve this API";
@@ -149,9 +149,7 @@ export class Router {
     if (targetApi !== api) return undefined;
     const home = (route.find((other) => other.provider.origin === request.http.origin) ?? (route[0] as Stop)).provider;
     const isHome = provider.origin === home.origin && credentialFor(provider, request) === credentialFor(home, request);
-    return isHome || !api.usesStoredState(body, source)
-      ? undefined
-      : "the request refers to state stored in another account";
+    return isHome || !api.usesStoredState(body) ? undefined : "the request refers to state stored in another account";
   }
 
   #routed(stop: Stop, request: LlmRequest, hasBackup: boolean): LlmTarget {

@@ -100,9 +100,11 @@ export class StreamGuard implements BodyReader {
   }
 
   #next(parser: EventParser): SseEvent | undefined {
-    const plainDelta = this.#hasContent && !this.#terms.relay && this.#reader.plainDelta;
-    for (let quoted = plainDelta && parser.skip(plainDelta); plainDelta && quoted; quoted = parser.skip(plainDelta)) {
+    const { relay } = this.#terms;
+    const plain = this.#hasContent && (relay ? this.#reader.plainText : this.#reader.plainDelta);
+    for (let quoted = plain && parser.skip(plain); plain && quoted; quoted = parser.skip(plain)) {
       this.#outputSeen += tokensOfText(quoted.length - 2);
+      relay?.readText(quoted);
     }
     return parser.next();
   }

@@ -151,7 +151,7 @@ export class Tab {
   }
 
   #ratesAsked(attempt: Pick<LlmAttempt, "target">, draft: Draft): Rates | null {
-    return this.#rates(attempt, draft, undefined, draft.api.demand(draft.body, draft.source, draft.model).tier);
+    return this.#rates(attempt, draft, undefined, draft.api.demand(draft.body, draft.model).tier);
   }
 
   #rates(

@@ -1,5 +1,5 @@
 import { hasError } from "../failure.js";
-import { count, fields, isObject, items, type JsonObject, text } from "../json.js";
+import { count, fields, isObject, items, type JsonObject, someObject, text } from "../json.js";
 import type { WireApi } from "../wire-api.js";
 import { MessagesStreamReader } from "./stream.js";
 import { readBilling, readTerms, readUsage } from "./usage.js";
@@ -32,17 +32,20 @@ export const messages: WireApi = {
   hasSideEffects: (body) =>
     items(body.mcp_servers).length > 0 ||
     items(body.tools).some((tool) => !CLIENT_TOOL.test(text(fields(tool).type) ?? "custom")),
-  usesStoredState: (body, source) =>
-    body.container != null || continuesThread(body) || /"file_id"\s*:\s*"/.test(source),
+  usesStoredState: (body) =>
+    body.container != null || continuesThread(body) || someObject(body, ({ file_id }) => typeof file_id === "string"),
   replayRequest: (body) => (continuesThread(body) ? { status: 404, code: "thread_not_found" } : undefined),
-  demand: (body, source) => ({
+  demand: (body) => ({
     ...readTerms(body),
     outputCap: count(body.max_tokens) || undefined,
     capName: "max_tokens",
     choices: 1,
-    cacheWrite: !source.includes('"cache_control"') ? "none" : source.includes('"1h"') ? "long" : "short",
     imageTokens: 5000,
   }),
+  cacheWrite(body) {
+    if (!someObject(body, ({ cache_control }) => cache_control != null)) return "none";
+    return someObject(body, ({ ttl }) => ttl === "1h") ? "long" : "short";
+  },
 
   errorIn: (body) => (hasError(body) ? body : undefined),
   facts: ({ id, usage, model, stop_reason }) => ({

@@ -3,13 +3,17 @@ import { eventPattern, INTEGER, STRING } from "../plain-deltas.js";
 import type { AnswerFacts, EventKind, StreamReader } from "../wire-api.js";
 import { readBilling, readUsage } from "./usage.js";
 
-const PLAIN_DELTA = eventPattern(
-  "content_block_delta",
-  `{"type":"content_block_delta","index":${INTEGER},"delta":{"type":"\\w+","\\w+":(${STRING})} *}`,
-);
+const deltaPattern = (type: string, field: string) =>
+  eventPattern(
+    "content_block_delta",
+    `{"type":"content_block_delta","index":${INTEGER},"delta":{"type":"${type}","${field}":(${STRING})} *}`,
+  );
+const PLAIN_DELTA = deltaPattern("\\w+", "\\w+");
+const PLAIN_TEXT = deltaPattern("text_delta", "text");
 
 export class MessagesStreamReader implements StreamReader {
   readonly plainDelta = PLAIN_DELTA;
+  readonly plainText = PLAIN_TEXT;
   complete = false;
   #usage: JsonObject | undefined;
   #id: string | undefined;

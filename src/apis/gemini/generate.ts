@@ -1,12 +1,12 @@
 import { hasError } from "../failure.js";
-import { count, fields, isObject, items, type JsonObject, text } from "../json.js";
+import { count, fields, isObject, items, type JsonObject, someObject, text } from "../json.js";
 import type { AnswerFacts, Billing, EventKind, Inquiry, StreamReader, Usage, WireApi } from "../wire-api.js";
 import { gemini } from "./vendor.js";
 
 /** Version, model and method. Under a base URL with a version of its own, as on Vertex, the first is absent. */
 const MODEL_PATH = /(\/v1(?:alpha|beta)?)?\/models\/([^/:]+):(\w+)$/;
 const CLIENT_TOOLS = new Set(["functionDeclarations", "function_declarations", "computerUse"]);
-const FILE_REFERENCE = /"file_?[uU]ri"\s*:\s*"[^"]*\/files\//;
+const isFileReference = ({ fileUri, file_uri }: JsonObject) => text(fileUri ?? file_uri)?.includes("/files/") ?? false;
 
 const unescaped = (segment: string) => segment.replace(/%[2-7][\dA-F]/gi, decodeURIComponent);
 
@@ -121,8 +121,9 @@ export const generateContent: WireApi = {
   address: (inquiry) => ({ path: modelPath(inquiry), patch: {}, query: { alt: inquiry.stream ? "sse" : null } }),
   hasSideEffects: (body) =>
     items(body.tools).some((tool) => Object.keys(fields(tool)).some((kind) => !CLIENT_TOOLS.has(kind))),
-  usesStoredState: (body, source) =>
-    (body.cachedContent ?? body.continuationToken) != null || FILE_REFERENCE.test(source),
+  usesStoredState: (body) =>
+    (body.cachedContent ?? body.continuationToken) != null || someObject(body, isFileReference),
+  cacheWrite: () => "none",
   demand(body) {
     const config = fields(body.generationConfig ?? body.generation_config);
     return {
@@ -130,7 +131,6 @@ export const generateContent: WireApi = {
       capName: "maxOutputTokens",
       choices: count(config.candidateCount ?? config.candidate_count) || 1,
       tier: readTier(body.serviceTier),
-      cacheWrite: "none",
       imageTokens: 10_000,
     };
   },

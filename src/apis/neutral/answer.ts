@@ -18,6 +18,8 @@ export type AnswerEvent =
 export interface EventDecoder {
   /** `data` is one event's parsed JSON. Never gives the `end`. */
   decode(data: unknown): readonly AnswerEvent[];
+  /** In place of `decode`, for an event that is known to hold nothing but this text. */
+  text(words: string): readonly AnswerEvent[];
   /** Called once the answer is known to be whole: whatever was held back, and the `end`. */
   finish(): readonly AnswerEvent[];
 }

@@ -62,5 +62,5 @@ export interface Codec {
    * A patch that makes what our encoder wrote in an earlier turn acceptable to a real provider. Called on every
    * request, so it must be cheap where there is nothing to do. `source` is the request's text.
    */
-  repairHistory?(request: JsonObject, source: string): JsonObject | undefined;
+  repairHistory?(request: JsonObject): JsonObject | undefined;
 }

@@ -55,6 +55,10 @@ function decoderOf(dialect: AnswerDialect): EventDecoder {
       read(data);
       return opened(answer.take());
     },
+    text(words) {
+      answer.text(words);
+      return opened(answer.take());
+    },
     finish: () => opened(remainderOf(answer, follower.facts(), dialect)),
   };
 }

@@ -1,8 +1,8 @@
 import { hasError } from "../failure.js";
-import { count, fields, isObject, items, type JsonObject, text } from "../json.js";
+import { count, fields, isObject, items, type JsonObject, someObject, text } from "../json.js";
 import { eventPattern, inertMember, STRING } from "../plain-deltas.js";
 import type { AnswerFacts, Billing, EventKind, StreamReader, WireApi } from "../wire-api.js";
-import { addressing, demand, FILE_REFERENCE, readTier, readUsage } from "./shared.js";
+import { addressing, demand, isFileReference, readTier, readUsage } from "./shared.js";
 
 const chatUsage = (usage: unknown) => readUsage(usage, "prompt_tokens", "completion_tokens");
 
@@ -57,6 +57,10 @@ class ChatStreamReader implements StreamReader {
     return this.#begun.has(0) && this.#finished.size === 0 ? PLAIN_DELTA : undefined;
   }
 
+  get plainText(): RegExp | undefined {
+    return this.plainDelta;
+  }
+
   /** Some servers ignore `n`, so after `[DONE]` it is enough that every choice that began has finished. */
   get complete(): boolean {
     if (this.#overran && !this.#done) return false;
@@ -107,8 +111,8 @@ export const chat: WireApi = {
   hasSideEffects: (body) =>
     body.web_search_options != null ||
     items(body.tools).some((tool) => !/^(function|custom)$/.test(text(fields(tool).type) ?? "function")),
-  usesStoredState: (_body, source) => FILE_REFERENCE.test(source),
-  demand: (body, _source, model) =>
+  usesStoredState: (body) => someObject(body, isFileReference),
+  demand: (body, model) =>
     demand(
       body,
       model,

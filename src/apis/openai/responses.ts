@@ -1,8 +1,8 @@
 import { hasError } from "../failure.js";
-import { fields, isObject, items, type JsonObject, text } from "../json.js";
+import { fields, isObject, items, type JsonObject, someObject, text } from "../json.js";
 import { eventPattern, inertMember, STRING } from "../plain-deltas.js";
 import type { AnswerFacts, EventKind, StreamReader, WireApi } from "../wire-api.js";
-import { addressing, demand, FILE_REFERENCE, readTier, readUsage } from "./shared.js";
+import { addressing, demand, isFileReference, readTier, readUsage } from "./shared.js";
 
 /** Tools that the caller runs. The provider runs any other. */
 const CLIENT_TOOL = /^(function|custom|namespace|computer|computer_use_preview|local_shell|apply_patch)$/;
@@ -76,12 +76,11 @@ export const responses: WireApi = {
     body.background === true ||
     body.conversation != null ||
     items(body.tools).some((tool) => !CLIENT_TOOL.test(text(fields(tool).type) ?? "")),
-  usesStoredState: (body, source) =>
+  usesStoredState: (body) =>
     body.background === true ||
     (body.previous_response_id ?? body.conversation ?? body.prompt) != null ||
-    FILE_REFERENCE.test(source) ||
-    source.includes('"item_reference"'),
-  demand: (body, _source, model) => demand(body, model, "max_output_tokens"),
+    someObject(body, (part) => isFileReference(part) || part.type === "item_reference"),
+  demand: (body, model) => demand(body, model, "max_output_tokens"),
 
   errorIn(body) {
     const { type, code, message, param, response } = fields(body);

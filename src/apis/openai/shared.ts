@@ -2,8 +2,8 @@ import { count, fields, isObject, type JsonObject, text } from "../json.js";
 import type { Demand, Usage, WireApi } from "../wire-api.js";
 import { openai } from "./vendor.js";
 
-/** How OpenAI's APIs are addressed: a fixed path under the base URL, and the model in the body. */
-export function addressing(apiPath: string): Pick<WireApi, "vendor" | "serves" | "intent" | "address"> {
+/** What OpenAI's APIs share: a fixed path under the base URL, the model in the body, and automatic caching. */
+export function addressing(apiPath: string): Pick<WireApi, "vendor" | "serves" | "intent" | "address" | "cacheWrite"> {
   return {
     vendor: openai,
     serves: (path) => path.endsWith(apiPath),
@@ -13,6 +13,7 @@ export function addressing(apiPath: string): Pick<WireApi, "vendor" | "serves" |
       return { model, stream: body.stream === true, pathStart: path.length - apiPath.length };
     },
     address: ({ model }) => ({ path: apiPath, patch: { model } }),
+    cacheWrite: () => "short",
   };
 }
 
@@ -30,20 +31,18 @@ export function readUsage(usage: unknown, input: string, output: string): Usage 
   };
 }
 
-export const FILE_REFERENCE = /"file_id"\s*:\s*"/;
+export const isFileReference = ({ file_id }: JsonObject): boolean => typeof file_id === "string";
 
 export function readTier(tier: unknown): string | undefined {
   return /^(default|auto|on_demand|standard)$/.test(text(tier) ?? "default") ? undefined : (tier as string);
 }
 
-/** Caching is automatic, and some models charge for the write. */
 export function demand(body: JsonObject, model: string, capName: string): Demand {
   return {
     outputCap: count(body[capName]) || undefined,
     capName,
     choices: count(body.n) || 1,
     tier: readTier(body.service_tier),
-    cacheWrite: "short",
     // That model's tokens are so cheap that it counts more of them, to make an image cost what it does elsewhere.
     imageTokens: model.includes("4o-mini") ? 50_000 : 10_000,
   };

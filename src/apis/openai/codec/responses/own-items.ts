@@ -52,8 +52,7 @@ export function selfContained(item: JsonObject): JsonObject[] {
   return [said === undefined ? item : { role: "assistant", content: said }];
 }
 
-export function repairHistory({ input }: JsonObject, source: string): JsonObject | undefined {
-  if (texts.size === 0 && !source.includes(MARK)) return undefined;
+export function repairHistory({ input }: JsonObject): JsonObject | undefined {
   const history = items(input).map(fields);
   return history.some(({ id }) => isOwn(id)) ? { input: history.flatMap(selfContained) } : undefined;
 }
