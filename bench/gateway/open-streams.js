@@ -1,6 +1,6 @@
 import { startProvider } from "../../dist/testing/index.js";
 import { chatClient } from "./client.js";
-import { startGateway } from "./gateways.js";
+import { gateways } from "./gateways.js";
 
 /** The body of a row that holds `streams` answers open at once, each a word at a time for `seconds`. */
 export function openStreams({ streams, seconds, words, contenders }) {
@@ -8,7 +8,7 @@ export function openStreams({ streams, seconds, words, contenders }) {
 
   async function prepare(contender) {
     const provider = (await startProvider()).always({ text, durationMs: 1000 * seconds });
-    const gateway = await startGateway(contender, provider.url, "openai");
+    const gateway = await gateways[contender](provider.url, "openai");
     const { ask, textOf, close } = chatClient(gateway, { stream: true });
     return async () => {
       const answers = await Promise.all(Array.from({ length: streams }, () => ask().then(textOf).catch(String)));

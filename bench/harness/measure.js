@@ -9,7 +9,7 @@ import { median } from "./statistics.js";
  * @property {string} title
  * @property {string[]} contenders
  * @property {() => Promise<{ url: string, close(): Promise<void> }>} [serve]
- *   Starts a server in the harness's process, where its CPU is not counted. `prepare` gets its `url`.
+ *   Starts a server in the harness's process, where its CPU is not counted. `prepare` gets its other fields.
  * @property {(contender: string, context: object) => Promise<() => Promise<Figures>>} prepare
  *   Runs in the contender's own process. Loads and warms up, then returns the measurement.
  * @property {number} [rounds] In place of `--rounds`, for a long row whose figures hardly vary.
@@ -25,15 +25,15 @@ export async function measureTogether(row, context) {
 
 /** Runs one contender at a time, in turns so that a noisy spell falls on all alike, and keeps each figure's median. */
 export async function measureInRounds(row, rounds) {
-  const server = await row.serve?.();
+  const { close, ...addresses } = (await row.serve?.()) ?? {};
   const runs = new Map(row.contenders.map((contender) => [contender, []]));
   for (let round = 0; round < rounds; round++) {
     for (const contender of row.contenders) {
-      const measure = await launch(row, contender, { url: server?.url });
+      const measure = await launch(row, contender, addresses);
       runs.get(contender).push(await measure());
     }
   }
-  await server?.close();
+  await close?.();
   return Object.fromEntries([...runs].map(([contender, figures]) => [contender, medians(figures)]));
 }
 

@@ -59,3 +59,13 @@ export function atLeast(figure, limit) {
     text: `${label} ≥ ${format(limit)}: ${format(Stormjib[figure])}`,
   });
 }
+
+/** Judges every contender, by the worst. @returns {Target} */
+export function growsAtMost(figure, base, limit) {
+  return (results) => {
+    const ratios = Object.entries(results).map(([name, measured]) => [name, measured[figure] / measured[base]]);
+    const [worst, ratio] = ratios.reduce((a, b) => (b[1] > a[1] ? b : a));
+    const text = `${figures[figure].label} ≤ ${limit} × ${figures[base].label}: ${ratio.toFixed(1)} × for ${worst}`;
+    return { met: ratio <= limit, text };
+  };
+}

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { buffer } from "node:stream/consumers";
+import { json } from "node:stream/consumers";
 import { startProvider } from "../../dist/testing/index.js";
 
 /**
@@ -26,9 +26,11 @@ export async function startReplayServer(reply) {
 
 async function record(request, reply) {
   const provider = await startProvider();
-  provider.always(() => reply);
-  const { method, headers } = request;
-  const response = await fetch(provider.url + request.url, { method, headers, body: await buffer(request) });
+  provider.always(reply);
+  const { "content-length": _length, ...headers } = request.headers;
+  // The reply does not depend on the tools, of which OpenAI would take only 128.
+  const { tools: _tools, ...asked } = await json(request);
+  const response = await fetch(provider.url + request.url, { method: "POST", headers, body: JSON.stringify(asked) });
   const body = Buffer.from(await response.arrayBuffer());
   await provider.close();
   return { status: response.status, headers: Object.fromEntries(response.headers), body };
