@@ -64,6 +64,9 @@ export interface Failure {
   readonly noRetry: boolean;
 }
 
+/** A wait pauses its target for everyone, so a timestamp sent in place of seconds must not do so for decades. */
+const LONGEST_WAIT_MS = 24 * 3_600_000;
+
 export function judge(
   dialect: ErrorDialect,
   httpStatus: number | undefined,
@@ -76,12 +79,13 @@ export function judge(
   const shouldRetry = headers["x-should-retry"];
   const verdict = shouldRetry === "true" && usual === "caller" ? "transient" : usual;
   const mayPass = verdict === "transient" || verdict === "throttled";
+  const askedMs = mayPass ? (waitHintMs(headers) ?? dialect.waitHintMs?.(facts)) : undefined;
   return {
     verdict,
     reason,
     status: facts.status ?? usualStatus,
     message: facts.message,
-    retryAfterMs: mayPass ? (waitHintMs(headers) ?? dialect.waitHintMs?.(facts)) : undefined,
+    retryAfterMs: askedMs && Math.min(askedMs, LONGEST_WAIT_MS),
     refused: httpStatus === undefined ? verdict === "unusable" : usual !== "transient" || reason === "overloaded",
     noRetry: mayPass && httpStatus !== undefined && shouldRetry === "false",
   };
@@ -103,6 +107,7 @@ function readFacts({ statusOfCode }: ErrorDialect, httpStatus: number | undefine
   const error = isObject(outer.error) ? outer.error : outer;
   const codes = [fields(error.details).error_code, error.code, error.status, error.type];
   const implied = codes
+    .filter((code) => typeof code !== "object")
     .map((code) => (typeof code === "string" && Object.hasOwn(statusOfCode, code) ? statusOfCode[code] : Number(code)))
     .find((status) => status !== undefined && Number.isInteger(status) && status >= 400 && status < 600);
   const message = text(error.message) ?? text(error.detail) ?? text(outer.error) ?? text(body) ?? "";

@@ -17,7 +17,7 @@ export function readLimit(
 ): LimitReading | undefined {
   const limit = Number(headers[names.limit]);
   const remaining = Number(headers[names.remaining] || Number.NaN);
-  if (!(limit > 0 && limit < Infinity && remaining >= 0)) return undefined;
+  if (!(limit >= 1 && limit < Infinity && remaining >= 0)) return undefined;
   // The time matters only for a bucket that is well drained, and parsing it is most of the cost here.
   const reset = remaining <= limit / 2 ? headers[names.reset] : undefined;
   return {

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, text } from "../apis/json.js";
+import { DEEPEST_JSON, isObject, isTooDeep, type JsonObject, text } from "../apis/json.js";
 import { memberText, patchJson } from "../llm/json-patch.js";
 import type { Line } from "./lines.js";
 import { quoted } from "./refusal.js";
@@ -77,9 +77,10 @@ function readRequest(value: JsonObject, source: string, defaults: LineDefaults):
   if ("params" in value) return readBody(value, source, "params", MESSAGES, defaults);
   if (!("body" in value)) return "prompt" in value ? readPrompt(value, defaults) : "it has no body, params or prompt";
   const { method = "POST", url } = value;
-  if (String(method).toUpperCase() !== "POST") return `its method must be POST, not ${quoted(String(method))}`;
+  if (typeof method !== "string") return "its method must be POST";
+  if (method.toUpperCase() !== "POST") return `its method must be POST, not ${quoted(method)}`;
   // Azure's batch files leave out the version.
-  const path = PATHS.find((known) => known === url || known === `/v1${url}`);
+  const path = PATHS.find((known) => known === url || known === `/v1${text(url)}`);
   return path ? readBody(value, source, "body", path, defaults) : `its url must be one of ${PATHS.join(", ")}`;
 }
 
@@ -88,6 +89,7 @@ const NO_MODEL = "it names no model; add one, or pass --model";
 function readBody(value: JsonObject, source: string, name: string, path: string, defaults: LineDefaults) {
   const body = value[name];
   if (!isObject(body)) return `its ${name} must be an object`;
+  if (source.length > 2 * DEEPEST_JSON && isTooDeep(body)) return `it is nested deeper than ${DEEPEST_JSON} levels`;
   const model = text(body.model ?? defaults.model);
   if (!model) return NO_MODEL;
   const patch = { model, stream: null, stream_options: null };

@@ -1,10 +1,9 @@
 import type { IncomingMessage } from "node:http";
+import { DEEPEST_JSON } from "../apis/json.js";
 import type { Refusal } from "./refusal.js";
 
 const MOST_BYTES = 50 * 1024 * 1024;
 const STALL_MS = 10_000;
-/** Far past any real schema, and well short of what would exhaust a stack. */
-const DEEPEST = 200;
 
 const TOO_LARGE: Refusal = { status: 413, code: "too_large", message: "The request body is over the limit of 50 MB." };
 const STALLED: Refusal = {
@@ -15,7 +14,7 @@ const STALLED: Refusal = {
 const TOO_DEEP: Refusal = {
   status: 400,
   code: "too_deep",
-  message: `The JSON is nested deeper than the limit of ${DEEPEST} levels.`,
+  message: `The JSON is nested deeper than the limit of ${DEEPEST_JSON} levels.`,
 };
 const COMPRESSED: Refusal = {
   status: 415,
@@ -62,21 +61,21 @@ const CLOSE_OBJECT = 0x7d;
 
 function isTooDeep(json: Buffer): boolean {
   // Most bodies have too few brackets to be, and a native search for those is much faster than the walk.
-  if (countUpTo(json, OPEN_OBJECT) + countUpTo(json, OPEN_ARRAY) <= DEEPEST) return false;
+  if (countUpTo(json, OPEN_OBJECT) + countUpTo(json, OPEN_ARRAY) <= DEEPEST_JSON) return false;
   let depth = 0;
   let inString = false;
-  for (let i = 0; i < json.length && depth <= DEEPEST; i++) {
+  for (let i = 0; i < json.length && depth <= DEEPEST_JSON; i++) {
     const byte = json[i];
     if (byte === QUOTE) inString = !inString;
     else if (inString) i += byte === BACKSLASH ? 1 : 0;
     else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) depth++;
     else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) depth--;
   }
-  return depth > DEEPEST;
+  return depth > DEEPEST_JSON;
 }
 
 function countUpTo(json: Buffer, byte: number): number {
   let count = 0;
-  for (let at = json.indexOf(byte); at >= 0 && count <= DEEPEST; at = json.indexOf(byte, at + 1)) count++;
+  for (let at = json.indexOf(byte); at >= 0 && count <= DEEPEST_JSON; at = json.indexOf(byte, at + 1)) count++;
   return count;
 }

@@ -1,4 +1,4 @@
-import { fields, isObject, parseJson, text } from "../apis/json.js";
+import { fields, isObject, isTooDeep, parseJson, text } from "../apis/json.js";
 import type { PlainError } from "../apis/wire-api.js";
 import { Alarm, type AlarmOwner } from "../core/alarm.js";
 import type { Clock } from "../core/clock.js";
@@ -117,9 +117,10 @@ export class Delivery implements AlarmOwner {
     const parsed = parseJson(decode(body));
     const outer = fields(Array.isArray(parsed) ? parsed[0] : parsed);
     const message = text(fields(outer.error).message) ?? text(outer.error) ?? `The provider answered ${head.status}.`;
-    const event = isObject(outer.error)
-      ? outer
-      : vendor.errorBody({ status: head.status, code: "provider_error", message });
+    const event =
+      isObject(outer.error) && !isTooDeep(outer)
+        ? outer
+        : vendor.errorBody({ status: head.status, code: "provider_error", message });
     if (inference && this.status === 200) this.#responder.write(encode(inference.api.errorEvent(event)));
     this.#responder.fail(new StormjibError("broken_stream", message));
   }

@@ -1,4 +1,5 @@
 import type { Failure } from "../apis/failure.js";
+import { isTooDeep } from "../apis/json.js";
 import type { AnswerFacts, PlainError } from "../apis/wire-api.js";
 import type { Attempt } from "../core/attempt.js";
 import type { Outcome } from "../core/outcome.js";
@@ -52,7 +53,8 @@ export function reported(failure: Failure, reply: Reply): LlmOutcome {
 
 /** An error that came inside a 200. It goes on with the status that it stands for, or an SDK would take it for an answer. */
 export function reportedInside(failure: Failure, head: HttpHead, body: unknown): LlmOutcome {
-  return reported(failure, jsonReply({ ...head, status: failure.status, statusText: "" }, body));
+  const writable = isTooDeep(body) ? { error: { message: failure.message } } : body;
+  return reported(failure, jsonReply({ ...head, status: failure.status, statusText: "" }, writable));
 }
 
 /** A response that began well and cannot be used. The provider has probably done, and billed, the work. */

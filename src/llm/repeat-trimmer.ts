@@ -34,7 +34,8 @@ export class RepeatTrimmer {
     if (this.#held === undefined) return text;
     this.#held += text;
     const held = this.#held;
-    const isStillRepeating = this.#sent.includes(held.replace(LEAD_IN, "").slice(-LANDMARK));
+    const mayBeARepeat = held.length <= this.#sent.length + LOOK_AHEAD;
+    const isStillRepeating = mayBeARepeat && this.#sent.includes(held.replace(LEAD_IN, "").slice(-LANDMARK));
     if (isStillRepeating) return "";
     return held.length >= LOOK_AHEAD || this.#afterRepeat(held) !== undefined ? this.flush() : "";
   }
@@ -78,13 +79,29 @@ export class RepeatTrimmer {
 function overlap(sent: string, rest: string, endsAWord: boolean): number {
   const first = rest[0];
   if (first === undefined) return 0;
-  for (let at = sent.indexOf(first, sent.length - rest.length); at >= 0; at = sent.indexOf(first, at + 1)) {
-    const length = sent.length - at;
+  for (const length of overlaps(sent, rest)) {
+    const at = sent.length - length;
     const isWords =
       isWordCharacter(first) && !isWordCharacter(sent[at - 1]) && !(endsAWord && isWordCharacter(rest[length]));
     const isSure =
       isWords || length >= (UNSPACED.test(first) ? SURE_UNSPACED_MATCH : SURE_MATCH) || (at === 0 && !endsAWord);
-    if (isSure && rest.startsWith(sent.slice(at))) return length;
+    if (isSure) return length;
   }
   return 0;
+}
+
+/** The length of each end of `sent` that `rest` begins with, longest first, in linear time (Knuth, Morris and Pratt). */
+function* overlaps(sent: string, rest: string): Generator<number> {
+  const most = Math.min(sent.length, rest.length);
+  /** For each length of a beginning of `rest`, the longest shorter beginning that is also its end. */
+  const shorter = new Uint32Array(most + 1);
+  const extended = (from: number, code: number) => {
+    let length = from;
+    while (length > 0 && rest.charCodeAt(length) !== code) length = shorter[length] as number;
+    return rest.charCodeAt(length) === code ? length + 1 : 0;
+  };
+  for (let at = 1; at < most; at++) shorter[at + 1] = extended(shorter[at] as number, rest.charCodeAt(at));
+  let length = 0;
+  for (let at = sent.length - most; at < sent.length; at++) length = extended(length, sent.charCodeAt(at));
+  for (; length > 0; length = shorter[length] as number) yield length;
 }

@@ -26,10 +26,11 @@ export function weigh(
   const { target } = attempt;
   const { committed, mayHaveRun, key } = circumstances;
   const now = attempt.clock.now();
-  const amended = !committed && context.drafts?.amend(target, failure);
+  const amended = !committed && ifRewritable(() => context.drafts?.amend(target, failure));
   const verdict = amended ? "unfit" : verdictOn(failure, target, context);
   const mayGoOn =
-    context.request.mayResend(mayHaveRun) && (!committed || (verdict !== "caller" && takeUp(failure, context, now)));
+    context.request.mayResend(mayHaveRun) &&
+    (!committed || (verdict !== "caller" && ifRewritable(() => takeUp(failure, context, now))));
   return {
     ...failure,
     verdict,
@@ -37,6 +38,15 @@ export function weigh(
     reply: failure.reply && forCaller(failure, failure.reply, target, key, context),
     final: mayGoOn ? failure.final : "call",
   };
+}
+
+/** A request that passed through as it came may be one that a codec refuses, or too deep to write again. */
+function ifRewritable(rewrite: () => boolean | undefined): boolean | undefined {
+  try {
+    return rewrite();
+  } catch {
+    return false;
+  }
 }
 
 function verdictOn({ verdict, reason = "" }: LlmOutcome, target: LlmTarget, { request, drafts }: CallContext): Verdict {

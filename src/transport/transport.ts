@@ -6,6 +6,7 @@ export const CONNECTION_HEADERS: ReadonlySet<string> = new Set([
   "connection",
   "keep-alive",
   "transfer-encoding",
+  "trailer",
   "upgrade",
   "expect",
 ]);

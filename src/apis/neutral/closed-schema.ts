@@ -87,5 +87,5 @@ function canClose(node: JsonObject): boolean {
   const conditions = branches.flat().map(fields);
   if (conditions.some((branch) => mayShapeObject(without(branch, ["required"])))) return false;
   const required = [node, ...conditions].flatMap((part) => items(part.required));
-  return !isOpen(node) || required.every((name) => Object.hasOwn(fields(node.properties), String(name)));
+  return !isOpen(node) || required.every((name) => Object.hasOwn(fields(node.properties), text(name) ?? ""));
 }

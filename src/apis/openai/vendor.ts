@@ -1,5 +1,5 @@
 import type { ErrorDialect, ErrorFacts } from "../failure.js";
-import { fields } from "../json.js";
+import { fields, text } from "../json.js";
 import { waitHintMs, waitInMessageMs } from "../wait-hints.js";
 import type { Vendor } from "../wire-api.js";
 import { limitsIn } from "./limits.js";
@@ -54,10 +54,13 @@ const errors: ErrorDialect = {
     // Groq's flex tier out of capacity; Bedrock's broken model stream.
     { reason: "overloaded", when: ({ status }) => status === 498 },
     { reason: "server_error", when: ({ status }) => status === 424 },
-    { reason: "bad_request", when: ({ status, error }) => !status && /image|^invalid_/.test(String(error.code)) },
+    { reason: "bad_request", when: ({ status, error }) => !status && /image|^invalid_/.test(text(error.code) ?? "") },
   ],
   waitHintMs({ error, message }) {
-    const headers = Object.entries(fields(error.headers)).map(([name, value]) => [name.toLowerCase(), String(value)]);
+    const headers = Object.entries(fields(error.headers)).map(([name, value]) => [
+      name.toLowerCase(),
+      typeof value === "number" ? String(value) : text(value),
+    ]);
     return waitHintMs(Object.fromEntries(headers)) ?? waitInMessageMs(message);
   },
 };

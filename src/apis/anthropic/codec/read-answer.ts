@@ -1,4 +1,4 @@
-import { fields, type JsonObject } from "../../json.js";
+import { fields, type JsonObject, text } from "../../json.js";
 import type { StopReason } from "../../neutral/answer.js";
 import type { AnswerBuilder, CallInProgress } from "../../neutral/answer-builder.js";
 import type { AnswerDialect } from "../../neutral/reading.js";
@@ -14,7 +14,7 @@ const STOPS = new Map<string, StopReason>([
   ["refusal", "refusal"],
 ]);
 
-export const isThinking = (block: unknown): boolean => /^(redacted_)?thinking$/.test(String(fields(block).type));
+export const isThinking = (block: unknown): boolean => /^(redacted_)?thinking$/.test(text(fields(block).type) ?? "");
 
 function readBlock(block: JsonObject, answer: AnswerBuilder): CallInProgress | undefined {
   if (block.type === "tool_use") {
@@ -36,7 +36,7 @@ export const answers: AnswerDialect = {
   readBody({ content, stop_reason }, answer) {
     const blocks = asList(content, "answer").map(fields);
     // A call that the cap cut short looks whole here, with whatever part of its input could be parsed.
-    if (STOPS.get(String(stop_reason)) === "length" && blocks.at(-1)?.type === "tool_use") blocks.pop();
+    if (STOPS.get(text(stop_reason) ?? "") === "length" && blocks.at(-1)?.type === "tool_use") blocks.pop();
     for (const block of blocks) readBlock(block, answer);
   },
 

@@ -1,4 +1,4 @@
-import { count, fields, items, type JsonObject } from "../../json.js";
+import { count, fields, items, type JsonObject, text } from "../../json.js";
 import { cannotCarry, type Destination, type Fit } from "../../neutral/codec.js";
 import { effortNamed } from "../../neutral/effort.js";
 import { Losses, numberIn, patchFor, patchWithin, UNCHANGED } from "../../neutral/fitting.js";
@@ -12,7 +12,7 @@ const blocksIn = (message: unknown) => items(fields(message).content);
 const inToolLoop = ({ messages }: JsonObject) =>
   blocksIn(items(messages).at(-1)).some((block) => fields(block).type === "tool_result");
 
-const forcesTool = ({ tool_choice }: JsonObject) => ["any", "tool"].includes(String(fields(tool_choice).type));
+const forcesTool = ({ tool_choice }: JsonObject) => ["any", "tool"].includes(text(fields(tool_choice).type) ?? "");
 
 export function appendTurns({ messages }: JsonObject, assistantText: string, userText: string): JsonObject {
   const turns = [
@@ -65,7 +65,7 @@ function checkMeaningHolds(request: JsonObject, model: ClaudeTraits): void {
   const messages = items(request.messages).map(fields);
   const last = messages.at(-1);
   // A turn that a server tool paused is sent back as it is, and is no prefill.
-  const isPaused = blocksIn(last).some((block) => /_tool_use$|^compaction$/.test(String(fields(block).type)));
+  const isPaused = blocksIn(last).some((block) => /_tool_use$|^compaction$/.test(text(fields(block).type) ?? ""));
   const refused =
     (!model.forcedTools && forcesTool(request) && "a forced tool choice") ||
     (!model.prefill && last?.role === "assistant" && !isPaused && "a prefill") ||

@@ -78,7 +78,7 @@ export function inputOf({ input }: JsonObject): JsonObject[] {
 }
 
 export const isReasoning = (item: JsonObject): boolean =>
-  item.type === "reasoning" || (isReference(item) && String(item.id).startsWith("rs_"));
+  item.type === "reasoning" || (isReference(item) && (text(item.id) ?? "").startsWith("rs_"));
 
 function readItem(item: JsonObject, prompt: PromptBuilder): void {
   if (isReasoning(item)) prompt.drop("reasoning");

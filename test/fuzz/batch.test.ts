@@ -1,0 +1,56 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { readEntry } from "../../src/batch/entry.js";
+import { readLines } from "../../src/batch/lines.js";
+import { formatBadLine, isTornResult, readResult } from "../../src/batch/result.js";
+import { fuzz } from "./fuzz.js";
+import { anyBytes, edits, mutated, spliced, splices, written } from "./mutations.js";
+import { SAMPLES } from "./samples.js";
+
+const [messages, chat] = SAMPLES;
+const real = fc.constantFrom(
+  { custom_id: "a", method: "POST", url: "/v1/chat/completions", body: { model: "m", messages: [], stream: true } },
+  { custom_id: "b", url: "/v1/chat/completions", body: chat.request(true) },
+  { custom_id: "c", params: messages.request(false) },
+  { id: 4, prompt: "Hello", system: "Be brief.", model: "m", max_tokens: 5, temperature: 1 },
+  { custom_id: "e", response: { body: {} }, error: null, cost_usd: 0.1, fingerprint: "00ff" },
+);
+const line = fc.oneof(
+  { weight: 1, arbitrary: anyBytes },
+  { weight: 2, arbitrary: fc.tuple(real, splices).map(([value, changes]) => spliced(written(value), changes)) },
+  {
+    weight: 6,
+    arbitrary: fc.tuple(real, edits).map(([value, changes]) => Buffer.from(written(mutated(value, changes)))),
+  },
+);
+
+test("any line is a request that can be sent, or has a problem that can be written down", () =>
+  fuzz(500, { bytes: line }, ({ bytes }) => {
+    const entry = readEntry({ number: 1, bytes }, { addressOf: (model) => model });
+    if (!entry) expect(bytes.toString().trim()).toBe("");
+    else if ("problem" in entry) expect(JSON.parse(formatBadLine(entry)).error.message.length).toBeLessThan(600);
+    else {
+      const { model, stream } = JSON.parse(entry.body());
+      expect([model, stream]).toEqual([entry.model, undefined]);
+    }
+  }));
+
+test("no line of an earlier run is taken both for a result and for a torn one", () =>
+  fuzz(200, { bytes: line }, ({ bytes }) => {
+    expect(readResult(bytes.toString()) !== undefined && isTornResult(bytes.toString())).toBe(false);
+  }));
+
+test("a file's lines are found however its reads fall, and those over the limit are left unread", () => {
+  const sizes = fc.array(fc.integer({ min: 1, max: 50 }), { minLength: 1 });
+  return fuzz(200, { bytes: anyBytes, sizes, most: fc.nat(60) }, async ({ bytes, sizes, most }) => {
+    let reads = 0;
+    const read = async (buffer, offset, length, position) => ({
+      bytesRead: bytes.copy(buffer, offset, position, position + Math.min(length, sizes[reads++ % sizes.length])),
+    });
+    const found = [];
+    for await (const line of readLines({ read }, bytes.length, most)) found.push(line.bytes?.toString("latin1"));
+    const lines = bytes.toString("latin1").split("\n");
+    if (lines.at(-1) === "") lines.pop();
+    expect(found).toEqual(lines.map((text) => (text.length > most ? undefined : text)));
+  });
+});

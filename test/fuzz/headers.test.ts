@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { judgeError, sdkHints } from "../../src/apis/index.js";
+import { takeControls } from "../../src/llm/controls.js";
+import { fuzz } from "./fuzz.js";
+import { requestHeaders, responseHeaders } from "./headers.js";
+import { SAMPLES } from "./samples.js";
+
+const DAY_MS = 86_400_000;
+const within = (least, most) => (number) => number >= least && number <= most;
+
+test("a wait that headers ask for is between none and a day", () =>
+  fuzz(300, { headers: responseHeaders }, ({ headers }) => {
+    expect(judgeError(429, headers, "").retryAfterMs ?? 0).toSatisfy(within(0, DAY_MS));
+  }));
+
+test("a limit that headers report is one that a bucket can have", () =>
+  fuzz(300, { headers: responseHeaders }, ({ headers }) => {
+    for (const { limit, remaining } of SAMPLES.flatMap(({ api }) => api.vendor.limitsIn(headers))) {
+      expect(limit).toSatisfy(within(1, Number.MAX_VALUE));
+      expect(remaining).toSatisfy(within(0, limit));
+    }
+  }));
+
+test("a caller's headers give usable settings, and no control header is left to forward", () =>
+  fuzz(300, { headers: requestHeaders }, ({ headers }) => {
+    const left = { ...headers };
+    const { tenant, priority, timeoutMs = 1 } = takeControls(left);
+    expect(Object.keys(left)).toEqual(Object.keys(headers).filter((name) => !name.startsWith("x-stormjib-")));
+    expect(tenant.length).toSatisfy(within(1, 256));
+    expect(priority).toSatisfy(Number.isSafeInteger);
+    expect(Math.min(timeoutMs, sdkHints(left).timeoutMs)).toBeGreaterThan(0);
+  }));
