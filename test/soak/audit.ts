@@ -1,0 +1,90 @@
+import assert from "node:assert/strict";
+import { readAnswer } from "./dialects.js";
+import { PRICES } from "./settings.js";
+
+export const nanos = (usd: number) => Math.round(usd * 1e9);
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+
+/** Throws unless what the caller heard, what was recorded and what the providers served all agree. */
+export function audit(call) {
+  const { records, heard, served } = call;
+  const neverArrived = call.door === "gateway" && heard.left && heard.status === undefined && served.length === 0;
+  if (neverArrived && records.length === 0) return;
+  assert.equal(records.length, 1, "a call has one record");
+  auditEnding(heard, records[0]);
+  if (heard.status === 200 && (call.stream || !heard.left)) auditAnswer(call);
+  auditBill(records[0], served);
+}
+
+function auditEnding({ id, status, error, left }, record) {
+  if (status !== undefined) assert.deepEqual([record.id, record.status], [id, status], "the record is this call's");
+  if (left) return;
+  assert.notEqual(status, undefined, "a caller who stays gets a response");
+  assert.equal(record.outcome, status === 200 && !error ? "ok" : "failed", "the record tells what the caller saw");
+}
+
+function auditAnswer(call) {
+  const { heard, words, toolInput, dialect } = call;
+  const isPartial = heard.left || heard.error !== undefined;
+  const { text, input, openings, closings } = readAnswer(call, heard.body, isPartial);
+  const whole = { text: words.join(" "), input: JSON.stringify(toolInput) ?? "" };
+  if (isPartial) {
+    const expected = { text: whole.text.slice(0, text.length), input: whole.input.slice(0, input.length) };
+    assert.deepEqual({ text, input }, expected, "a broken answer is the start of the right one");
+    assert.ok(openings <= 1, "a stream opens once");
+    return;
+  }
+  assert.deepEqual({ text, input }, whole, "an answer is whole, and its own caller's");
+  if (call.stream)
+    assert.deepEqual([openings, closings], [dialect.hasNoOpening ? 0 : 1, 1], "a stream opens and closes once");
+}
+
+function auditBill(record, served) {
+  const { attempts } = record;
+  assert.ok(served.length <= attempts.length, "every request is an attempt on the record");
+  assert.equal(nanos(record.costUsd), sum(attempts.map(({ costUsd }) => nanos(costUsd))), "a call costs its attempts");
+  const exact = attempts.filter(({ estimated }) => !estimated);
+  assert.equal(record.estimated, exact.length < attempts.length, "one estimate marks the record");
+
+  const servedTo = (attempt) => served.find(({ id }) => id === attempt.requestId);
+  for (const attempt of exact) {
+    const usage = reportedUsage(servedTo(attempt), attempt);
+    assert.deepEqual(attempt.usage, usage, "an attempt's usage is the provider's");
+    assert.equal(nanos(attempt.costUsd), usage ? priceOf(usage, attempt.target) : 0, "an attempt costs its usage");
+  }
+  const unheard = served.filter(
+    ({ id, request }) => request.usage && !attempts.some(({ requestId }) => requestId === id),
+  );
+  const guessed = attempts.filter(({ requestId, estimated }) => !requestId && estimated);
+  assert.ok(unheard.length <= guessed.length, "an answer that we never heard is charged as an estimate");
+
+  if (record.outcome !== "ok" || record.estimated) return;
+  const winner = servedTo(attempts.find(({ verdict }) => verdict === "ok"));
+  const isContinued = /word\d+x/.test(winner.request.raw.toString());
+  if (!isContinued) assert.deepEqual(record.usage, winner.request.usage, "a record's usage is its answer's");
+}
+
+/** An error before any content is free, but for the input that a Messages stream has counted in its opening. */
+function reportedUsage(served, attempt) {
+  const usage = served?.request.usage;
+  if (!usage || !served.reply.error) return usage;
+  const { api } = served.request;
+  if (api === "messages" && served.reply.at !== "headers") return { ...usage, outputTokens: 1 };
+  return served.reply.at === "midway" && attempt.usage === undefined ? usage : undefined;
+}
+
+function priceOf({ inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens }, target) {
+  const { input, output, cacheRead, cacheWrite } = PRICES[target.split("/")[1]];
+  const fresh = inputTokens - cacheReadTokens - cacheWriteTokens;
+  return nanos(
+    (fresh * input + outputTokens * output + cacheReadTokens * cacheRead + cacheWriteTokens * cacheWrite) / 1e6,
+  );
+}
+
+/** Enough to find the fault without running it again. */
+export function describe({ number, door, dialect, stream, heard, records, served }) {
+  const clip = (_, value) => (typeof value === "string" ? value.replace(/z{100,}/g, "z…").slice(-3000) : value);
+  const replies = served.map(({ request: { api, state, usage }, reply }) => ({ api, state, served: usage, ...reply }));
+  const seen = { ...heard, error: heard?.error?.message };
+  return JSON.stringify({ number, door, api: dialect.name, stream, heard: seen, records, replies }, clip);
+}
