@@ -1,7 +1,16 @@
 import { type Abortable, Followers } from "./abort.js";
 import { Alarmed } from "./alarm.js";
 import { Attempt, type AttemptOwner } from "./attempt.js";
-import { backoffEnd, canStart, type Horizon, hasBackup, refusal, shortlist, stalledUntil } from "./choose.js";
+import {
+  awaitsRation,
+  backoffEnd,
+  canStart,
+  type Horizon,
+  hasBackup,
+  refusal,
+  shortlist,
+  stalledUntil,
+} from "./choose.js";
 import type { Clock } from "./clock.js";
 import type { CallTerms, Job } from "./job.js";
 import type { CutShort, Ending, Interruption, Outcome } from "./outcome.js";
@@ -142,6 +151,8 @@ export class Call<T extends Target, O extends Outcome>
   #choose(now: number): void {
     const { retry } = this.#terms;
     const waitedMs = this.last ? this.attempts.reduce((sum, { waitMs }) => sum + waitMs, 0) : 0;
+    if (this.#stalledMs > 0 && this.#tickets.some((ticket) => awaitsRation(ticket, retry.maxAttempts, now)))
+      this.#stalledMs = 0;
     const horizon: Horizon = {
       now,
       // Rounded, so that a sliver left by floating point does not count as time to wait.

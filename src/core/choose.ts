@@ -31,6 +31,15 @@ export function stalledUntil(ticket: Ticket, now: number): number | undefined {
   return backoff === undefined ? downUntil : Math.max(backoff, downUntil ?? now);
 }
 
+/** Whether the call is only waiting its turn under a rate limit, whose pauses must each fit `maxWait` but do not add up. */
+export function awaitsRation(
+  { target, standing, retryCost, failures }: Ticket,
+  maxAttempts: number,
+  now: number,
+): boolean {
+  return standing !== "ruledOut" && retryCost === 0 && failures < maxAttempts && target.gate.isRationing(now);
+}
+
 /** Why the call cannot wait for this ticket's turn, if it cannot. */
 export function refusal(ticket: Ticket, { now, patienceEndsAt, waitUntil, peers }: Horizon): Refusal | undefined {
   const { gate, breaker, limits } = ticket.target;

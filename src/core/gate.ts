@@ -46,6 +46,8 @@ export class Gate implements AlarmOwner {
   /** While the queue is being stirred, how many have chosen to stay in it. */
   #stayed: number | undefined;
   #admitting = false;
+  #pausedAt = -Infinity;
+  #previousPauseAt = -Infinity;
 
   constructor(clock: Clock, onHealth: (event: HealthEvent) => void, pacer?: Pacer) {
     this.pacer = pacer;
@@ -68,6 +70,12 @@ export class Gate implements AlarmOwner {
     if (this.breaker.state !== "closed") return Math.max(now, this.pausedUntil, this.breaker.shutUntil());
     if (this.pausedUntil > now) return this.pausedUntil;
     return this.#bucket.affordsAt(ticket.retryCost) > now ? now : undefined;
+  }
+
+  /** Whether the target is paused though it is serving: us since the pause before, or another client. */
+  isRationing(now: number): boolean {
+    if (this.pausedUntil <= now || this.breaker.state !== "closed") return false;
+    return this.answeredAt > this.#previousPauseAt || this.pacer?.isContested === true;
   }
 
   /** The earliest that the target's rate limits allow the ticket's turn, when it shares the queue out with `peers` others. */
@@ -193,6 +201,7 @@ export class Gate implements AlarmOwner {
   #pause(ms: number, now: number): boolean {
     const addedMs = now + ms - Math.max(now, this.pausedUntil);
     if (ms <= 0 || addedMs <= 0) return false;
+    if (this.pausedUntil <= now) [this.#previousPauseAt, this.#pausedAt] = [this.#pausedAt, now];
     this.pausedUntil = now + ms;
     this.#startSlowly();
     return addedMs >= LONG_PAUSE_MS - 1;

@@ -97,6 +97,33 @@ test("a client that was crowded out of a shared limit takes it back when the hea
   expectNear(burst(sim, [limited(sim, [requests])], 650), 12 + 500 / 50 + 1.2, 0.2, 100);
 });
 
+describe("a rate limit's pauses do not add up to maxWait", () => {
+  const hints = { headers: false, retryAfter: true, refusalMs: 150, answerMs: 3000 };
+
+  test.each([
+    ["5 a minute in fixed windows", (sim) => fixedWindow(sim, 5, 60_000), 11 * 60],
+    ["2 a minute", (sim) => bucket(sim, "requests", 2 / 60, 2), 29 * 60],
+  ])("at %s", (_, limitOf, floorSeconds) => {
+    const sim = new Simulation();
+    expectNear(burst(sim, [limited(sim, [limitOf(sim)], hints)], 60), floorSeconds, 0.15, 50);
+  });
+
+  test("while another client takes the whole limit", () => {
+    const sim = new Simulation();
+    const requests = bucket(sim, "requests", 10 / 60, 10);
+    for (let at = 1000; at < 65_000; at += 10) sim.clock.in(at, () => requests.msUntil(1) <= 10 && requests.take(1));
+    expect(burst(sim, [limited(sim, [requests])], 40).lost).toBe(0);
+  });
+
+  test("unless nothing is answered between them", () => {
+    const sim = new Simulation();
+    const target = sim.target("A", () => (sim.clock.time < 1000 ? ok(50) : throttled(25_000)), { paced: true });
+    sim.call([target]);
+    sim.clock.advance(1000);
+    expect(burst(sim, [target], 40)).toMatchObject({ lost: 40, seconds: expect.closeTo(50, 0) });
+  });
+});
+
 test("a limit that its headers give by the second is understood", () => {
   const sim = new Simulation();
   expectNear(burst(sim, [limited(sim, [bucket(sim, "requests", 50, 50, 50)])], 1000), 20.2, 0.1, 50);

@@ -68,6 +68,10 @@ export class Pacer {
     return rules.map(({ unit, meter, source }) => ({ unit, perMinute: meter.perMs * 60_000, source }));
   }
 
+  get isContested(): boolean {
+    return this.#contested !== undefined;
+  }
+
   /** The target has been away, or has refused us, so a backlog must not come at it all at once. */
   startSlowly(): void {
     this.#slowStart = new SlowStart();
