@@ -59,7 +59,9 @@ export async function surveyInput(input: Input, engine: Engine, listener: Listen
     throw new Refusal(`${input.path} has duplicate ids: ${duplicates.join(", ")}${more}. Each line needs its own.`);
   }
   if (goodLines === 0 && badLines > 0)
-    throw new Refusal(`No line of ${input.path} can be run. It must be JSON Lines in UTF-8: one request on each line.`);
+    throw new Refusal(
+      `No line of ${input.path} can be run. Each must be one request in JSON, such as {"model": "gpt-4o", "prompt": "Hi"}.`,
+    );
   if (ignored.size > 0) listener.notice(`These fields beside "prompt" are not sent: ${[...ignored].join(", ")}.`);
   return {
     roster,

@@ -14,6 +14,9 @@ export const hasReference = (masked: string): boolean => masked.search(MASKED) >
 
 /** A reference that cannot be filled in is reported, as the rest of a sentence about the value. */
 export function fillReferences(masked: string, environment: Environment, report: (problem: string) => void): string {
+  const unbraced = /^\$(\w+)$/.exec(masked)?.[1];
+  if (unbraced && typeof environment[unbraced] === "string")
+    report(`needs braces to read the environment: write \${${unbraced}}`);
   return masked.replace(MASKED, (_, doubled: string, name: string) => {
     if (doubled) return `\${${name}}`;
     const value = environment[name];

@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { createStormjib } from "../index.js";
 import { readConfigFile } from "./file.js";
 
@@ -30,6 +30,25 @@ test.each([
   ["a quoted number", "retry: { maxAttempts: '3' }"],
 ])("reads %s", (_, contents) => {
   expect(read(contents).options).toEqual({ retry: { maxAttempts: 3 } });
+});
+
+test("a variable with no braces is refused, unless it can only be text", () => {
+  const contents = "providers: { openai: { apiKey: $KEY } }";
+  expect(refusalOf(contents, { KEY: "secret" })).toBe(
+    "1: providers.openai.apiKey needs braces to read the environment: write ${KEY}",
+  );
+  expect(read(contents).options.providers.openai.apiKey).toBe("$KEY");
+});
+
+test("stormjib.yml is not passed over in silence", () => {
+  const elsewhere = mkdtempSync(join(folder, "yml-"));
+  const home = process.cwd();
+  process.chdir(elsewhere);
+  onTestFinished(() => process.chdir(home));
+  expect(readConfigFile().options).toEqual({});
+  writeFileSync("stormjib.yml", "hedge: true");
+  expect(() => readConfigFile()).toThrow("stormjib.yml: rename it stormjib.yaml, or name it with --config");
+  expect(readConfigFile("stormjib.yml").options).toEqual({ hedge: true });
 });
 
 test("what is commented out is empty", () => {

@@ -8,6 +8,8 @@ import type { Environment } from "./file-variables.js";
 import type { StormjibOptions } from "./options.js";
 
 export const DEFAULT_FILE = "stormjib.yaml";
+/** To pass over it in silence would be to run without its keys and budgets. */
+const NEAR_MISS = "stormjib.yml";
 
 export interface ConfigFile {
   /** They have passed the schema. */
@@ -30,8 +32,12 @@ const UNREADABLE: Readonly<Record<string, string>> = {
  * gives its place and never its value.
  */
 export function readConfigFile(given?: string, environment: Environment = process.env): ConfigFile {
-  if (given === undefined && !existsSync(DEFAULT_FILE)) return NO_FILE;
   const file = given ?? DEFAULT_FILE;
+  if (file === DEFAULT_FILE && !existsSync(file)) {
+    if (existsSync(NEAR_MISS))
+      throw new StormjibError("invalid_options", `${NEAR_MISS}: rename it ${DEFAULT_FILE}, or name it with --config`);
+    if (given === undefined) return NO_FILE;
+  }
   const document = new ConfigDocument(file, readText(file));
   const options = optionsIn(document, environment);
   return {
