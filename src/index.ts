@@ -1,8 +1,11 @@
 import type { Usage } from "./apis/wire-api.js";
 import type { StormjibOptions } from "./config/options.js";
+import { checkSubscription } from "./core/emitter.js";
+import type { HealthEvent } from "./core/gate.js";
+import type { AttemptEvent } from "./core/records.js";
 import { createFetch } from "./fetch/fetch.js";
 import { Instance } from "./instance.js";
-import type { EngineEvents } from "./llm/records.js";
+import type { AttemptRecord, CallRecord } from "./llm/records.js";
 import type { Alert } from "./observe/alerts/alert.js";
 import type { Stats } from "./observe/stats/stats.js";
 import { type ChargeOptions, charge } from "./spend/charge.js";
@@ -10,13 +13,36 @@ import { type Spend, type SpendOptions, spendReport } from "./spend/report.js";
 
 export type { Usage } from "./apis/wire-api.js";
 export type { Duration } from "./config/duration.js";
-export type * from "./config/options.js";
+export type {
+  AlertOptions,
+  AllowanceOptions,
+  ApiName,
+  BreakerOptions,
+  BudgetOptions,
+  GatewayKeyOptions,
+  GatewayOptions,
+  GuardOptions,
+  LimitOptions,
+  PriceOptions,
+  ProviderOptions,
+  RetryOptions,
+  RouteTarget,
+  StormjibOptions,
+  StreamOptions,
+  TargetOptions,
+  TelemetryOptions,
+  TimeoutOptions,
+  TokenSource,
+} from "./config/options.js";
 export { isStormjibError, StormjibError, type StormjibErrorCode } from "./core/errors.js";
 export type { HealthEvent } from "./core/gate.js";
 export type { Verdict } from "./core/outcome.js";
+export type { PacedLimit } from "./core/pacing/pacer.js";
 export type { AttemptEvent, AttemptSummary, CallSummary } from "./core/records.js";
-export type { AttemptRecord, CallRecord } from "./llm/records.js";
+export type { AttemptRecord, CallRecord, RequestParameters } from "./llm/records.js";
+export type { Skipped } from "./llm/router.js";
 export type { Alert, AlertName } from "./observe/alerts/alert.js";
+export type { Rates } from "./observe/stats/rolling.js";
 export type { Stats, TargetStats } from "./observe/stats/stats.js";
 export {
   type FallbackOptions,
@@ -29,17 +55,24 @@ export type { AttemptContext } from "./policy/function-work.js";
 export {
   type OneOffRetryOptions,
   type Policy,
+  type PolicyEvents,
   type PolicyOptions,
   policy,
   type RunOptions,
   retry,
 } from "./policy/policy.js";
+export type { RetryIf } from "./policy/thrown.js";
 export type { ChargeOptions } from "./spend/charge.js";
 export type { BudgetStatus, ChargeSummary, Spend, SpendOptions, SpendTotals } from "./spend/report.js";
 
-export interface StormjibEvents extends EngineEvents {
+export interface StormjibEvents {
+  call: CallRecord;
+  attempt: AttemptEvent<AttemptRecord>;
+  health: HealthEvent;
   alert: Alert;
 }
+
+const EVENT_NAMES: readonly (keyof StormjibEvents)[] = ["call", "attempt", "health", "alert"];
 
 export interface Stormjib {
   /** Give this to an SDK. It rejects only on the caller's abort, or where `fetch` would refuse the arguments. */
@@ -64,8 +97,12 @@ export function createStormjib(options: StormjibOptions = {}): Stormjib {
   const { engine, alerts } = instance;
   return {
     fetch: createFetch(engine),
-    on: (name, listener) =>
-      name === "alert" ? alerts.events.on("alert", listener as never) : engine.events.on(name, listener as never),
+    on(name, listener) {
+      checkSubscription(EVENT_NAMES, name, listener);
+      return name === "alert"
+        ? alerts.events.on("alert", listener as never)
+        : engine.events.on(name, listener as never);
+    },
     stats: () => instance.stats.read(),
     async spend(options) {
       // So that a charge made a moment ago, which waits for the same, is in the report.

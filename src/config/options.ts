@@ -67,17 +67,17 @@ export interface ProviderOptions extends GuardOptions {
   /** `openai` serves Chat Completions and Responses; `openai-chat` is a compatible server with Chat only. */
   api?: ApiName;
   /** As that API's own SDK takes it. Default: the vendor's. */
-  baseUrl?: string;
+  baseUrl?: string | undefined;
   /** Default: the caller's credential where the call was addressed to this provider. */
-  apiKey?: string | TokenSource;
+  apiKey?: string | TokenSource | undefined;
   /** Sent with every request to this provider. */
   headers?: Record<string, string>;
   /** Which of its APIs an `openai` or `azure` provider is called in. Default: the caller's own, else Chat. */
   prefer?: "chat" | "responses";
   /** For `bedrock` and `vertex`. */
-  region?: string;
+  region?: string | undefined;
   /** For `vertex`. */
-  project?: string;
+  project?: string | undefined;
   /** For `azure`. Default: none, which is its `/openai/v1` API. */
   apiVersion?: string;
 }
@@ -150,9 +150,9 @@ export interface AlertOptions {
   /** How long a breaker may stay open. Default 30 s, or half the window if that is less. */
   breakerOpen?: Duration;
   /** A URL that each alert is posted to as JSON. */
-  webhook?: string;
+  webhook?: string | undefined;
   /** The URL of a Slack incoming webhook. */
-  slack?: string;
+  slack?: string | undefined;
   /** An Events API v2 integration. `url` is for PagerDuty's other regions. */
   pagerduty?: { routingKey: string; url?: string };
 }
@@ -183,7 +183,7 @@ export interface GatewayOptions {
   port?: number | undefined;
   keys?: readonly GatewayKeyOptions[];
   /** For the dashboard and `/metrics`, which nobody can read without it once there are `keys`. */
-  adminKey?: string;
+  adminKey?: string | undefined;
 }
 
 export interface StormjibOptions extends GuardOptions {
@@ -204,7 +204,7 @@ export interface StormjibOptions extends GuardOptions {
   /** Where days and months turn over, such as `"Europe/Oslo"`. Default UTC. */
   timeZone?: string;
   /** Where spend is kept: `"memory"`, a folder or a `redis://` URL. Default: `.stormjib` with a budget, else memory. */
-  store?: string;
+  store?: string | undefined;
   alerts?: AlertOptions;
   gateway?: GatewayOptions;
   telemetry?: TelemetryOptions;

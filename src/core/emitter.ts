@@ -1,5 +1,11 @@
 type Listener<Payload> = (payload: Payload) => unknown;
 
+/** For callers with no type checker, whose listener for a mistyped name would silently never run. */
+export function checkSubscription(names: readonly string[], name: string, listener: unknown): void {
+  if (!names.includes(name)) throw new TypeError(`"${name}" is not an event; the events are ${names.join(", ")}`);
+  if (typeof listener !== "function") throw new TypeError(`The listener for "${name}" must be a function`);
+}
+
 /** Typed events. A listener that throws or rejects is reported, and harms neither the call nor other listeners. */
 export class Emitter<Events> {
   /** Each list is replaced, never changed, so that a listener may unsubscribe while it is being called. */

@@ -5,7 +5,7 @@ import { abortSignal, callback, section, text, validate } from "../config/valida
 import type { Attempt } from "../core/attempt.js";
 import { Call } from "../core/call.js";
 import { type Clock, systemClock } from "../core/clock.js";
-import { Emitter } from "../core/emitter.js";
+import { checkSubscription, Emitter } from "../core/emitter.js";
 import { explain, StormjibError } from "../core/errors.js";
 import { Gate, type HealthEvent } from "../core/gate.js";
 import type { CallTerms, Job } from "../core/job.js";
@@ -39,11 +39,13 @@ export interface PolicyEvents {
   health: HealthEvent;
 }
 
+const EVENT_NAMES: readonly (keyof PolicyEvents)[] = ["call", "attempt", "health"];
+
 export interface Policy {
   /** Rejects with `fn`'s last error, the signal's reason, or a `StormjibError`. */
   run<Value>(fn: (context: AttemptContext) => Value, options?: RunOptions): Promise<Awaited<Value>>;
   /** Returns a function that unsubscribes. */
-  on: Emitter<PolicyEvents>["on"];
+  on<Name extends keyof PolicyEvents>(name: Name, listener: (event: PolicyEvents[Name]) => unknown): () => void;
 }
 
 /** What all runs of one policy share. */
@@ -157,7 +159,10 @@ export function policyOn(clock: Clock, options: PolicyOptions): Policy {
   };
   return {
     run: (fn, runOptions) => new Promise((resolve) => new Run(shared, fn, runOptions, resolve).call.start()),
-    on: events.on,
+    on(name, listener) {
+      checkSubscription(EVENT_NAMES, name, listener);
+      return events.on(name, listener);
+    },
   };
 }
 

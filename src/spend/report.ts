@@ -45,8 +45,15 @@ export interface BudgetStatus {
   readonly resetsAt: string | undefined;
 }
 
-export interface ChargeSummary
-  extends Pick<Charge, "callId" | "tenant" | "model" | "kind" | "inputTokens" | "outputTokens" | "estimated"> {
+export interface ChargeSummary {
+  readonly callId: string;
+  readonly tenant: string;
+  readonly model: string;
+  /** `hedge` is the loser of a race, and `lost` an attempt whose process died. */
+  readonly kind: "answer" | "failed" | "aborted" | "hedge" | "lost";
+  readonly inputTokens: number;
+  readonly outputTokens: number;
+  readonly estimated: boolean;
   /** ISO 8601. */
   readonly time: string;
   readonly costUsd: number | null;
