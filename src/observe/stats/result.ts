@@ -1,4 +1,4 @@
-import type { CallRecord } from "../../llm/records.js";
+import type { AttemptRecord, CallRecord } from "../../llm/records.js";
 import type { Result } from "./rolling.js";
 
 /** What we refuse, with no attempt, because of the request itself or its sender's budget. */
@@ -13,10 +13,15 @@ const REFUSED_REQUESTS = new Set([
 
 /** How a call counts towards the service's health. `undefined` for an abort, or a fault that was the caller's own. */
 export function resultOf({ outcome, attempts, fellBackFrom, reason = "" }: CallRecord): Result | undefined {
-  if (outcome === "ok") return attempts.length > 1 || fellBackFrom ? "rescued" : "ok";
+  if (outcome === "ok") return fellBackFrom || (attempts.length > 1 && attempts.some(hasFailed)) ? "rescued" : "ok";
   if (outcome === "aborted") return undefined;
   if (attempts.length === 0 || reason === "thread_not_found") return REFUSED_REQUESTS.has(reason) ? undefined : "error";
-  // A deadline is the caller's own, but it is how a provider that hangs shows itself.
-  const isCallers = attempts.at(-1)?.verdict === "caller" && attempts.at(-1)?.reason !== "deadline";
+  const isCallers = isCallersDoing(attempts.at(-1) as AttemptRecord);
   return isCallers || attempts.every(({ verdict }) => verdict === "unfit") ? undefined : "error";
 }
+
+/** A deadline is the caller's own, but it is how a provider that hangs shows itself. */
+export const isCallersDoing = ({ verdict, reason }: AttemptRecord): boolean =>
+  verdict === "caller" && reason !== "deadline";
+
+const hasFailed = ({ verdict, reason }: AttemptRecord) => verdict !== "ok" && reason !== "lost_race";

@@ -28,6 +28,9 @@ interface Slice {
 
 /** Counts and latencies over a window that moves in steps, in memory that does not grow with traffic. */
 export class Rolling {
+  /** Of the latest result. */
+  addedAt = -Infinity;
+
   readonly #sliceMs: number;
   /** Oldest first. */
   readonly #slices: Slice[] = [];
@@ -41,23 +44,24 @@ export class Rolling {
     const index = Math.floor(now / this.#sliceMs);
     let slice = this.#slices.at(-1);
     if (slice?.index !== index) {
-      if (this.isEmpty(now)) this.#firstAt = now;
+      if (this.#isEmpty(now)) this.#firstAt = now;
       slice = { index, results: { ok: 0, rescued: 0, error: 0 }, latencies: new DDSketch() };
       this.#slices.push(slice);
     }
+    this.addedAt = now;
     slice.results[result]++;
     // A floor keeps the sketch's range, and so its size, bounded.
     if (latencyMs !== undefined) slice.latencies.accept(Math.max(latencyMs, 0.1));
   }
 
-  isEmpty(now: number): boolean {
+  #isEmpty(now: number): boolean {
     const oldest = Math.floor(now / this.#sliceMs) - SLICES;
     while (this.#slices[0] && this.#slices[0].index < oldest) this.#slices.shift();
     return this.#slices.length === 0;
   }
 
   read(now: number): Rates {
-    const slices = this.isEmpty(now) ? [] : this.#slices;
+    const slices = this.#isEmpty(now) ? [] : this.#slices;
     const total = (result: Result) => slices.reduce((sum, { results }) => sum + results[result], 0);
     const latencies = new DDSketch();
     for (const slice of slices) latencies.merge(slice.latencies);

@@ -1,14 +1,14 @@
 import type { Engine } from "../../llm/engine.js";
 import type { TargetState } from "../../llm/gates.js";
 import type { CallRecord } from "../../llm/records.js";
-import { resultOf } from "./result.js";
-import { type Rates, Rolling } from "./rolling.js";
+import { isCallersDoing, resultOf } from "./result.js";
+import { type Rates, type Result, Rolling } from "./rolling.js";
 
 /** Callers choose model names, so there is a limit to how many targets get figures of their own. */
 const MOST_TARGETS = 200;
 
 /** For a target, the rates count its attempts. */
-export interface TargetStats extends Rates, Omit<TargetState, "name" | "startedAt" | "unusableUntil"> {}
+export interface TargetStats extends Rates, Pick<TargetState, "health" | "running" | "queued" | "limits"> {}
 
 /** The rates count calls. */
 export interface Stats extends Rates {
@@ -19,16 +19,23 @@ export interface Stats extends Rates {
 /** Rolling figures for an engine's calls, overall and for each target. */
 export class RollingStats {
   readonly #engine: Engine;
-  readonly #windowMs: number;
-  readonly #overall: Rolling;
   readonly #targets = new Map<string, Rolling>();
-  #sweptAt = -Infinity;
+  #windowMs: number;
+  #overall: Rolling;
 
   constructor(engine: Engine, windowMs: number) {
     this.#engine = engine;
     this.#windowMs = windowMs;
     this.#overall = new Rolling(windowMs);
     engine.events.on("call", (record) => this.#count(record));
+  }
+
+  /** A window of another length starts empty. */
+  setWindow(windowMs: number): void {
+    if (windowMs === this.#windowMs) return;
+    this.#windowMs = windowMs;
+    this.#overall = new Rolling(windowMs);
+    this.#targets.clear();
   }
 
   overall(): Rates {
@@ -57,27 +64,34 @@ export class RollingStats {
     const now = this.#engine.clock.now();
     const result = resultOf(record);
     const latencyMs = record.firstContentMs ?? record.durationMs;
-    // A quick refusal is no fast answer, but a slow failure kept its caller waiting like any other.
-    if (result) this.#overall.add(result, result === "error" && latencyMs < 1000 ? undefined : latencyMs, now);
-    for (const { target, verdict, durationMs } of record.attempts) {
-      if (verdict === "caller" || verdict === "unfit") continue;
-      const ownMs = Math.max(0, durationMs - (record.durationMs - latencyMs));
-      this.#for(target, now)?.add(
-        verdict === "ok" ? (result ?? "ok") : "error",
-        verdict === "ok" ? ownMs : undefined,
-        now,
-      );
+    if (result) this.#overall.add(result, counted(result, latencyMs), now);
+    for (const attempt of record.attempts) {
+      const { target, verdict, offsetMs, durationMs } = attempt;
+      if (verdict === "unfit" || isCallersDoing(attempt)) continue;
+      const ownResult = verdict === "ok" ? (result ?? "ok") : "error";
+      // One that continues a broken stream began after the call's first content, and its own is not on record.
+      const ownMs = offsetMs > latencyMs ? undefined : Math.min(durationMs, latencyMs - offsetMs);
+      this.#for(target).add(ownResult, counted(ownResult, ownMs), now);
     }
   }
 
-  #for(target: string, now: number): Rolling | undefined {
-    const known = this.#targets.get(target);
-    if (known) return known;
-    if (this.#targets.size >= MOST_TARGETS && now - this.#sweptAt > 1000) {
-      this.#sweptAt = now;
-      for (const [name, rolling] of this.#targets) if (rolling.isEmpty(now)) this.#targets.delete(name);
+  #for(target: string): Rolling {
+    let rolling = this.#targets.get(target);
+    if (!rolling) {
+      if (this.#targets.size >= MOST_TARGETS) this.#forgetIdlest();
+      rolling = new Rolling(this.#windowMs);
+      this.#targets.set(target, rolling);
     }
-    if (this.#targets.size < MOST_TARGETS) this.#targets.set(target, new Rolling(this.#windowMs));
-    return this.#targets.get(target);
+    return rolling;
   }
+
+  #forgetIdlest(): void {
+    const [idlest] = [...this.#targets].reduce((a, b) => (b[1].addedAt < a[1].addedAt ? b : a));
+    this.#targets.delete(idlest);
+  }
+}
+
+/** A quick refusal is no fast answer, but a slow failure kept its caller waiting like any other. */
+function counted(result: Result, latencyMs: number | undefined): number | undefined {
+  return result === "error" && (latencyMs ?? 0) < 1000 ? undefined : latencyMs;
 }
