@@ -3,6 +3,8 @@ import { Gate, type HealthEvent } from "../core/gate.js";
 import { type PacedLimit, Pacer } from "../core/pacing/pacer.js";
 
 const MOST_GATES = 10_000;
+/** A credential that has gone unused for this long, while another was used, is taken to have been replaced. */
+const REPLACED_AFTER_MS = 120_000;
 /** From best to worst. */
 const HEALTH = ["closed", "half-open", "open", "unusable"] as const;
 
@@ -16,6 +18,9 @@ export interface TargetState {
   /** On the engine's clock: its latest attempt, and the end of its latest spell as unusable, unless it has answered since. */
   readonly startedAt: number;
   readonly unusableUntil: number;
+  /** Likewise, when its open breaker next admits a probe. */
+  readonly shutUntil: number;
+  readonly hasAnswered: boolean;
 }
 
 /** The shared state for each address, credential and model. Callers choose those, so the idlest are forgotten. */
@@ -44,13 +49,21 @@ export class Gates {
     return gate;
   }
 
-  /** How each target that has been used stands. Where credentials differ in health, the worst counts. */
+  /** How each target that has been used stands. Where the credentials in use differ in health, the worst counts. */
   snapshot(): TargetState[] {
     const now = this.#clock.now();
-    const states = new Map<string, TargetState>();
-    for (const gate of this.#gates.values()) {
-      if (gate.startedAt === -Infinity && gate.queued === 0) continue;
+    const used = [...this.#gates.values()].filter((gate) => gate.startedAt > -Infinity || gate.queued > 0);
+    const lastUsedAt = new Map<string, number>();
+    for (const gate of used) {
       const name = this.#names.get(gate) as string;
+      lastUsedAt.set(name, Math.max(gate.startedAt, lastUsedAt.get(name) ?? -Infinity));
+    }
+    const states = new Map<string, TargetState>();
+    for (const gate of used) {
+      const name = this.#names.get(gate) as string;
+      const shutUntil = gate.breaker.shutUntil();
+      const unusedMs = (lastUsedAt.get(name) as number) - Math.max(gate.startedAt, shutUntil);
+      if (unusedMs > REPLACED_AFTER_MS && gate.running + gate.queued === 0) continue;
       const health = gate.benchedUntil > now ? "unusable" : gate.breaker.state;
       const other = states.get(name);
       states.set(name, {
@@ -61,6 +74,8 @@ export class Gates {
         limits: other && other.startedAt > gate.startedAt ? other.limits : (gate.pacer?.limits ?? []),
         startedAt: Math.max(gate.startedAt, other?.startedAt ?? -Infinity),
         unusableUntil: Math.max(gate.benchedUntil, other?.unusableUntil ?? -Infinity),
+        shutUntil: Math.max(shutUntil, other?.shutUntil ?? -Infinity),
+        hasAnswered: gate.answeredAt > -Infinity || (other?.hasAnswered ?? false),
       });
     }
     return [...states.values()];
