@@ -5,22 +5,25 @@ import { validate } from "./config/validate.js";
 import { type Clock, systemClock } from "./core/clock.js";
 import { Engine } from "./llm/engine.js";
 import { Alerts } from "./observe/alerts/alerts.js";
+import { inBackground } from "./observe/alerts/background-clock.js";
 import type { Retrying } from "./observe/alerts/courier.js";
-import { withNoTrace } from "./observe/otel/incoming.js";
-import { observeEngine } from "./observe/otel/index.js";
+import { withNoSpans, withNoTrace } from "./observe/otel/incoming.js";
+import { EngineTelemetry } from "./observe/otel/index.js";
 import { RollingStats } from "./observe/stats/stats.js";
 import { policyOn } from "./policy/policy.js";
 
 /** An alert is worth several minutes of trying, and a repeat of one does no harm. */
 const ALERT_DELIVERY = {
   name: "alert",
-  retry: { maxAttempts: 20, maxBilled: 20, maxDelay: "30s", maxWait: "5m" },
-  timeouts: { attempt: "10s" },
+  retry: { maxAttempts: 100, maxBilled: 100, maxDelay: "30s", maxWait: "5m" },
+  timeouts: { attempt: "10s", call: "5m" },
+  // A breaker's quick probes would use up the attempts.
+  breaker: { failures: Infinity },
 };
 
-function alertRetrying(clock: Clock): Retrying {
-  const { run } = policyOn(clock, ALERT_DELIVERY);
-  return (send, options) => withNoTrace(() => run(send, options));
+export function alertRetrying(clock: Clock): Retrying {
+  const { run } = policyOn(inBackground(clock), ALERT_DELIVERY);
+  return (send, options) => withNoTrace(() => run((attempt) => withNoSpans(() => send(attempt)), options));
 }
 
 /** An engine with all that watches it: what every door is put in front of. */
@@ -28,24 +31,23 @@ export class Instance {
   readonly engine: Engine;
   readonly stats: RollingStats;
   readonly alerts: Alerts;
-  #stopTelemetry: () => void;
+  readonly #telemetry: EngineTelemetry;
 
   constructor(options: StormjibOptions | Config, clock: Clock = systemClock) {
     const config = validate(optionsSchema, options);
-    const settings = alertSettings(config.alerts);
     this.engine = new Engine(config, clock);
-    this.stats = new RollingStats(this.engine, settings.windowMs);
-    this.alerts = new Alerts(this.engine, this.stats, settings, () => alertRetrying(clock));
-    this.#stopTelemetry = observeEngine(this.engine, config);
+    this.stats = new RollingStats(this.engine, alertSettings(config.alerts).windowMs);
+    this.alerts = new Alerts(this.engine, this.stats, config, () => alertRetrying(clock));
+    this.#telemetry = new EngineTelemetry(this.engine, config);
   }
 
   /** Health, limits, spend and open alerts stay. If it throws, nothing has changed. */
   reconfigure(options: StormjibOptions): void {
     const config = validate(optionsSchema, options);
     this.engine.reconfigure(config);
-    this.alerts.configure(alertSettings(config.alerts));
-    this.#stopTelemetry();
-    this.#stopTelemetry = observeEngine(this.engine, config);
+    this.stats.setWindow(alertSettings(config.alerts).windowMs);
+    this.alerts.configure(config);
+    this.#telemetry.configure(config);
   }
 
   async flush(): Promise<void> {
@@ -55,8 +57,8 @@ export class Instance {
   }
 
   async close(): Promise<void> {
-    await this.alerts.close();
+    await Promise.all([this.alerts.close(), this.#telemetry.freezeGauges()]);
     await this.engine.close();
-    this.#stopTelemetry();
+    this.#telemetry.stop();
   }
 }

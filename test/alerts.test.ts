@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { anthropic, chat } from "./support/clients.js";
@@ -113,7 +114,7 @@ test("a budget warns, is spent, and resolves when its day turns over; Slack and 
   expect(spent).toMatchObject({
     routing_key: "R",
     event_action: "trigger",
-    payload: { severity: "critical", source: "stormjib" },
+    payload: { severity: "critical", source: `${hostname()}:${process.pid}` },
   });
   expect(warningOver).toMatchObject({ event_action: "resolve", dedup_key: warned.dedup_key });
   expect(spent.dedup_key).not.toBe(warned.dedup_key);

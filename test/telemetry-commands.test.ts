@@ -1,11 +1,13 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { expect, it } from "vitest";
 import { exportsAskedFor } from "../src/cli/telemetry-variables.js";
 import { CALL_USD, linesOf, workbench } from "./batch/workbench.js";
 import { useBuild } from "./processes/build.js";
+import { predefinedAt } from "./support/doors.js";
 import { server } from "./support/harness.js";
 import { temporaryFolder } from "./support/spend-entries.js";
 import { byLabels, registerSdk } from "./support/telemetry.js";
@@ -61,6 +63,8 @@ it("has sent a batch's spans, metrics and alerts by the time it exits", async ()
   expect(JSON.stringify(posts["/v1/traces"]).match(/"name":"chat m"/g)).toHaveLength(3);
   const { metrics } = posts["/v1/metrics"][0].resourceMetrics[0].scopeMetrics[0];
   expect(metrics.find(({ name }) => name === "stormjib.calls").sum.dataPoints).toMatchObject([{ asDouble: 3 }]);
+  expect(metrics.find(({ name }) => name === "stormjib.budget.used").gauge.dataPoints).toMatchObject([{ asDouble: 1 }]);
+  expect(metrics.find(({ name }) => name === "stormjib.breaker.state").gauge.dataPoints).toHaveLength(4);
   expect(posts["/alerts"]).toMatchObject([{ name: "budget_warning" }, { name: "budget_spent" }]);
 });
 
@@ -73,6 +77,24 @@ it("finishes a batch, with one warning, when the collector never answers", async
   });
   expect(stdout).toContain("3 of 3 lines");
   expect(stderr.match(/telemetry could not be exported/g)).toHaveLength(1);
+});
+
+it("lets a script end while an alert is firing", async () => {
+  const { folder, provider } = await workbench([]);
+  const options = {
+    providers: predefinedAt(provider.url),
+    store: "memory",
+    budgets: [{ usd: 0.001, per: "day" }],
+    alerts: { window: "2s" },
+  };
+  const script = `
+    const { createStormjib } = await import(${JSON.stringify(pathToFileURL(join(build(), "index.js")))});
+    const jib = createStormjib(${JSON.stringify(options)});
+    jib.on("alert", ({ name }) => console.log(name));
+    await jib.charge("gpt-4o", { inputTokens: 1000 });`;
+  const settings = { cwd: folder, env: {}, timeout: 10_000 };
+  const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", script], settings);
+  expect(stdout).toBe("budget_warning\nbudget_spent\n");
 });
 
 it("holds --budget against the output's own cost, and not all that the store has seen", async () => {

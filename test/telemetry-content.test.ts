@@ -1,5 +1,7 @@
+import { metrics } from "@opentelemetry/api";
 import { expect, it, vi } from "vitest";
 import { chat, OFFICIAL, PROMPT } from "./support/clients.js";
+import { gateway } from "./support/doors.js";
 import { alone, provider, stormjib } from "./support/harness.js";
 import { registerSdk } from "./support/telemetry.js";
 
@@ -115,3 +117,22 @@ it("says why it left out a request that it cannot read, and does not copy it raw
   expect(calls(otel)).toMatchObject([{ "stormjib.input.omitted": expect.stringContaining("connector") }]);
   expect(await otel.everything()).not.toContain("SECRET");
 });
+
+it.each([false, true])(
+  "gives a call in flight a span, with no content, when a reload switches capture from %s",
+  async (was) => {
+    const otel = registerSdk();
+    const a = await provider();
+    const { url, reconfigure } = await gateway(a.url, { telemetry: { captureContent: was } });
+    const createCounter = vi.spyOn(metrics.getMeter("stormjib"), "createCounter");
+    a.always(() => {
+      reconfigure({ telemetry: { captureContent: !was } });
+      return {};
+    });
+    await chat.connect(url).ask();
+    await chat.connect(url).ask();
+    expect(calls(otel).map((attributes) => "gen_ai.input.messages" in attributes)).toEqual([false, !was]);
+    expect((await otel.collect())["stormjib.calls"]).toMatchObject([{ value: 2 }]);
+    expect(createCounter).not.toHaveBeenCalled();
+  },
+);

@@ -1,6 +1,7 @@
-import { SpanKind, SpanStatusCode } from "@opentelemetry/api";
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
+import { SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 import { BatchSpanProcessor, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-node";
-import { describe, expect, it, vi } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { retry } from "../src/index.js";
 import { anthropic, chat, google } from "./support/clients.js";
 import { alone, server, withBackup } from "./support/harness.js";
@@ -246,13 +247,17 @@ it.each([
   expect(names.join()).not.toMatch(otherNames);
 });
 
-it("sends an alert outside the trace of the call that raised it", async () => {
+it("sends an alert outside the trace of its call, and hides the sink's URL from an HTTP instrumentation", async () => {
   const otel = registerSdk();
+  const instrumentation = ({ request }) => trace.getTracer("undici").startSpan(request.path).end();
+  subscribe("undici:request:create", instrumentation);
+  onTestFinished(() => void unsubscribe("undici:request:create", instrumentation));
   const sink = await server((_request, response) => response.end());
   const { a, sdk } = await withBackup(chat, { alerts: { webhook: `${sink.url}/secret-path` } });
   a.always({ error: "bad_key" });
   await inSpan("request", () => sdk.ask());
   await vi.waitFor(() => expect(otel.tree()).toContain("run alert"));
+  expect(await otel.everything()).toContain("/chat/completions");
   expect(await otel.everything()).not.toContain("secret-path");
 });
 

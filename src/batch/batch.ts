@@ -34,7 +34,7 @@ export function runBatch(options: BatchOptions, output: string, listener: RunLis
     const input = keep(await Input.open(options.input, lineDefaults(options)));
     const paths = await outputPaths(output, input);
     keep({ close: await lock(placeOf(paths)) });
-    const { engine } = keep(new Instance(configToRun(options)));
+    const { engine, alerts } = keep(new Instance(configToRun(options)));
     await engine.loading;
 
     const survey = await surveyInput(input, engine, listener);
@@ -55,6 +55,7 @@ export function runBatch(options: BatchOptions, output: string, listener: RunLis
       const spent = await carryOver(journal, toNanos(progress.spentUsd));
       progress.spentUsd = toUsd(spent);
       const cap = isCapped ? engine.ledger.budgets.at(-1) : undefined;
+      if (cap) alerts.assign(cap, placeOf(paths));
       engine.ledger.interpose((store) => new RunAccount(store, journal, spent, cap));
     }
 

@@ -246,8 +246,8 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
       skipped: (this.drafts ?? this.#itinerary).skipped,
       dropped: source?.outcome?.dropped ?? [],
     };
-    if (this.parts.events.wants("call")) this.#emit("call", this.record);
     if (this.#transcript) this.#emit(TRANSCRIPT, { record: this.record, transcript: this.#transcript });
+    if (this.parts.events.wants("call")) this.#emit("call", this.record);
   }
 
   /** The head of the route, even if it had to be skipped. */

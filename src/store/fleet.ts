@@ -21,7 +21,7 @@ export interface Fleet {
   /** Takes tokens that were used beyond those admitted, or gives some back. */
   correct(target: string, limits: SharedLimits, tokens: number): void;
   pause(target: string, ms: number): void;
-  /** True for just one of the processes that ask within `forMs`, and for all while the store is down. */
-  isFirst(name: string, forMs: number): Promise<boolean>;
+  /** Notes for `forMs` how `name` stands. False if that was the last thing noted, and never while the store is down. */
+  isNews(name: string, state: string, forMs: number): Promise<boolean>;
   close(): void;
 }

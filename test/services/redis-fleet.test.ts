@@ -1,5 +1,7 @@
-import { afterAll, beforeEach, describe, expect, it } from "vitest";
+import { join } from "node:path";
+import { afterAll, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { DEFAULT_TEXT } from "../../src/testing/index.js";
+import { CALL_USD, linesOf, workbench } from "../batch/workbench.js";
 import { useSpenders } from "../processes/spenders.js";
 import { anthropic, chat } from "../support/clients.js";
 import { gateway } from "../support/doors.js";
@@ -79,6 +81,39 @@ describe("a fleet on Redis", () => {
     await Promise.all(members.map((jib) => chat.connect(a.url, jib.fetch).ask()));
     for (let look = 0; look < 2; look++) await Promise.all(members.map((jib) => jib.flush()));
     expect(alerts).toEqual(["budget_warning"]);
+  });
+
+  it("alerts again, and once, for a budget that resolved and has run out again", async () => {
+    vi.useFakeTimers({ toFake: ["Date"], now: new Date("2027-01-04T12:00:00Z") });
+    onTestFinished(() => void vi.useRealTimers());
+    const a = (await provider()).always({ usage: { inputTokens: 1000, outputTokens: 0 } });
+    const store = server.place().url;
+    const capped = (usd) => ({ store, budgets: [{ usd, per: "day", soft: true }] });
+    const members = await Promise.all([gateway(a.url, capped(0.001)), gateway(a.url, capped(0.001))]);
+    const story = [];
+    for (const { instance } of members)
+      instance.alerts.events.on("alert", ({ name, status }) => name === "budget_spent" && story.push(status));
+    const look = () => Promise.all(members.map(({ instance }) => instance.flush()));
+    const spend = () => Promise.all(members.map(({ url }) => chat.connect(url).ask())).then(look);
+
+    await spend();
+    for (const usd of [100, 0.001]) {
+      for (const { reconfigure } of members) reconfigure(capped(usd));
+      await look();
+    }
+    expect(story).toEqual(["firing", "resolved", "firing"]);
+    vi.setSystemTime(new Date("2027-01-05T12:00:00Z"));
+    await look();
+    await spend();
+    expect(story.slice(3)).toEqual(["resolved", "firing"]);
+  });
+
+  it("alerts for each batch's own budget, though two have the same", async () => {
+    const sink = (await provider()).always({ raw: { status: 200, body: "ok" } });
+    const bench = await workbench(linesOf(5), { store: server.place().url, alerts: { webhook: `${sink.url}/hook` } });
+    for (const name of ["monday", "tuesday"]) await bench.run({ budgetUsd: 3 * CALL_USD }, join(bench.folder, name));
+    const spent = sink.requests.map(({ body }) => body).filter(({ name }) => name === "budget_spent");
+    expect(spent.map(({ message }) => /(\w+) is spent/.exec(message)?.[1])).toEqual(["monday", "tuesday"]);
   });
 
   it("carries on under its own limit while Redis is down", async () => {

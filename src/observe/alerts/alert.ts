@@ -8,6 +8,8 @@ export interface Alert {
   readonly message: string;
   /** The same when it fires and when it resolves, and different for each target, budget and tenant. */
   readonly key: string;
+  /** The process that sent it, as `host:pid`. */
+  readonly source: string;
   /** When it fired or resolved, in ISO 8601. */
   readonly time: string;
   readonly value?: number;
@@ -18,12 +20,12 @@ export interface Alert {
 }
 
 /** Something that is wrong now. */
-export interface Finding extends Omit<Alert, "status" | "time"> {
+export interface Finding extends Omit<Alert, "status" | "time" | "source"> {
   /** It is past its threshold. Otherwise it is merely still near it, which keeps an alert firing but starts none. */
   readonly isPast: boolean;
   /** How long it must last before it fires, and be gone before it resolves. */
   readonly fireAfterMs: number;
   readonly resolveAfterMs: number;
   /** Every member of a fleet sees it, and for this long only one should say so. */
-  readonly sharedForMs?: number;
+  readonly sharedForMs?: number | undefined;
 }

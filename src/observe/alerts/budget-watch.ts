@@ -2,11 +2,13 @@ import type { CallRecord } from "../../llm/records.js";
 import { appliesTo, type Budget, formatUsd } from "../../spend/budgets.js";
 import type { Ledger } from "../../spend/ledger.js";
 import type { Finding } from "./alert.js";
+import { MOST_TRACKED } from "./tracker.js";
 
 const DAY_MS = 86_400_000;
 /** A refusal with more than this left is about one outsize call, not about the budget. */
 const SPENT_WHEN_REFUSING_FROM = 0.5;
-const MOST_WATCHED_TENANTS = 10_000;
+/** Between two looks. */
+const MOST_CALLERS = 10_000;
 
 interface Standing {
   readonly budget: Budget;
@@ -18,34 +20,47 @@ interface Standing {
 
 /** Finds budgets that are running out. It reads only the tenants who have just called or are near a limit. */
 export class BudgetWatch {
-  #tenants = new Set<string>();
-  #refused = new Set<string>();
+  /** Whose they are, for budgets that no other process shares. */
+  readonly owners = new Map<Budget, string>();
+
+  /** Tenants who have called since the last look, and whether a budget refused them. */
+  #callers = new Map<string, boolean>();
+  #near: string[] = [];
   /** A hard budget stops just short of its limit, so it counts as spent once it has turned a call away. */
   #exhausted = new Set<string>();
 
   saw({ tenant, reason }: Pick<CallRecord, "tenant" | "reason">): void {
-    if (this.#tenants.size >= MOST_WATCHED_TENANTS) return;
-    this.#tenants.add(tenant);
-    if (reason === "budget_exceeded") this.#refused.add(tenant);
+    this.#note(tenant, reason === "budget_exceeded");
   }
 
   /** Rejects while the store is down. */
   async findings(ledger: Ledger, warnAt: number): Promise<Finding[]> {
-    const [tenants, refused] = [[...this.#tenants], [...this.#refused]];
+    // A call that ends while the store is being read belongs to the next look.
+    const callers = this.#callers;
+    this.#callers = new Map();
+    const tenants = [...new Set([...this.#near, ...callers.keys()])];
     const now = Date.now();
-    const standings = await read(ledger, tenants, now);
-    for (const tenant of refused) {
+    const standings = await read(ledger, tenants, now).catch((error) => {
+      for (const [tenant, wasRefused] of callers) this.#note(tenant, wasRefused);
+      throw error;
+    });
+    for (const [tenant, wasRefused] of callers) {
+      if (!wasRefused) continue;
       const hard = standings.filter((own) => !own.budget.soft && (own.tenant ?? tenant) === tenant);
       const tightest = hard.sort((a, b) => a.budget.nanos - a.spent - (b.budget.nanos - b.spent))[0];
       if (tightest && tightest.spent >= SPENT_WHEN_REFUSING_FROM * tightest.budget.nanos)
         this.#exhausted.add(tightest.id);
-      this.#refused.delete(tenant);
     }
     this.#exhausted = new Set(standings.map(({ id }) => id).filter((id) => this.#exhausted.has(id)));
     const findings = standings.flatMap((standing) => this.#judge(standing, ledger, warnAt, now));
     const near = new Set(findings.map(({ tenant }) => tenant));
-    for (const tenant of tenants) if (!near.has(tenant)) this.#tenants.delete(tenant);
+    this.#near = tenants.filter((tenant) => near.has(tenant)).slice(0, MOST_TRACKED);
     return findings;
+  }
+
+  #note(tenant: string, wasRefused: boolean): void {
+    const known = this.#callers.get(tenant);
+    if (known === undefined ? this.#callers.size < MOST_CALLERS : wasRefused) this.#callers.set(tenant, wasRefused);
   }
 
   #judge({ budget, tenant, spent, id }: Standing, { calendar }: Ledger, warnAt: number, now: number): Finding[] {
@@ -53,7 +68,10 @@ export class BudgetWatch {
     const isSpent = share >= 1 || this.#exhausted.has(id);
     if (!isSpent && share < warnAt) return [];
     const resetsAt = calendar.resetsAt(budget.per, now);
-    const subject = `The budget "${budget.name}"${budget.scope === "each" ? ` of ${tenant}` : ""}`;
+    const owner = this.owners.get(budget);
+    const whose = owner ?? (budget.scope === "each" ? tenant : undefined);
+    const subject = `The budget "${budget.name}"${whose === undefined ? "" : ` of ${whose}`}`;
+    const account = id + (owner ?? "");
     const detail = `${formatUsd(spent)} of ${formatUsd(budget.nanos)}.${resetsAt ? ` It resets at ${resetsAt.toISOString()}.` : ""}`;
     const sharedForMs = DAY_MS + (resetsAt ? resetsAt.getTime() - now : 30 * DAY_MS);
     const shared = {
@@ -63,12 +81,12 @@ export class BudgetWatch {
       isPast: true,
       fireAfterMs: 0,
       resolveAfterMs: 0,
-      sharedForMs,
+      sharedForMs: owner === undefined ? sharedForMs : undefined,
     };
     const warning: Finding = {
       ...shared,
       name: "budget_warning",
-      key: `budget_warning:${id}`,
+      key: `budget_warning:${account}`,
       severity: "warning",
       threshold: warnAt,
       message: `${subject} is ${Math.floor(100 * share)}% used: ${detail}`,
@@ -76,7 +94,7 @@ export class BudgetWatch {
     const critical: Finding = {
       ...shared,
       name: "budget_spent",
-      key: `budget_spent:${id}`,
+      key: `budget_spent:${account}`,
       severity: "critical",
       threshold: 1,
       message: `${subject} is spent: ${detail}`,

@@ -1,3 +1,4 @@
+import { atExit, cancelAtExit } from "../../store/at-exit.js";
 import { describeNetworkError } from "../../transport/network-errors.js";
 import type { HttpHead, Transport } from "../../transport/transport.js";
 import type { Alert } from "./alert.js";
@@ -9,7 +10,9 @@ export type Retrying = (
   options: { signal: AbortSignal },
 ) => Promise<void>;
 
-const MOST_UNDELIVERED = 1000;
+/** Room for as many alerts as can be open at once, and for their resolutions. */
+const MOST_UNDELIVERED = 5000;
+const canExit = typeof globalThis.process?.prependListener === "function";
 
 /** Takes alerts to one sink, one at a time, so that a resolution never overtakes its alert. */
 export class Courier {
@@ -29,19 +32,28 @@ export class Courier {
     this.#signal = signal;
   }
 
-  deliver(alert: Alert): void {
-    if (this.#undelivered >= MOST_UNDELIVERED) return;
-    this.#undelivered++;
+  deliver(alert: Alert, isShared: boolean): void {
+    if (this.#undelivered >= MOST_UNDELIVERED) {
+      this.#lost(`the ${alert.name} alert`, `${MOST_UNDELIVERED} others are waiting`);
+      return;
+    }
+    if (this.#undelivered++ === 0 && canExit) atExit(this.#onExit);
     this.idle = this.idle.then(async () => {
       try {
-        const body = JSON.stringify(await this.#sink.payload(alert));
+        const body = JSON.stringify(await this.#sink.payload(alert, isShared));
         await this.#retrying(({ signal }) => this.#post(body, signal), { signal: this.#signal });
       } catch (error) {
-        const cause = describeNetworkError(error).replaceAll(this.#sink.url, "its URL");
-        console.warn(`stormjib: the ${alert.name} alert could not be sent to alerts.${this.#sink.name}: ${cause}`);
+        this.#lost(`the ${alert.name} alert`, describeNetworkError(error).replaceAll(this.#sink.url, "its URL"));
       }
-      this.#undelivered--;
+      if (--this.#undelivered === 0) cancelAtExit(this.#onExit);
     });
+  }
+
+  readonly #onExit = () =>
+    this.#lost(this.#undelivered === 1 ? "an alert" : `${this.#undelivered} alerts`, "the process ended first");
+
+  #lost(what: string, cause: string): void {
+    console.warn(`stormjib: ${what} could not be sent to alerts.${this.#sink.name}: ${cause}`);
   }
 
   #post(body: string, signal: AbortSignal): Promise<void> {

@@ -1,11 +1,15 @@
 import type { AlertSettings } from "../../config/defaults.js";
+import { wellFormed } from "../otel/labels.js";
 import type { Alert } from "./alert.js";
 
 /** Somewhere that takes alerts as JSON. Its URL may be a secret. */
 export interface Sink {
   readonly name: string;
   readonly url: string;
-  payload(alert: Alert): Promise<object> | object;
+  /** Equal for sinks that lead to the same place. */
+  readonly id: string;
+  /** `isShared` says that the alert is about something that several processes have in common. */
+  payload(alert: Alert, isShared: boolean): Promise<object> | object;
 }
 
 const PAGERDUTY_URL = "https://events.pagerduty.com/v2/enqueue";
@@ -13,19 +17,20 @@ const SLACK_ICONS = { critical: ":rotating_light:", warning: ":warning:", resolv
 
 export function sinksFor({ webhook, slack, pagerduty }: AlertSettings): Sink[] {
   const sinks: Sink[] = [];
-  if (webhook) sinks.push({ name: "webhook", url: webhook, payload: (alert) => alert });
-  if (slack) sinks.push({ name: "slack", url: slack, payload: forSlack });
+  if (webhook) sinks.push({ name: "webhook", url: webhook, id: `webhook ${webhook}`, payload: (alert) => alert });
+  if (slack) sinks.push({ name: "slack", url: slack, id: `slack ${slack}`, payload: forSlack });
   if (pagerduty?.routingKey) {
     const { routingKey, url = PAGERDUTY_URL } = pagerduty;
-    sinks.push({ name: "pagerduty", url, payload: (alert) => forPagerDuty(alert, routingKey) });
+    const payload: Sink["payload"] = (alert, isShared) => forPagerDuty(alert, isShared, routingKey);
+    sinks.push({ name: "pagerduty", url, id: `pagerduty ${url} ${routingKey}`, payload });
   }
   return sinks;
 }
 
 /** Tenants and models are callers' text, which must not mention a channel, make a link or be formatted. */
-function forSlack({ name, severity, status, message }: Alert): object {
+function forSlack({ name, severity, status, message, source }: Alert): object {
   const heading = `Stormjib: ${name} ${status === "firing" ? `(${severity})` : "resolved"}`;
-  const text = message.slice(0, 500).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  const text = escaped(wellFormed(message.slice(0, 500)));
   return {
     text: `${heading}. ${text}`,
     mrkdwn: false,
@@ -36,16 +41,22 @@ function forSlack({ name, severity, status, message }: Alert): object {
         text: { type: "mrkdwn", text: `${SLACK_ICONS[status === "firing" ? severity : status]} *${heading}*` },
       },
       { type: "section", text: { type: "plain_text", text, emoji: false } },
+      { type: "context", elements: [{ type: "plain_text", text: escaped(source), emoji: false }] },
     ],
   };
 }
 
+const escaped = (text: string) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
 async function forPagerDuty(
-  { status, key, message, severity, time, ...details }: Alert,
+  { status, key, message, severity, time, source, ...details }: Alert,
+  isShared: boolean,
   routingKey: string,
 ): Promise<object> {
+  // One process that has recovered must not close the incident of another that has not.
+  const incident = isShared ? key : `${source} ${key}`;
   // A key may be longer than the 255 characters that PagerDuty takes.
-  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(key)));
+  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(incident)));
   const dedupKey = `stormjib-${details.name}-${Array.from(digest.subarray(0, 12), (byte) => byte.toString(16).padStart(2, "0")).join("")}`;
   const event = {
     routing_key: routingKey,
@@ -56,7 +67,8 @@ async function forPagerDuty(
     ...event,
     payload: {
       summary: message.slice(0, 1024),
-      source: "stormjib",
+      source,
+      component: "stormjib",
       severity,
       timestamp: time,
       custom_details: details,

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { alertSettings } from "../../config/defaults.js";
-import { rateFindings } from "./health-findings.js";
+import { rateFindings } from "./rate-findings.js";
 import { Tracker } from "./tracker.js";
 
 test("a rate that hovers at its threshold, or dips briefly, makes one alert", () => {

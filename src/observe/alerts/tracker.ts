@@ -1,7 +1,7 @@
 import type { Finding } from "./alert.js";
 
 /** One per tenant and budget could otherwise be without end. */
-const MOST_TRACKED = 2000;
+export const MOST_TRACKED = 2000;
 
 interface Tracked {
   finding: Finding;

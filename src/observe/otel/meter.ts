@@ -1,6 +1,6 @@
 import type { Attributes, Meter, MeterProvider, ObservableCallback, ObservableGauge } from "@opentelemetry/api";
-import type { GaugeReader, Instruments, Labels, Metric, Recorder } from "./instruments.js";
-import { currentMeterProvider, SCOPE } from "./sdk.js";
+import type { GaugeReader, Instruments, Labels, Metric, Reading, Recorder } from "./instruments.js";
+import { currentMeterProvider, harmlessly, SCOPE } from "./sdk.js";
 
 /** Metrics that join the application's SDK whenever that is registered. The API does so for traces alone. */
 export class Metered<Metrics> {
@@ -17,22 +17,22 @@ export class Metered<Metrics> {
   join(): Metrics | undefined {
     const provider = currentMeterProvider();
     if (provider === this.#provider) return this.#metrics;
-    this.leave();
+    this.#instruments?.close();
     this.#provider = provider;
     this.#instruments = provider && new MeterInstruments(provider.getMeter(SCOPE));
     this.#metrics = this.#instruments && this.#define(this.#instruments);
     return this.#metrics;
   }
 
-  leave(): void {
-    this.#instruments?.close();
-    this.#provider = this.#instruments = this.#metrics = undefined;
+  /** The SDK's next collection gets the gauges as they stand now, and later ones get nothing. */
+  async freezeGauges(): Promise<void> {
+    await this.#instruments?.freezeGauges();
   }
 }
 
 class MeterInstruments implements Instruments {
   readonly #meter: Meter;
-  readonly #gauges = new Map<GaugeReader, () => void>();
+  readonly #gauges = new Map<GaugeReader, { gauge: ObservableGauge; stop(): void }>();
 
   constructor(meter: Meter) {
     this.#meter = meter;
@@ -50,11 +50,24 @@ class MeterInstruments implements Instruments {
   }
 
   gauge({ name, unit, description }: Metric, read: GaugeReader): void {
-    this.#gauges.set(read, observe(this.#meter.createObservableGauge(name, { unit, description }), new WeakRef(read)));
+    const gauge = this.#meter.createObservableGauge(name, { unit, description });
+    this.#gauges.set(read, { gauge, stop: observe(gauge, new WeakRef(read)) });
+  }
+
+  async freezeGauges(): Promise<void> {
+    const freezing = [...this.#gauges].map(async ([read, { gauge, stop }]) => {
+      const readings = await read();
+      harmlessly(() => {
+        stop();
+        observeOnce(gauge, readings);
+      });
+    });
+    this.#gauges.clear();
+    await Promise.all(freezing);
   }
 
   close(): void {
-    for (const stop of this.#gauges.values()) stop();
+    for (const { stop } of this.#gauges.values()) stop();
   }
 }
 
@@ -68,6 +81,16 @@ function observe(gauge: ObservableGauge, reader: WeakRef<GaugeReader>): () => vo
   };
   gauge.addCallback(callback);
   return stop;
+}
+
+function observeOnce(gauge: ObservableGauge, readings: readonly Reading[]): void {
+  const callback: ObservableCallback = async (result) => {
+    for (const [value, labels] of readings) result.observe(value, attributesOf(labels));
+    // The SDK is going through its list of callbacks, and would skip the next if this one left it now.
+    await undefined;
+    gauge.removeCallback(callback);
+  };
+  gauge.addCallback(callback);
 }
 
 function attributesOf(labels: Labels): Attributes {

@@ -33,6 +33,11 @@ return { 0, 0 }`;
 
 const PAUSE_SCRIPT = `if redis.call("PTTL", KEYS[1]) < tonumber(ARGV[1]) then redis.call("SET", KEYS[1], "", "PX", ARGV[1]) end`;
 
+const SWAP_SCRIPT = `
+local before = redis.call("GET", KEYS[1])
+redis.call("SET", KEYS[1], ARGV[1], "PX", ARGV[2])
+return before`;
+
 export class RedisFleet implements Fleet {
   readonly #connection: RedisConnection;
   #downUntil = 0;
@@ -67,10 +72,9 @@ export class RedisFleet implements Fleet {
     );
   }
 
-  async isFirst(name: string, forMs: number): Promise<boolean> {
-    return (
-      (await this.#ask((redis) => redis.set(`${this.#key(name)}:once`, "", "PX", Math.ceil(forMs), "NX"))) !== null
-    );
+  async isNews(name: string, state: string, forMs: number): Promise<boolean> {
+    const key = `${this.#key(name)}:state`;
+    return (await this.#ask((redis) => redis.eval(SWAP_SCRIPT, 1, key, state, Math.ceil(forMs)))) !== state;
   }
 
   close(): void {

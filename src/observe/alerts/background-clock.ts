@@ -1,0 +1,15 @@
+import type { Clock } from "../../core/clock.js";
+
+/** The same clock, with timers that keep no process alive. */
+export function inBackground(clock: Clock): Clock {
+  return {
+    now: () => clock.now(),
+    random: () => clock.random(),
+    cancel: (handle) => clock.cancel(handle),
+    after(ms, sleeper) {
+      const handle = clock.after(ms, sleeper);
+      (handle as { unref?(): void }).unref?.();
+      return handle;
+    },
+  };
+}
