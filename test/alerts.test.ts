@@ -135,3 +135,15 @@ test("a sink that hangs or refuses delays no call, and its URL is not shown", as
     ["stormjib: the target_unusable alert could not be sent to alerts.webhook: it answered 404"],
   ]);
 });
+
+test("a sink that has moved is reported, though the page that it points to answers", async () => {
+  const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
+  const moved = await server(({ url }, response) =>
+    response.writeHead(url === "/" ? 200 : 301, { location: "/" }).end(),
+  );
+  const { a, jib, sdk } = await withBackup(chat, { alerts: { webhook: `${moved.url}/old` } });
+  a.next({ error: "bad_key" });
+  await sdk.ask();
+  await jib.flush();
+  expect(warn.mock.calls).toEqual([[expect.stringContaining("alerts.webhook: it redirects")]]);
+});

@@ -69,7 +69,9 @@ export class Courier {
     return new Promise((resolve, reject) => {
       const onHead = ({ status, headers }: HttpHead) => {
         exchange.abort();
-        if (status < 300) resolve();
+        // Such a redirect is followed with a GET, whose success says nothing of the alert.
+        if (exchange.wasActedOn) reject(Object.assign(new Error("it redirects; give its final URL"), { status: 302 }));
+        else if (status < 300) resolve();
         else reject(Object.assign(new Error(`it answered ${status}`), { status, headers }));
       };
       const exchange = this.#transport.exchange(request, { onHead, onData: () => true, onEnd() {}, onError: reject });
