@@ -2,11 +2,13 @@ import type { Logger } from "pino";
 import { gatewaySettings } from "../config/defaults.js";
 import type { StormjibOptions } from "../config/options.js";
 import type { Clock } from "../core/clock.js";
+import { refuseLoops } from "../gateway/address.js";
 import { Dashboard } from "../gateway/dashboard/index.js";
 import { Gateway, type GatewayParts } from "../gateway/gateway.js";
 import { Instance } from "../instance.js";
 import { PROMETHEUS_CONTENT_TYPE, prometheusMetrics } from "../observe/otel/prometheus.js";
 import { DEFAULT_FOLDER } from "../store/index.js";
+import { isWritable } from "./serve/folder.js";
 import { createLog, logCall } from "./serve/log.js";
 
 /** Orchestrators send SIGKILL sooner if they mean to; a long answer is worth waiting for. */
@@ -28,17 +30,24 @@ export interface Serving {
   reconfigure(options: StormjibOptions): void;
   /** Lets open calls finish, for up to `drainMs`. */
   close(drainMs?: number): Promise<void>;
+  /** Ends the open calls now. Each is still charged and logged. */
+  cut(): void;
 }
 
 /** Throws at once for options that are refused, and rejects if it cannot listen. */
 export function serve({ options, port, quiet = false, clock }: ServeOptions): Promise<Serving> {
   const settingsOf = ({ gateway }: StormjibOptions) => gatewaySettings({ ...gateway, port: port ?? gateway?.port });
-  // With a budget, the default store is the same, but is refused where the disk does not last.
+  const settings = settingsOf(options);
+  refuseLoops(options, settings.host, settings.port);
+  const defaultStore = isWritable(DEFAULT_FOLDER) ? DEFAULT_FOLDER : "memory";
+  // A budget has its own default, which is refused where the disk cannot be written or does not last.
   const withStore = (given: StormjibOptions) =>
-    given.budgets?.length ? given : { ...given, store: given.store ?? DEFAULT_FOLDER };
+    given.budgets?.length ? given : { ...given, store: given.store ?? defaultStore };
   const instance = new Instance(withStore(options), clock);
   const log = createLog(quiet);
-  const gateway = new Gateway(partsOf(instance, log), settingsOf(options));
+  const gateway = new Gateway(partsOf(instance, log), settings);
+  if (options.store === undefined && defaultStore === "memory")
+    log.warn(`${DEFAULT_FOLDER} cannot be written, so spend is kept only in memory; set store to keep it`);
 
   const listen = async (): Promise<Serving> => {
     await instance.engine.loading;
@@ -48,6 +57,7 @@ export function serve({ options, port, quiet = false, clock }: ServeOptions): Pr
       instance,
       reconfigure(changed) {
         const applyAccess = gateway.prepare(settingsOf(changed));
+        refuseLoops(changed, settings.host, gateway.port);
         instance.reconfigure(withStore(changed));
         applyAccess();
       },
@@ -55,6 +65,7 @@ export function serve({ options, port, quiet = false, clock }: ServeOptions): Pr
         await gateway.close(drainMs);
         await instance.close();
       },
+      cut: () => gateway.cut(),
     };
   };
   return listen();
@@ -71,8 +82,8 @@ function partsOf(instance: Instance, log: Logger): GatewayParts {
     engine,
     adminPage: async (pathname) =>
       pathname === "/metrics" ? { type: PROMETHEUS_CONTENT_TYPE, body: await scrape() } : dashboard.get(pathname),
-    onRefusal: ({ status, code }, pathname) =>
-      log.warn({ status, reason: code, path: pathname.slice(0, 200) }, "refused"),
+    onRefusal: ({ status, code, tenant }, pathname) =>
+      log.warn({ status, reason: code, tenant, path: pathname.slice(0, 200) }, "refused"),
     onError: (error) => log.error({ err: error }, "a request failed inside the gateway"),
   };
 }

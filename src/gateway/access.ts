@@ -4,9 +4,9 @@ import { CREDENTIAL_HEADERS } from "../apis/index.js";
 import type { GatewaySettings } from "../config/defaults.js";
 import { invalidOptions } from "../config/validate.js";
 import { Meter } from "../core/pacing/meter.js";
+import { isLoopback } from "./address.js";
 import type { Refusal } from "./refusal.js";
 
-const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i;
 const MINUTE_MS = 60_000;
 
 const BAD_KEY: Refusal = {
@@ -66,7 +66,8 @@ export class Grant {
     const waitMs = (this.#rate?.affordsAt(1) ?? now) - now;
     if (waitMs <= 0) return void this.#rate?.take(1, now);
     const headers = { "retry-after": String(Math.ceil(waitMs / 1000)) };
-    return { status: 429, code: "key_rate_limited", message: "This key has passed its request rate.", headers };
+    const message = "This key has passed its request rate.";
+    return { status: 429, code: "key_rate_limited", message, headers, tenant: this.tenant };
   }
 }
 
@@ -77,8 +78,12 @@ export class Access {
 
   /** Throws where the settings would leave the providers' keys open to a network. */
   constructor({ host, keys, adminKey }: GatewaySettings, previous?: Access) {
-    if (keys.length === 0 && !LOOPBACK.test(host)) {
+    if (keys.length === 0 && !isLoopback(host)) {
       const message = `must be set to listen on ${host}, or anyone who can reach it could spend your providers' keys`;
+      throw invalidOptions([{ path: ["gateway", "keys"], message }]);
+    }
+    if (keys.length === 0 && previous?.hasKeys) {
+      const message = "can be left with no key only by a restart, because the gateway then needs none";
       throw invalidOptions([{ path: ["gateway", "keys"], message }]);
     }
     for (const settings of keys) {
@@ -93,10 +98,13 @@ export class Access {
   }
 
   /** A page on any site can send requests to loopback, directly or by pointing a name of its own at it. */
-  screen({ origin, host = "" }: IncomingHttpHeaders, method: string): Refusal | undefined {
-    if (!this.hasKeys && !LOOPBACK.test(host.replace(/:\d+$/, ""))) return BAD_HOST;
-    const isOwnPage = method === "GET" && origin?.replace(/^https?:\/\//, "") === host;
-    return origin === undefined || isOwnPage ? undefined : FROM_A_PAGE;
+  screen(headers: IncomingHttpHeaders, onlyReads: boolean): Refusal | undefined {
+    const { origin, host = "" } = headers;
+    if (!this.hasKeys && !isLoopback(host.replace(/:\d+$/, ""))) return BAD_HOST;
+    if (origin === undefined) return undefined;
+    // Behind a proxy that rewrites `Host`, only the browser can say so. No page can set that header.
+    const isOwnPage = headers["sec-fetch-site"] === "same-origin" || origin.replace(/^https?:\/\//, "") === host;
+    return onlyReads && isOwnPage ? undefined : FROM_A_PAGE;
   }
 
   /** `undefined` where the gateway has no keys. */

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { HeaderMap } from "../apis/failure.js";
 import { servedPath, vendorAt } from "../apis/served.js";
@@ -9,7 +9,9 @@ import type { Engine } from "../llm/engine.js";
 import { LlmRequest } from "../llm/request.js";
 import { withIncomingTrace } from "../observe/otel/incoming.js";
 import { Access, Grant } from "./access.js";
+import { bareHost, urlOf } from "./address.js";
 import { inbound } from "./inbound.js";
+import { Listener } from "./listener.js";
 import { modelNotAllowed, notFound, type Refusal, refuse, unreadable } from "./refusal.js";
 import { NodeResponder } from "./responder.js";
 import { receive } from "./upload.js";
@@ -35,8 +37,6 @@ const PAGE_HEADERS = {
     "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'",
 };
 const MODEL_LIST = /^\/v1(beta)?\/models$/;
-/** Longer than load balancers keep an idle connection, so that they never reuse one that we are closing. */
-const KEEP_ALIVE_MS = 75_000;
 const INTERNAL: Refusal = {
   status: 500,
   code: "internal_error",
@@ -47,28 +47,28 @@ const INTERNAL: Refusal = {
 export class Gateway {
   readonly #parts: GatewayParts;
   readonly #settings: GatewaySettings;
-  readonly #server = createServer({
-    keepAliveTimeout: KEEP_ALIVE_MS,
-    headersTimeout: 10_000,
-    connectionsCheckingInterval: 2000,
-  });
+  readonly #server = new Listener((request, response) =>
+    this.#guarded(request, response, () => this.#handle(request, response)),
+  );
   #access: Access;
 
   constructor(parts: GatewayParts, settings: GatewaySettings) {
     this.#parts = parts;
     this.#settings = settings;
     this.#access = new Access(settings);
-    this.#server.on("request", (request, response) =>
-      this.#guarded(request, response, () => this.#handle(request, response)),
-    );
   }
 
   /** Resolves to the gateway's URL. */
   async listen(): Promise<string> {
     const { host, port } = this.#settings;
-    await once(this.#server.listen({ host, port, backlog: 8192 }), "listening");
+    await once(this.#server.listen({ host: bareHost(host), port, backlog: 8192 }), "listening");
     this.#server.on("error", this.#parts.onError);
-    return `http://${host.includes(":") ? `[${host}]` : host}:${(this.#server.address() as AddressInfo).port}`;
+    return urlOf(host, this.port);
+  }
+
+  /** The one that it listens on, once it does. */
+  get port(): number {
+    return (this.#server.address() as AddressInfo).port;
   }
 
   /** Checks new settings, and returns the step that puts them in force. */
@@ -85,24 +85,22 @@ export class Gateway {
   }
 
   /** Takes no new calls, and resolves when the open ones have ended or `drainMs` has passed. */
-  async close(drainMs: number): Promise<void> {
-    const server = this.#server;
-    const closed = once(server.close(), "close");
-    const sweep = setInterval(() => server.closeIdleConnections(), 50);
-    const overdue = setTimeout(() => server.closeAllConnections(), drainMs);
-    await closed;
-    clearInterval(sweep);
-    clearTimeout(overdue);
+  close(drainMs: number): Promise<void> {
+    return this.#server.drain(drainMs);
+  }
+
+  /** Ends the open calls as though their clients had left. */
+  cut(): void {
+    this.#server.closeAllConnections();
   }
 
   #handle(request: IncomingMessage, response: ServerResponse): Refusal | Promise<Refusal | undefined> | undefined {
     const { method = "GET", headers } = request;
     const [pathname, query] = split(request.url);
     const reads = method === "GET" || method === "HEAD";
-    if (!this.#server.listening) response.shouldKeepAlive = false;
     // A load balancer's check comes by any name, with no key, and learns nothing.
     if (reads && pathname === "/healthz") return sendJson(response, { status: "ok" });
-    const foreign = this.#access.screen(headers, method);
+    const foreign = this.#access.screen(headers, reads);
     if (foreign) return foreign;
     const path = method === "POST" ? servedPath(pathname) : undefined;
     if (reads && !pathname.startsWith("/v1"))
@@ -130,7 +128,7 @@ export class Gateway {
   #call(request: LlmRequest, grant: Grant | undefined, response: ServerResponse): Refusal | undefined {
     if (!request.inference) return unreadable(request);
     const { model } = request.inference;
-    if (grant?.allows(model) === false) return modelNotAllowed(model);
+    if (grant?.allows(model) === false) return modelNotAllowed(model, grant.tenant);
     withIncomingTrace(response.req.headers, () => {
       const responder = new NodeResponder(response);
       responder.call = this.#parts.engine.take(request, responder, undefined);
@@ -173,9 +171,13 @@ export class Gateway {
   }
 }
 
+/** Clients that join a base URL and a path by hand leave a slash too many, at the seam or at the end. */
 function split(url = "/"): [pathname: string, query: string] {
   const at = url.indexOf("?");
-  return at < 0 ? [url, ""] : [url.slice(0, at), url.slice(at + 1)];
+  const pathname = at < 0 ? url : url.slice(0, at);
+  const isUntidy = pathname.includes("//") || pathname.endsWith("/");
+  const tidy = isUntidy ? pathname.replace(/\/+/g, "/").replace(/(?<=.)\/$/, "") : pathname;
+  return [tidy, at < 0 ? "" : url.slice(at + 1)];
 }
 
 function sendJson(response: ServerResponse, body: object): undefined {

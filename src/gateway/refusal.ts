@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { HeaderMap } from "../apis/failure.js";
 import { isObject } from "../apis/json.js";
-import { vendorAt, whatIsMissing } from "../apis/served.js";
+import { servedPath, vendorAt, whatIsMissing } from "../apis/served.js";
 import type { PlainError } from "../apis/wire-api.js";
 import { decode } from "../llm/bytes.js";
 import type { LlmRequest } from "../llm/request.js";
@@ -12,16 +12,24 @@ const UNWANTED_UPLOAD_MS = 2000;
 /** Why the gateway itself turns a request away. */
 export interface Refusal extends PlainError {
   readonly headers?: Readonly<Record<string, string>>;
+  /** For the log: whose key met one of its own limits. */
+  readonly tenant?: string;
 }
 
 export function notFound(method: string, pathname: string): Refusal {
-  const message = `This gateway does not serve ${method} ${pathname.slice(0, 200)}. An OpenAI client's base URL ends in /v1, and the others' do not.`;
+  const message = `This gateway does not serve ${method} ${pathname.slice(0, 200)}.${hintFor(pathname)}`;
   return { status: 404, code: "not_found", message };
 }
 
-export function modelNotAllowed(model: string): Refusal {
+function hintFor(pathname: string): string {
+  if (servedPath(pathname)) return " It takes only POST there.";
+  const isMisplaced = servedPath(`/v1${pathname}`) ?? /^\/v1\/v1/.test(pathname);
+  return isMisplaced ? " An OpenAI client's base URL ends in /v1, and the others' do not." : "";
+}
+
+export function modelNotAllowed(model: string, tenant: string): Refusal {
   const message = `This key may not use the model ${JSON.stringify(model.slice(0, 200))}.`;
-  return { status: 403, code: "model_not_allowed", message };
+  return { status: 403, code: "model_not_allowed", message, tenant };
 }
 
 /** For a request in which no call could be found. */
@@ -39,7 +47,7 @@ export function unreadable({ http, pathname }: LlmRequest): Refusal {
 export function refuse(request: IncomingMessage, response: ServerResponse, pathname: string, refusal: Refusal): void {
   const vendor = vendorAt(pathname, request.headers as HeaderMap);
   const body = Buffer.from(JSON.stringify(vendor.errorBody({ ...refusal, message: `Stormjib: ${refusal.message}` })));
-  const isUploading = request.method === "POST" && !request.complete;
+  const isUploading = !request.complete && hasBody(request);
   if (isUploading) response.shouldKeepAlive = false;
   response.writeHead(refusal.status, {
     ...refusal.headers,
@@ -54,4 +62,8 @@ export function refuse(request: IncomingMessage, response: ServerResponse, pathn
   const overdue = setTimeout(() => response.destroy(), UNWANTED_UPLOAD_MS);
   response.on("close", () => clearTimeout(overdue));
   request.on("end", () => response.end()).resume();
+}
+
+function hasBody({ headers }: IncomingMessage): boolean {
+  return Number(headers["content-length"]) > 0 || headers["transfer-encoding"] !== undefined;
 }

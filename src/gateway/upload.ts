@@ -4,12 +4,18 @@ import type { Refusal } from "./refusal.js";
 
 const MOST_BYTES = 50 * 1024 * 1024;
 const STALL_MS = 10_000;
+const LONGEST_MS = 5 * 60_000;
 
 const TOO_LARGE: Refusal = { status: 413, code: "too_large", message: "The request body is over the limit of 50 MB." };
 const STALLED: Refusal = {
   status: 408,
   code: "stalled_upload",
   message: `No more of the request body came for ${STALL_MS / 1000} s.`,
+};
+const TOO_SLOW: Refusal = {
+  status: 408,
+  code: "slow_upload",
+  message: `The request body was still coming after ${LONGEST_MS / 60_000} minutes.`,
 };
 const TOO_DEEP: Refusal = {
   status: 400,
@@ -24,11 +30,13 @@ const COMPRESSED: Refusal = {
 
 /** Gives a request's body, or why it is refused. It gives nothing if the client leaves. */
 export function receive(request: IncomingMessage, done: (upload: Buffer | Refusal) => void): void {
-  const { "content-length": length, "content-encoding": encoding = "identity" } = request.headers;
-  if (Number(length) > MOST_BYTES || encoding !== "identity") {
-    done(encoding === "identity" ? TOO_LARGE : COMPRESSED);
+  const { "content-length": length, "content-encoding": encoding } = request.headers;
+  const isCompressed = encoding && encoding.toLowerCase() !== "identity";
+  if (isCompressed || Number(length) > MOST_BYTES) {
+    done(isCompressed ? COMPRESSED : TOO_LARGE);
     return;
   }
+  const deadline = performance.now() + LONGEST_MS;
   const chunks: Buffer[] = [];
   let size = 0;
   const stall = setTimeout(() => finish(STALLED), STALL_MS);
@@ -37,10 +45,11 @@ export function receive(request: IncomingMessage, done: (upload: Buffer | Refusa
     chunks.push(chunk);
     stall.refresh();
     if (size > MOST_BYTES) finish(TOO_LARGE);
+    else if (chunks.length > 1 && performance.now() > deadline) finish(TOO_SLOW);
   };
   const onEnd = () => {
     const body = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size);
-    finish(isTooDeep(body) ? TOO_DEEP : body);
+    finish(isTooDeep(body) ? TOO_DEEP : withoutByteOrderMark(body));
   };
   const finish = (upload?: Buffer | Refusal) => {
     clearTimeout(stall);
@@ -50,6 +59,11 @@ export function receive(request: IncomingMessage, done: (upload: Buffer | Refusa
   };
   const onError = () => finish();
   request.on("data", onData).on("end", onEnd).on("error", onError);
+}
+
+/** Windows tools write one, and a provider may refuse it. */
+function withoutByteOrderMark(body: Buffer): Buffer {
+  return body[0] === 0xef && body[1] === 0xbb && body[2] === 0xbf ? body.subarray(3) : body;
 }
 
 const QUOTE = 0x22;

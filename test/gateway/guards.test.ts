@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { serve } from "../../src/cli/serve.js";
 import { DEFAULT_TEXT } from "../../src/testing/index.js";
@@ -16,9 +17,14 @@ async function started(settings = {}) {
 }
 const withKey = (limits = {}, rest = {}) => started({ keys: [{ key: "caller-key", ...limits }], ...rest });
 
-test.each(["0.0.0.0", "::", "192.0.2.1", "gateway.example"])("will not listen on %s without keys", (host) => {
-  expect(() => serve({ options: { store: "memory", gateway: { host } }, quiet: true })).toThrow("gateway.keys must be");
-});
+test.each(["0.0.0.0", "::", "192.0.2.1", "127.999.0.1", "gateway.example"])(
+  "will not listen on %s without keys",
+  (host) => {
+    expect(() => serve({ options: { store: "memory", gateway: { host } }, quiet: true })).toThrow(
+      "gateway.keys must be",
+    );
+  },
+);
 
 describe("keys", () => {
   test.each(OFFICIAL)("come in $name's own header, decide the tenant and never go upstream", async (client) => {
@@ -39,6 +45,12 @@ describe("keys", () => {
     expect((await post(url, path, { contents: [{ parts: [{ text: "Hi" }] }] })).status).toBe(200);
     expect((await post(url, CHAT, chatBody(), KEY)).status).toBe(200);
     expect(JSON.stringify(a.requests.map(({ headers, path }) => [headers, path]))).not.toContain("caller-key");
+  });
+
+  test("cannot all be dropped by a reload, which would let everyone in", async () => {
+    const { url, reconfigure, providers } = await withKey();
+    expect(() => reconfigure({ providers, gateway: { keys: [] } })).toThrow("only by a restart");
+    expect((await post(url)).status).toBe(401);
   });
 
   test("can be held to a list of models", async () => {
@@ -86,6 +98,26 @@ test("a web page cannot use it, directly or by a name that it points at loopback
   expect(a.requests).toEqual([]);
   expect((await post(url, CHAT, chatBody(), { host: "localhost:8787" })).status).toBe(200);
   expect((await get(url, "/healthz", { host: "balancer.example" })).json).toEqual({ status: "ok" });
+});
+
+test("its own page can read, but not call, behind a proxy that rewrites Host", async () => {
+  const { url } = await started();
+  const from = (site) => ({ origin: "https://proxy.example", "sec-fetch-site": site });
+  const statusFrom = async (site) => (await get(url, "/dashboard/state", from(site))).status;
+  expect(await Promise.all(["same-origin", "same-site", "cross-site"].map(statusFrom))).toEqual([200, 403, 403]);
+  expect((await post(url, CHAT, chatBody(), from("same-origin"))).status).toBe(403);
+});
+
+test("a provider cannot be the gateway itself", async () => {
+  const { url, reconfigure, providers } = await started();
+  for (const baseUrl of [url, url.replace("127.0.0.1", "localhost")]) {
+    const looped = { providers: { ...providers, gemini: { baseUrl } } };
+    expect(() => reconfigure(looped)).toThrow("providers.gemini.baseUrl is this gateway's own address");
+    const options = { ...looped, store: "memory", gateway: { port: Number(new URL(url).port) } };
+    expect(() => serve({ options, quiet: true })).toThrow("own address");
+  }
+  const neighbour = { baseUrl: url.replace("127.0.0.1", "127.0.0.2") };
+  expect(() => reconfigure({ providers: { ...providers, gemini: neighbour } })).not.toThrow();
 });
 
 test("a request can choose neither the upstream nor another endpoint of it", async () => {
@@ -151,6 +183,16 @@ describe.each([
     vi.advanceTimersByTime(10_000);
     expect(await read(await response)).toMatchObject(refusal(408, "10 s"));
   });
+});
+
+test("a body that drips in for over 5 minutes is refused", async () => {
+  const { url } = await started();
+  const { request, response } = begin(url, CHAT, { headers: { expect: "100-continue" } });
+  await once(request, "continue");
+  vi.spyOn(performance, "now").mockReturnValue(performance.now() + 300_001);
+  onTestFinished(() => vi.restoreAllMocks());
+  for (const piece of ["{", " "]) request.write(piece);
+  expect(await read(await response)).toMatchObject({ status: 408, body: expect.stringContaining("5 minutes") });
 });
 
 test("a body that grows past 50 MB is refused while it is being sent", async () => {

@@ -1,45 +1,66 @@
-import { unwatchFile, watchFile } from "node:fs";
 import { DEFAULT_FILE, readConfigFile } from "../../config/file.js";
 import { type Serving, serve } from "../serve.js";
 import { startTelemetry } from "../telemetry.js";
 import { Terminal } from "../terminal.js";
+import { prepareWatch } from "./watch.js";
 
 export interface ServeFlags {
   readonly config?: string;
   readonly port?: number;
 }
 
-/** Polling also sees an editor's rename and Kubernetes' swap of a link, which file events miss. */
-const POLL_MS = 300;
+const SIGNALS = ["SIGTERM", "SIGINT"];
+/** A Ctrl-C comes twice where npm passes on what the terminal has already sent. */
+const ECHO_MS = 250;
+/** How long the store, the exporters and the log get once the user has asked twice. */
+const LAST_FLUSH_MS = 1000;
 
 export async function serveCommand({ config, port }: ServeFlags): Promise<void> {
+  const path = config ?? DEFAULT_FILE;
+  const watch = prepareWatch(path);
   const file = readConfigFile(config);
   const telemetry = await startTelemetry();
   const serving = await file.use((options) => serve({ options, port })).catch(explainListening);
   const stopped = signalled();
+  const unwatch = watch(() => reload(serving, path));
   greet(serving, Boolean(file.options.gateway?.keys?.length));
 
-  const path = config ?? DEFAULT_FILE;
-  // A file that is empty is far more likely half saved than meant to drop every key and budget.
-  watchFile(path, { interval: POLL_MS }, ({ size }) => size > 0 && reload(serving, path));
-
   await stopped;
-  unwatchFile(path);
+  unwatch();
+  void cutAtNextSignal(serving);
+  process.prependListener("exit", releaseSignals);
   serving.log.info("stopping once open calls have ended; signal again to stop now");
-  void signalled().then(() => process.exit(1));
   await serving.close();
   await telemetry.shutdown();
 }
 
-function signalled(): Promise<void> {
+async function cutAtNextSignal({ cut }: Serving): Promise<void> {
+  await signalled(performance.now() + ECHO_MS);
+  process.exitCode = 1;
+  cut();
+  setTimeout(() => {
+    releaseSignals();
+    process.kill(process.pid);
+  }, LAST_FLUSH_MS).unref();
+}
+
+/** An exit waits for the log, for ever if nobody reads it. Only a signal that has no listener can end that. */
+function releaseSignals(): void {
+  for (const signal of SIGNALS) process.removeAllListeners(signal);
+}
+
+function signalled(notBefore = 0): Promise<void> {
   return new Promise((resolve) => {
-    for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => resolve());
+    for (const signal of SIGNALS) process.on(signal, () => performance.now() >= notBefore && resolve());
   });
 }
 
 function reload({ reconfigure, log }: Serving, path: string): void {
   try {
-    readConfigFile(path).use(reconfigure);
+    const file = readConfigFile(path);
+    // Far more likely half saved than meant to drop every route and budget.
+    if (Object.keys(file.options).length === 0) throw new Error(`${path} sets nothing`);
+    file.use(reconfigure);
     log.info(`reloaded ${path}`);
   } catch (error) {
     for (const problem of (error as Error).message.split("\n")) log.error(`kept the old configuration: ${problem}`);

@@ -56,5 +56,7 @@ function readable({ level, time, msg, ...fields }: Record<string, string | numbe
     costUsd === null ? "unpriced" : costUsd && `$${Number(costUsd).toFixed(6)}`,
     tenant !== "default" && tenant,
   ];
-  return `${clock} ${terminal.paint(outcome === "ok" ? "green" : "red", String(outcome === "aborted" ? "left" : status))} ${printable(parts.filter(Boolean).join("  "))}`;
+  // A stream that broke had already been sent its 200.
+  const ending = outcome === "aborted" ? "left" : outcome === "failed" && status === 200 ? "cut" : String(status);
+  return `${clock} ${terminal.paint(outcome === "ok" ? "green" : "red", ending)} ${printable(parts.filter(Boolean).join("  "))}`;
 }

@@ -11,7 +11,7 @@ const BUNDLED = new Map([
 
 /**
  * To work behind a proxy, its addresses are relative and its script is no module: a module is asked for with an
- * `Origin`, which the gateway refuses once a proxy has changed `Host`.
+ * `Origin`, which over plain HTTP the gateway cannot tell from another site's once a proxy has changed `Host`.
  */
 const SHELL = `<!doctype html>
 <html lang="en">
