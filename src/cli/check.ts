@@ -4,9 +4,11 @@ import type { StormjibOptions } from "../config/options.js";
 import { optionsSchema } from "../config/schema.js";
 import { validate } from "../config/validate.js";
 import { Access } from "../gateway/access.js";
+import { refuseLoops } from "../gateway/address.js";
 import { keyRemedy, readProviders, readRoutes, type Stop } from "../llm/routes.js";
 import { loadPrices, Prices, priceLine } from "../spend/prices.js";
-import { checkStoreAddress } from "../store/index.js";
+import { checkStoreAddress, defaultFolder, isServer } from "../store/index.js";
+import { isWritable } from "./serve/folder.js";
 import { type Output, printable, Terminal } from "./terminal.js";
 
 export interface CheckFlags {
@@ -29,7 +31,9 @@ function warningsAbout(options: StormjibOptions): string[] {
   const stops = [...readRoutes(config, providers).values()].flat();
   const gateway = gatewaySettings(options.gateway);
   const { hasKeys } = new Access(gateway);
-  checkStoreAddress(config.store);
+  refuseLoops(options, gateway.host, gateway.port);
+  const store = config.store ?? (config.budgets?.length ? defaultFolder() : "memory");
+  checkStoreAddress(store);
 
   const keyless = [...providers.values()]
     .filter((provider) => config.providers?.[provider.name] || stops.some((stop) => stop.provider === provider))
@@ -42,7 +46,23 @@ function warningsAbout(options: StormjibOptions): string[] {
     .map(({ name }) => `${name} has no price, so it cannot ${consequence}. Add ${priceLine(name)}`);
   const closed =
     hasKeys && !gateway.adminKey ? ["with no gateway.adminKey, nobody can read the dashboard or /metrics."] : [];
-  return [...new Set([...keyless, ...unpriced, ...closed])];
+  const isUnwritable = store !== "memory" && !isServer(store) && !isWritable(store);
+  const unwritable = isUnwritable ? [`the store ${JSON.stringify(store)} cannot be written by this user, here.`] : [];
+  return [
+    ...new Set([...keyless, ...unpriced, ...unknownModels(options, [...providers.keys()]), ...closed, ...unwritable]),
+  ];
+}
+
+/** The models that keys are held to, and that a call would get a 404 for. */
+function unknownModels({ routes = {}, passThrough, gateway }: StormjibOptions, providers: readonly string[]): string[] {
+  if (passThrough ?? Object.keys(routes).length === 0) return [];
+  const isKnown = (model: string) =>
+    model.endsWith("*") || Object.hasOwn(routes, model) || providers.some((name) => model.startsWith(`${name}/`));
+  return (gateway?.keys ?? []).flatMap(({ models = [] }, index) =>
+    models
+      .filter((model) => !isKnown(model))
+      .map((model) => `gateway.keys[${index}].models has "${model}", which is neither a route nor provider/model.`),
+  );
 }
 
 function isPriced({ name, model, provider: { origin, host } }: Stop, prices: Prices): boolean {

@@ -60,7 +60,8 @@ export function openFleet(spec: string | undefined): Fleet | undefined {
   return spec !== undefined && isServer(spec) ? new RedisFleet(spec) : undefined;
 }
 
-function defaultFolder(): string {
+/** A budget's store where none is set. Throws on a host whose disk does not last. */
+export function defaultFolder(): string {
   const host = Object.entries(PASSING_HOSTS).find(([variable]) => globalThis.process?.env?.[variable]);
   if (!host) return DEFAULT_FOLDER;
   const message =

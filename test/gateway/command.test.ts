@@ -2,13 +2,14 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DEFAULT_TEXT } from "../../src/testing/index.js";
 import { useBuild } from "../processes/build.js";
 import { anthropic, chat } from "../support/clients.js";
 import { provider } from "../support/harness.js";
 import { temporaryFolder } from "../support/spend-entries.js";
-import { get } from "./requests.js";
+import { get, post } from "./requests.js";
 
 const build = useBuild();
 const until = (isSo) => vi.waitUntil(isSo, { interval: 10, timeout: 15_000 });
@@ -21,8 +22,9 @@ function folderWith(config) {
   return { folder, save };
 }
 
-async function serving(config) {
+async function serving(config, prepare = (_folder) => {}) {
   const { folder, save } = folderWith(config);
+  prepare(folder);
   const child = spawn(process.execPath, [main(), "serve", "--port", "0"], { cwd: folder, env: {} });
   onTestFinished(() => void child.kill("SIGKILL"));
   let printed = "";
@@ -55,6 +57,8 @@ describe("stormjib serve", () => {
     expect(await anthropic.connect(url).ask()).toBe(DEFAULT_TEXT);
     expect(await logged("call")).toMatchObject({ outcome: "ok", target: "a/claude-sonnet-4-6", attempts: 1 });
 
+    save(routeTo(a, "half-saved"));
+    await sleep(170);
     save(routeTo(a, "gpt-4o"));
     await logged("reloaded");
     save(`${routeTo(a, "other")}retry: { maxAttempts: many }\n`);
@@ -69,29 +73,55 @@ describe("stormjib serve", () => {
     expect(await answer).toBe(DEFAULT_TEXT);
     expect(await ended).toEqual([0, null]);
     expect(log().filter(({ msg }) => msg === "call")).toHaveLength(2);
+    expect(log().filter(({ msg }) => msg.includes("reloaded"))).toHaveLength(1);
     expect(JSON.stringify(log())).not.toMatch(/secret-key|caller-key|Say hello/);
+  });
+
+  test("starts in a folder that it cannot write, keeps its file over a blank one, and logs what a second signal cuts", async () => {
+    const a = await provider();
+    const block = (folder) => writeFileSync(join(folder, ".stormjib"), "");
+    const { child, url, save, log, logged } = await serving(routeTo(a, "gpt-4o"), block);
+    const ended = once(child, "close");
+    await logged("spend is kept only in memory");
+    a.next({ fault: "stall" });
+    const answer = post(url).catch(({ code }) => code);
+    await until(() => a.open === 1);
+    save("# nothing yet\n");
+    await logged("kept the old configuration: stormjib.yaml sets nothing");
+
+    child.kill("SIGINT");
+    await logged("stopping");
+    // Any sooner, it would be taken for npm's echo of the first.
+    await sleep(260);
+    child.kill("SIGINT");
+    expect([await answer, await ended]).toEqual(["ECONNRESET", [1, null]]);
+    expect(log().at(-1)).toMatchObject({ msg: "call", outcome: "aborted" });
   });
 });
 
 describe("stormjib check", () => {
   function check(config, ...flags) {
     const { folder } = folderWith(config);
-    const options = { cwd: folder, env: { ANTHROPIC_API_KEY: "set" }, encoding: "utf8" };
+    const options = { cwd: folder, env: { ANTHROPIC_API_KEY: "set", DYNO: "web.1" }, encoding: "utf8" };
     const { status, stdout, stderr } = spawnSync(process.execPath, [main(), "check", ...flags], options);
     expect(readdirSync(folder)).toEqual(["stormjib.yaml"]);
     return { status, lines: (stdout + stderr).trimEnd().split("\n") };
   }
 
-  test("names missing keys and prices", () => {
+  test("names missing keys and prices, mistyped models and a store that it cannot write", () => {
     const config = `routes:
   smart: [anthropic/claude-sonnet-4-6, openai/gpt-4o, anthropic/unheard-of]
-budgets: [{ usd: 5, per: day }]`;
+budgets: [{ usd: 5, per: day }]
+store: stormjib.yaml/spend
+gateway: { adminKey: admin, keys: [{ key: app, models: [smart, smrat, openai/o3, "s*"] }] }`;
     expect(check(config, "--strict")).toEqual({
       status: 1,
       lines: [
         expect.stringContaining('"openai" has no key: set OPENAI_API_KEY'),
         expect.stringMatching(/anthropic\/unheard-of has no price, so it cannot be called.*prices: \{/),
-        "stormjib.yaml is valid, with 2 to look at.",
+        expect.stringContaining('gateway.keys[0].models has "smrat"'),
+        expect.stringContaining('the store "stormjib.yaml/spend" cannot be written'),
+        "stormjib.yaml is valid, with 4 to look at.",
       ],
     });
   });
@@ -104,6 +134,10 @@ budgets: [{ usd: 5, per: day }]`;
     expect(check("hedge: true\ngateway: { host: 0.0.0.0 }")).toEqual({
       status: 1,
       lines: [expect.stringContaining("stormjib.yaml:2: gateway.keys must be set")],
+    });
+    expect(check("budgets: [{ usd: 5, per: day }]")).toEqual({
+      status: 1,
+      lines: [expect.stringContaining("store must be set for a budget on Heroku")],
     });
   });
 });
