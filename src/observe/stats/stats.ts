@@ -1,5 +1,6 @@
+import type { HealthEvent } from "../../core/gate.js";
+import type { PacedLimit } from "../../core/pacing/pacer.js";
 import type { Engine } from "../../llm/engine.js";
-import type { TargetState } from "../../llm/gates.js";
 import type { CallRecord } from "../../llm/records.js";
 import { isCallersDoing, resultOf } from "./result.js";
 import { type Rates, type Result, Rolling } from "./rolling.js";
@@ -8,7 +9,15 @@ import { type Rates, type Result, Rolling } from "./rolling.js";
 const MOST_TARGETS = 200;
 
 /** For a target, the rates count its attempts. */
-export interface TargetStats extends Rates, Pick<TargetState, "health" | "running" | "queued" | "limits"> {}
+export interface TargetStats extends Rates {
+  /** Its breaker's state, or `unusable` while it is being skipped. */
+  readonly health: HealthEvent["state"];
+  /** Attempts in flight. */
+  readonly running: number;
+  /** Calls that wait for it. */
+  readonly queued: number;
+  readonly limits: readonly PacedLimit[];
+}
 
 /** The rates count calls. */
 export interface Stats extends Rates {
