@@ -24,7 +24,9 @@ export class Ledger {
   store: Store;
   readonly waitlist: Waitlist;
 
-  readonly #place: string | undefined;
+  readonly #place: string;
+  /** The keys of the tenants' accounts that any budget has looked at; a period alone stands for each tenant's. */
+  readonly #budgeted: Set<string>;
 
   /** A ledger that takes over from a `previous` one keeps its store, and those who wait. */
   constructor(config: Config, clock: Clock, previous?: Ledger) {
@@ -34,8 +36,11 @@ export class Ledger {
     this.prices = new Prices(config.prices);
     this.budgets = readBudgets(config.budgets);
     this.calendar = new Calendar(config.timeZone);
-    const isBudgeted = ({ per, tenant }: Account) =>
-      this.budgets.some((budget) => budget.per === per && (budget.scope === "each" || budget.tenant === tenant));
+    // One set for all reloads, since the store goes on asking the ledger that opened it.
+    const budgeted = previous ? previous.#budgeted : new Set<string>();
+    for (const budget of this.budgets) if (budget.scope !== "everyone") budgeted.add(accountKey(budget));
+    this.#budgeted = budgeted;
+    const isBudgeted = (account: Account) => budgeted.has(account.per) || budgeted.has(accountKey(account));
     this.store = previous?.store ?? openStore(config.store, this.budgets.length > 0, isBudgeted);
     this.waitlist = previous?.waitlist ?? new Waitlist(clock);
   }
