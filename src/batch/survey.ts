@@ -20,16 +20,20 @@ export interface Survey {
   faultOf(entry: Entry | BadLine): BadLine;
 }
 
-/** Reports each bad line. Refuses an input that has an id twice, or nothing but bad lines. */
+/** Reports each bad line. Refuses an input that has an id twice, or no line that can be run. */
 export async function surveyInput(input: Input, engine: Engine, listener: Listener): Promise<Survey> {
   const roster = new Roster();
   const models = new Map<string, PlainError | undefined>();
   const ignored = new Set<string>();
   const duplicates: string[] = [];
+  let firstModel: string | undefined;
+  let hasOneModel = true;
   let [goodLines, badLines, duplicateLines, uncappedLines] = [0, 0, 0, 0];
 
   const problemOf = (entry: Entry | BadLine): string | undefined => {
     if ("problem" in entry) return entry.problem;
+    firstModel ??= entry.model;
+    hasOneModel &&= entry.model === firstModel;
     if (models.size > MOST_MODELS) models.clear();
     if (!models.has(entry.model)) {
       const quote = engine.quote(httpRequest(entry.path, entry.body()));
@@ -58,7 +62,8 @@ export async function surveyInput(input: Input, engine: Engine, listener: Listen
     const more = duplicateLines > MOST_NAMED ? `, and ${duplicateLines - MOST_NAMED} more` : "";
     throw new Refusal(`${input.path} has duplicate ids: ${duplicates.join(", ")}${more}. Each line needs its own.`);
   }
-  if (goodLines === 0 && badLines > 0)
+  if (goodLines + badLines === 0) throw new Refusal(`${input.path} is empty. Put one request on each line.`);
+  if (goodLines === 0)
     throw new Refusal(
       `No line of ${input.path} can be run. Each must be one request in JSON, such as {"model": "gpt-4o", "prompt": "Hi"}.`,
     );
@@ -68,7 +73,7 @@ export async function surveyInput(input: Input, engine: Engine, listener: Listen
     goodLines,
     badLines,
     uncappedLines,
-    hasOneModel: models.size === 1,
+    hasOneModel,
     faultOf: (entry) => ({ line: entry.line, id: entry.id, problem: problemOf(entry) ?? "it changed during the run" }),
   };
 }

@@ -77,6 +77,12 @@ describe("the input", () => {
     expect([bench.provider.requests, existsSync(bench.output)]).toEqual([[], false]);
   });
 
+  it.each([[[]], [["", " "]]])("is refused if it holds only %j, and no output is made", async (lines) => {
+    const bench = await workbench(lines);
+    await expect(bench.run()).rejects.toThrow(`${bench.input} is empty.`);
+    expect(existsSync(bench.output)).toBe(false);
+  });
+
   it("is refused as its own output, under any name", async () => {
     const bench = await workbench(linesOf(1));
     linkSync(bench.input, `${bench.output}.failed`);
