@@ -1,3 +1,4 @@
+import { LATE, withTimeLimit } from "../../core/time-limit.js";
 import type { Engine } from "../../llm/engine.js";
 import type { TargetState } from "../../llm/gates.js";
 import { appliesTo, type Budget } from "../../spend/budgets.js";
@@ -36,13 +37,9 @@ export function defineGauges(instruments: Instruments, engine: Engine, targets: 
 }
 
 async function budgetShares(ledger: Ledger): Promise<Reading[]> {
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  const late = new Promise<[]>((resolve) => {
-    timer = setTimeout(resolve, STORE_PATIENCE_MS, []);
-  });
   const shares = Promise.all(ledger.budgets.map((budget) => shareOf(budget, ledger)));
-  const readings = await Promise.race([shares.catch(() => []), late]);
-  clearTimeout(timer);
+  const readings = await withTimeLimit(shares, STORE_PATIENCE_MS).catch(() => []);
+  if (readings === LATE) return [];
   // Prometheus refuses a series that comes twice, and two budgets may have one name.
   const fullest = new Map(readings.sort(([, a], [, b]) => a - b));
   return [...fullest].map(([name, share]) => [share, { "stormjib.budget": name }]);

@@ -1,9 +1,17 @@
 import type { Redis, RedisOptions } from "ioredis";
+import { systemClock } from "../../core/clock.js";
+import { LATE, type Timers, withTimeLimit } from "../../core/time-limit.js";
 import { messageOf } from "../backend.js";
 
 /** For connecting and getting the reply, together. */
 const REQUEST_LIMIT_MS = 2000;
 const IS_TLS: Record<string, boolean> = { "redis:": false, "valkey:": false, "rediss:": true, "valkeys:": true };
+
+/** They ring after I/O, so that after a stall of our own, a reply that has already come is not taken for late. */
+export const REPLY_TIMERS: Timers = {
+  after: (ms, sleeper) => setTimeout(() => setImmediate(() => sleeper.wake()), ms),
+  cancel: systemClock.cancel,
+};
 
 /**
  * One connection to Redis or Valkey, made when a request needs it and dropped at the first doubt. It never resends a
@@ -45,19 +53,14 @@ export class RedisConnection {
     const { Redis } = await import("ioredis");
     if (!this.#link || this.#link.redis.status === "end") this.#link = new Link(Redis, this.#options);
     const link = this.#link;
-    let timer: NodeJS.Timeout | undefined;
-    const overdue = new Promise<never>((_, reject) => {
-      // After a stall of our own, a reply that has already come gets its turn first.
-      timer = setTimeout(() => setImmediate(reject, `no reply within ${REQUEST_LIMIT_MS} ms`), REQUEST_LIMIT_MS);
-    });
     try {
-      return await Promise.race([link.ready.then(send), overdue]);
+      const reply = await withTimeLimit(link.ready.then(send), REQUEST_LIMIT_MS, REPLY_TIMERS);
+      if (reply === LATE) throw new Error(`no reply within ${REQUEST_LIMIT_MS} ms`);
+      return reply;
     } catch (error) {
       if (this.#link === link) this.close();
       // No `cause`: the errors of ioredis carry their command's arguments, and so the password.
       throw new Error(`Redis at ${this.#address} cannot be used: ${this.#redact(messageOf(link.error ?? error))}`);
-    } finally {
-      clearTimeout(timer);
     }
   }
 

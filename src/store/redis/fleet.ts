@@ -1,8 +1,9 @@
 import type { Redis } from "ioredis";
+import { LATE, withTimeLimit } from "../../core/time-limit.js";
 import type { Delay, Fleet, SharedLimits } from "../fleet.js";
-import { RedisConnection } from "./connection.js";
+import { REPLY_TIMERS, RedisConnection } from "./connection.js";
 
-/** An attempt waits no longer than this for the fleet's leave. */
+/** An attempt waits no longer than this to be admitted by the fleet. */
 const PATIENCE_MS = 500;
 const RECHECK_MS = 2000;
 /** How far ahead of its schedule a limit may run, to make up for late timers. */
@@ -52,13 +53,9 @@ export class RedisFleet implements Fleet {
     tokens: number,
   ): Promise<Delay | undefined> {
     const asking = this.#limits("admit", target, 60_000 / requestsPerMinute, (60_000 * tokens) / tokensPerMinute);
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    const overdue = new Promise<undefined>((resolve) => {
-      // After a stall of our own, a reply that has already come gets its turn first.
-      timer = setTimeout(() => setImmediate(resolve, undefined), PATIENCE_MS);
-    });
-    const [ms = 0, isPause] = ((await Promise.race([asking, overdue])) ?? []) as number[];
-    clearTimeout(timer);
+    const reply = await withTimeLimit(asking, PATIENCE_MS, REPLY_TIMERS);
+    if (reply === LATE || reply === undefined) return undefined;
+    const [ms, isPause] = reply as [number, number];
     return ms > 0 ? { ms, isPause: isPause === 1 } : undefined;
   }
 
