@@ -12,8 +12,7 @@ import {
 } from "yaml";
 import { StormjibError } from "../core/errors.js";
 import { hasReference, maskReferences } from "./file-variables.js";
-
-export type Path = readonly unknown[];
+import { formatPath, type Path } from "./validate.js";
 
 /** The parser's own messages may quote the file, and so a secret. */
 const SYNTAX: Partial<Record<ErrorCode, string>> = {
@@ -29,11 +28,7 @@ const SYNTAX: Partial<Record<ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: "a value that starts with !; put it in quotes",
 };
 
-/** As options are named in errors: `budgets[0].usd`. */
-export function labelOf(path: Path): string {
-  const steps = path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`));
-  return steps.join("").replace(/^\./, "") || "the file";
-}
+export const labelOf = (path: Path): string => formatPath(path) || "the file";
 
 /** A parsed file, which knows where each of its values is. */
 export class ConfigDocument {

@@ -2,10 +2,11 @@
 
 import * as v from "valibot";
 import type { Scalar } from "yaml";
-import { type ConfigDocument, labelOf, type Path } from "./file-document.js";
+import { type ConfigDocument, labelOf } from "./file-document.js";
 import { type Environment, fillReferences, hasReference } from "./file-variables.js";
 import type { StormjibOptions } from "./options.js";
 import { optionsSchema } from "./schema.js";
+import { type Path, type Problem, problemOf } from "./validate.js";
 
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 /** The schema's messages may end by quoting the value, which in a file may be a misplaced secret. */
@@ -80,10 +81,7 @@ function mapScalars(node: unknown, read: (written: Written, path: Path) => unkno
   return Object.fromEntries(Object.entries(node).map(([key, value]) => [key, mapScalars(value, read, [...path, key])]));
 }
 
-function problemsIn(options: unknown): { path: Path; message: string }[] {
+function problemsIn(options: unknown): Problem[] {
   const { issues = [] } = v.safeParse(optionsSchema, options);
-  return issues.map(({ path = [], message }) => ({
-    path: path.map(({ key }) => key),
-    message: message.replace(QUOTED_VALUE, ""),
-  }));
+  return issues.map(problemOf).map(({ path, message }) => ({ path, message: message.replace(QUOTED_VALUE, "") }));
 }

@@ -74,14 +74,27 @@ export const abortSignal = v.custom<AbortSignal>(
   "must be an AbortSignal",
 );
 
+/** The keys that lead to an option. */
+export type Path = readonly unknown[];
+
 export interface Problem {
-  readonly path: readonly unknown[];
+  readonly path: Path;
   /** Completes a sentence that starts with the path. */
   readonly message: string;
 }
 
+/** As options are named in errors: `budgets[0].usd`. The empty path gives no text. */
+export function formatPath(path: Path): string {
+  const steps = path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`));
+  return steps.join("").replace(/^\./, "");
+}
+
+export function problemOf({ path, message }: v.BaseIssue<unknown>): Problem {
+  return { path: path?.map(({ key }) => key) ?? [], message };
+}
+
 export function invalidOptions(problems: readonly Problem[]): StormjibError {
-  const lines = problems.map(({ path, message }) => `${formatPath(path)} ${message}`);
+  const lines = problems.map(({ path, message }) => `${formatPath(path) || "options"} ${message}`);
   return new StormjibError("invalid_options", `Invalid options: ${lines.join("\n  ")}`);
 }
 
@@ -89,10 +102,5 @@ export function invalidOptions(problems: readonly Problem[]): StormjibError {
 export function validate<Schema extends v.GenericSchema>(schema: Schema, input: unknown): v.InferOutput<Schema> {
   const result = v.safeParse(schema, input);
   if (result.success) return result.output;
-  throw invalidOptions(result.issues.map(({ path = [], message }) => ({ path: path.map(({ key }) => key), message })));
-}
-
-function formatPath(path: readonly unknown[]): string {
-  const steps = path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`));
-  return steps.join("").replace(/^\./, "") || "options";
+  throw invalidOptions(result.issues.map(problemOf));
 }
