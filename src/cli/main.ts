@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { createProgram } from "./program.js";
-import { printable } from "./terminal.js";
+import { printError } from "./terminal.js";
 
 // The reader of a pipe may leave early, as `head` does. That is no failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
@@ -11,7 +11,6 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 try {
   await createProgram().parseAsync();
 } catch (error) {
-  const message = error instanceof Error ? error.message : String(error);
-  for (const line of message.split("\n")) process.stderr.write(`error: ${printable(line)}\n`);
+  printError(error);
   process.exitCode = 1;
 }

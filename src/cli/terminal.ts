@@ -1,3 +1,5 @@
+import { styleText } from "node:util";
+
 /** The part of `process.stdout` that commands use. A pipe or a file has only `write`. */
 export interface Output {
   write(text: string): unknown;
@@ -6,8 +8,7 @@ export interface Output {
   hasColors?(): boolean;
 }
 
-const STYLES = { bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39] };
-export type Style = keyof typeof STYLES;
+export type Style = "bold" | "dim" | "red" | "green";
 
 /** Prints lines, and on a terminal keeps a few live ones beneath them. */
 export class Terminal {
@@ -24,9 +25,13 @@ export class Terminal {
     return this.#output.columns || 80;
   }
 
+  /** Whether lines can be redrawn. */
+  get isLive(): boolean {
+    return this.#output.isTTY === true && process.env.TERM !== "dumb";
+  }
+
   paint(style: Style, text: string): string {
-    const [on, off] = STYLES[style];
-    return this.#colored && text ? `\x1b[${on}m${text}\x1b[${off}m` : text;
+    return this.#colored && text ? styleText(style, text, { validateStream: false }) : text;
   }
 
   /** Prints for good, in place of the live lines. */
@@ -38,11 +43,17 @@ export class Terminal {
 
   /** Shows lines until the next are shown or printed. Off a terminal it does nothing. */
   show(...lines: string[]): void {
-    if (!this.#output.isTTY || process.env.TERM === "dumb") return;
+    if (!this.isLive) return;
     // Wrapping is off meanwhile, because a wrapped line would throw out the count of lines to erase.
     this.print(...lines.map((line) => `\x1b[?7l${line}\x1b[?7h`));
     this.#liveLines = lines.length;
   }
+}
+
+/** Prints each line of an error's message to stderr. */
+export function printError(error: unknown): void {
+  const message = error instanceof Error ? error.message : String(error);
+  for (const line of message.split("\n")) process.stderr.write(`error: ${printable(line)}\n`);
 }
 
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;

@@ -7,7 +7,7 @@ import { optionsSchema } from "../../config/schema.js";
 import { validate } from "../../config/validate.js";
 import { readProviders, readRoutes } from "../../llm/routes.js";
 import { startTelemetry, type Telemetry } from "../telemetry.js";
-import { printable, Terminal } from "../terminal.js";
+import { printError, Terminal } from "../terminal.js";
 import { Display } from "./display.js";
 import { Interrupts } from "./interrupts.js";
 import { estimateReport, summary } from "./report.js";
@@ -47,7 +47,7 @@ export async function batchCommand(input: string, flags: BatchFlags): Promise<nu
     stdout.print(...summary(ending, output, display.elapsedMs, stdout));
     return statusOf(ending);
   } catch (error) {
-    for (const line of (error as Error).message.split("\n")) process.stderr.write(`error: ${printable(line)}\n`);
+    printError(error);
     return display.hasStarted ? EXIT.stopped : EXIT.notBegun;
   } finally {
     await telemetry?.shutdown();

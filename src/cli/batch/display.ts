@@ -1,6 +1,8 @@
 import type { Listener, Progress } from "../../batch/progress.js";
+import { formatCount } from "../counts.js";
+import { progressBar } from "../progress-bar.js";
 import { type Output, printable, Terminal } from "../terminal.js";
-import { figure, pace, span, spending } from "./figures.js";
+import { pace, span, spending } from "./figures.js";
 
 const REDRAW_MS = 200;
 const PLAIN_LINE_MS = 10_000;
@@ -12,7 +14,6 @@ const WIDEST_BAR = 60;
 /** Shows a run as it goes: a bar on a terminal, and elsewhere a plain line now and then. */
 export class Display implements Listener {
   readonly #terminal: Terminal;
-  readonly #isLive: boolean;
   readonly #samples: { at: number; remaining: number }[] = [];
   #linesToName: number;
   #startedAt: number | undefined;
@@ -20,7 +21,6 @@ export class Display implements Listener {
 
   constructor(output: Output, mostLinesNamed: number) {
     this.#terminal = new Terminal(output);
-    this.#isLive = output.isTTY === true && process.env.TERM !== "dumb";
     this.#linesToName = mostLinesNamed;
   }
 
@@ -46,7 +46,7 @@ export class Display implements Listener {
   follow(progress: Progress): void {
     this.#startedAt = performance.now();
     this.#draw(progress);
-    this.#timer = setInterval(() => this.#draw(progress), this.#isLive ? REDRAW_MS : PLAIN_LINE_MS).unref();
+    this.#timer = setInterval(() => this.#draw(progress), this.#terminal.isLive ? REDRAW_MS : PLAIN_LINE_MS).unref();
   }
 
   close(): void {
@@ -58,12 +58,12 @@ export class Display implements Listener {
     const { total, answered, unanswered, remaining } = progress;
     const rate = this.#rate(remaining);
     const status = [
-      `${figure(answered)}/${figure(total)} done`,
-      `${figure(unanswered)} failed`,
+      `${formatCount(answered)}/${formatCount(total)} done`,
+      `${formatCount(unanswered)} failed`,
       ...(rate > 0 ? [pace(rate), `${span((1000 * remaining) / rate)} left`] : []),
       spending(progress),
     ].join(", ");
-    if (this.#isLive) this.#terminal.show(this.#bar(progress), status);
+    if (this.#terminal.isLive) this.#terminal.show(this.#bar(progress), status);
     else this.#terminal.print(status);
   }
 
@@ -77,16 +77,9 @@ export class Display implements Listener {
   }
 
   #bar({ total, unanswered, remaining }: Progress): string {
-    const terminal = this.#terminal;
-    const width = Math.min(Math.max(terminal.columns - 6, 4), WIDEST_BAR);
-    const share = total === 0 ? 1 : 1 - remaining / total;
-    const filled = Math.floor(share * width);
-    // Rounded up, so that even one failure shows.
-    const failed = Math.min(Math.ceil((unanswered / (total || 1)) * width), filled);
-    const cells =
-      terminal.paint("green", "█".repeat(filled - failed)) +
-      terminal.paint("red", "x".repeat(failed)) +
-      terminal.paint("dim", "·".repeat(width - filled));
-    return `${cells} ${Math.floor(100 * share)}%`;
+    const width = Math.min(Math.max(this.#terminal.columns - 6, 4), WIDEST_BAR);
+    const ended = total - remaining;
+    const bar = progressBar({ total, ended, failed: unanswered }, width, this.#terminal);
+    return `${bar} ${Math.floor((100 * ended) / total)}%`;
   }
 }

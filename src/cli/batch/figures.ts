@@ -1,15 +1,14 @@
 import type { Progress } from "../../batch/progress.js";
 import { formatUsd } from "../../spend/budgets.js";
 import { toNanos } from "../../spend/rates.js";
+import { formatCount } from "../counts.js";
 
-export const figure = (count: number) => count.toLocaleString("en-US");
-export const counted = (count: number, noun: string) => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const money = (usd: number) => formatUsd(toNanos(usd));
 
 /** An unknown price is never shown as $0. */
 export function spending({ spentUsd, unpriced }: Progress): string {
   if (unpriced === 0) return money(spentUsd);
-  return spentUsd === 0 ? "cost unknown" : `${money(spentUsd)} + ${figure(unpriced)} unpriced`;
+  return spentUsd === 0 ? "cost unknown" : `${money(spentUsd)} + ${formatCount(unpriced)} unpriced`;
 }
 
 export function span(ms: number): string {

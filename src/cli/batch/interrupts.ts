@@ -1,6 +1,6 @@
 import type { Listener } from "../../batch/progress.js";
 import type { Run } from "../../batch/run.js";
-import { counted } from "./figures.js";
+import { counted } from "../counts.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 /** Under `npx`, one Ctrl-C arrives twice: from the terminal, and passed on by npm. */

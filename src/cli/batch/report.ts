@@ -1,8 +1,9 @@
 import type { Ending } from "../../batch/batch.js";
 import type { Estimate, TargetEstimate } from "../../batch/dry-run.js";
+import { counted, formatCount } from "../counts.js";
 import { type Column, table } from "../table.js";
 import { printable, type Terminal } from "../terminal.js";
-import { counted, figure, money, span, spending } from "./figures.js";
+import { money, span, spending } from "./figures.js";
 
 const ADVICE: Readonly<Record<string, string>> = {
   interrupted: "Run the same command to resume.",
@@ -13,11 +14,11 @@ const ADVICE: Readonly<Record<string, string>> = {
 export function summary({ progress, stop }: Ending, output: string, elapsedMs: number, terminal: Terminal): string[] {
   const { total, answered, refused, failed, bad, remaining, resumed } = progress;
   const out = printable(output);
-  const earlier = resumed > 0 ? ` (${figure(resumed)} from earlier runs)` : "";
+  const earlier = resumed > 0 ? ` (${formatCount(resumed)} from earlier runs)` : "";
   const row = (count: number, text: string) =>
-    count > 0 ? [`  ${figure(count).padStart(figure(total).length)} ${text}`] : [];
+    count > 0 ? [`  ${formatCount(count).padStart(formatCount(total).length)} ${text}`] : [];
   const lines = [
-    terminal.paint("bold", `${figure(answered)} of ${counted(total, "line")} answered`) +
+    terminal.paint("bold", `${formatCount(answered)} of ${counted(total, "line")} answered`) +
       `${earlier} in ${span(elapsedMs)}, ${spending(progress)}. Results: ${out}`,
     ...row(refused, `refused for good: see "error" in ${out}`),
     ...row(failed, `failed, and will be tried by the next run: see ${out}.failed`),
@@ -35,7 +36,7 @@ const priced = (usd: number, { lines, unpriced }: TargetEstimate) => (unpriced =
 
 const COLUMNS: readonly Column<Row>[] = [
   { heading: "Target", cell: ([target]) => target },
-  { heading: "Lines", isFigure: true, cell: ([, { lines }]) => figure(lines) },
+  { heading: "Lines", isFigure: true, cell: ([, { lines }]) => formatCount(lines) },
   { heading: "Likely", isFigure: true, cell: ([, sum]) => priced(sum.likelyUsd, sum) },
   { heading: "At most", isFigure: true, cell: ([, sum]) => priced(sum.mostUsd, sum) },
 ];
@@ -44,7 +45,7 @@ export function estimateReport({ progress, targets }: Estimate, budgetUsd: numbe
   const { total, bad, resumed, remaining, spentUsd } = progress;
   const sum = (name: keyof TargetEstimate) => [...targets.values()].reduce((all, each) => all + each[name], 0);
   const lines = [
-    `${counted(total, "line")}: ${figure(remaining)} to run, ${figure(resumed)} done already, ${figure(bad)} bad.`,
+    `${counted(total, "line")}: ${formatCount(remaining)} to run, ${formatCount(resumed)} done already, ${formatCount(bad)} bad.`,
     ...table(COLUMNS, [...targets], terminal),
   ];
   if (sum("unpriced") < remaining)

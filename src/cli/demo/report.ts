@@ -1,3 +1,4 @@
+import { progressBar } from "../progress-bar.js";
 import type { Terminal } from "../terminal.js";
 import type { Scenario } from "./scenarios.js";
 import type { Tally } from "./traffic.js";
@@ -48,14 +49,8 @@ export function progress({ scenario: { calls }, plain, guarded }: Comparison, te
 
 function bar(tally: Tally, calls: number, terminal: Terminal): string {
   const width = Math.min(Math.max(terminal.columns - PROGRESS_TEXT_WIDTH - 2, 8), 40);
-  const settled = Math.floor(((tally.whole + lostIn(tally)) / calls) * width);
-  // Rounded up, so that even one lost call shows.
-  const lost = Math.min(Math.ceil((lostIn(tally) / calls) * width), settled);
-  return (
-    terminal.paint("green", "█".repeat(settled - lost)) +
-    terminal.paint("red", "x".repeat(lost)) +
-    terminal.paint("dim", "·".repeat(width - settled))
-  );
+  const failed = lostIn(tally);
+  return progressBar({ total: calls, ended: tally.whole + failed, failed }, width, terminal);
 }
 
 export function summary(comparisons: Comparison[], terminal: Terminal): string[] {

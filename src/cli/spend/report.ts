@@ -1,4 +1,5 @@
 import type { BudgetStatus, ChargeSummary, Spend, SpendTotals } from "../../index.js";
+import { counted, formatCount } from "../counts.js";
 import { type Column, table } from "../table.js";
 import type { Terminal } from "../terminal.js";
 
@@ -13,8 +14,6 @@ type Money = (usd: number) => string;
 /** A breakdown shows its dearest rows only. */
 const MOST_GROUPS = 20;
 
-const whole = (count: number) => count.toLocaleString("en-US");
-const counted = (count: number, noun: string) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 const words = <Row>(heading: string, cell: (row: Row) => string): Column<Row> => ({ heading, cell });
 const figure = <Row>(heading: string, cell: (row: Row) => string): Column<Row> => ({ heading, cell, isFigure: true });
 
@@ -37,7 +36,7 @@ export function report(spend: Spend, { days, timeZone }: Span, terminal: Termina
   // Swedish dates are ISO 8601's.
   const clock = new Intl.DateTimeFormat("sv-SE", { timeZone, dateStyle: "short", timeStyle: "medium" });
   const localTime = (iso: string) => clock.format(new Date(iso));
-  const period = days === 1 ? `Today, ${spend.day}` : `The ${whole(days)} days to ${spend.day}`;
+  const period = days === 1 ? `Today, ${spend.day}` : `The ${formatCount(days)} days to ${spend.day}`;
   const byDay = Object.entries(spend.byDay).sort(([a], [b]) => a.localeCompare(b));
   const sections = [
     [terminal.paint("bold", `${period} (${timeZone})`), ...summary(spend)],
@@ -86,18 +85,18 @@ function dearest(heading: string, totals: Spend["byModel"], terminal: Terminal):
   const groups = Object.entries(totals).sort(([, a], [, b]) => b.spentUsd - a.spentUsd || b.calls - a.calls);
   const lines = groupTable(heading, groups.slice(0, MOST_GROUPS), terminal);
   const more = groups.length - MOST_GROUPS;
-  return more > 0 ? [...lines, terminal.paint("dim", `and ${whole(more)} more, which --json lists`)] : lines;
+  return more > 0 ? [...lines, terminal.paint("dim", `and ${formatCount(more)} more, which --json lists`)] : lines;
 }
 
 function groupTable(heading: string, groups: readonly Group[], terminal: Terminal): string[] {
   const usd = moneyFor(groups.map(([, { spentUsd }]) => spentUsd));
   const columns: Column<Group>[] = [
     words(heading, ([name]) => name),
-    figure("Calls", ([, { calls }]) => whole(calls)),
-    figure("Tokens in", ([, { inputTokens }]) => whole(inputTokens)),
-    figure("Tokens out", ([, { outputTokens }]) => whole(outputTokens)),
+    figure("Calls", ([, { calls }]) => formatCount(calls)),
+    figure("Tokens in", ([, { inputTokens }]) => formatCount(inputTokens)),
+    figure("Tokens out", ([, { outputTokens }]) => formatCount(outputTokens)),
     figure("Spent", ([, { spentUsd, unpriced }]) => (spentUsd === 0 && unpriced > 0 ? "unknown" : usd(spentUsd))),
-    figure("Unpriced", ([, { unpriced }]) => (unpriced > 0 ? whole(unpriced) : "")),
+    figure("Unpriced", ([, { unpriced }]) => (unpriced > 0 ? formatCount(unpriced) : "")),
   ];
   return table(columns, groups, terminal);
 }
@@ -112,8 +111,8 @@ function chargeTable(
     words("Time", ({ time }) => localTime(time)),
     words("Model", ({ model }) => model),
     words("Tenant", ({ tenant }) => tenant),
-    figure("In", ({ inputTokens }) => whole(inputTokens)),
-    figure("Out", ({ outputTokens }) => whole(outputTokens)),
+    figure("In", ({ inputTokens }) => formatCount(inputTokens)),
+    figure("Out", ({ outputTokens }) => formatCount(outputTokens)),
     figure("Cost", ({ costUsd }) => (costUsd === null ? "unknown" : usd(costUsd))),
     words("Note", ({ kind, estimated }) =>
       [kind !== "answer" && kind, estimated && "estimated"].filter(Boolean).join(", "),
