@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { hasLapsed, leaseFor } from "../store/lmdb/lease.js";
+import { isGone, pidSpace } from "../store/processes.js";
 import { Refusal } from "./refusal.js";
 
 const HEARTBEAT_MS = 1000;
@@ -27,13 +27,10 @@ export async function lock(path: string): Promise<() => void> {
   };
 
   for (const name of readdirSync(folder)) {
-    const [, pid, birth, pidSpace] = CLAIM.exec(name) ?? [];
+    const [, pid, birth, space] = CLAIM.exec(name) ?? [];
     if (name === own || !pid) continue;
-    const isHere = pidSpace === ownPidSpace();
-    const isAlive =
-      isHere && birth !== "unknown"
-        ? birthOf(Number(pid)) === birth
-        : !(isHere && hasLapsed({ ...leaseFor(SILENCE_MS), pid: Number(pid) })) && (await beats(join(folder, name)));
+    const isHere = space === ownPidSpace();
+    const isAlive = (isHere ? isRunning(Number(pid), birth) : undefined) ?? (await hasHeartbeat(join(folder, name)));
     if (isAlive) {
       release();
       throw new Refusal(`${path} is in use by another run (process ${pid}${isHere ? "" : ", on another host"}).`);
@@ -43,7 +40,13 @@ export async function lock(path: string): Promise<() => void> {
   return release;
 }
 
-const ownPidSpace = () => hash("sha1", leaseFor(0).pidSpace, "hex").slice(0, 12);
+const ownPidSpace = () => hash("sha1", pidSpace(), "hex").slice(0, 12);
+
+/** `undefined` where a process has this id, but may be a later one. */
+function isRunning(pid: number, birth: string | undefined): boolean | undefined {
+  if (birth !== "unknown") return birthOf(pid) === birth;
+  return isGone(pid) ? false : undefined;
+}
 
 /** On Linux, when a living process began, which tells it from a later one with the same id. */
 function birthOf(pid: number): string | undefined {
@@ -53,7 +56,7 @@ function birthOf(pid: number): string | undefined {
 }
 
 /** Watches a claim whose process cannot be seen from here. No clock but our own is trusted. */
-async function beats(claim: string): Promise<boolean> {
+async function hasHeartbeat(claim: string): Promise<boolean> {
   const touchedAt = () => statSync(claim, { throwIfNoEntry: false })?.mtimeMs;
   const first = touchedAt();
   for (let waitedMs = 0; waitedMs < SILENCE_MS && touchedAt() === first; waitedMs += 100) await sleep(100);
