@@ -1,4 +1,5 @@
 import { styleText } from "node:util";
+import { messageOf } from "../core/errors.js";
 
 /** The part of `process.stdout` that commands use. A pipe or a file has only `write`. */
 export interface Output {
@@ -52,8 +53,7 @@ export class Terminal {
 
 /** Prints each line of an error's message to stderr. */
 export function printError(error: unknown): void {
-  const message = error instanceof Error ? error.message : String(error);
-  for (const line of message.split("\n")) process.stderr.write(`error: ${printable(line)}\n`);
+  for (const line of messageOf(error).split("\n")) process.stderr.write(`error: ${printable(line)}\n`);
 }
 
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;

@@ -18,6 +18,10 @@ export function isStormjibError(error: unknown): error is StormjibError {
   return error instanceof Error && error.name === "StormjibError";
 }
 
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
 const TIMEOUTS = {
   attempt: "The attempt did not finish within",
   firstContent: "No content came within",

@@ -1,6 +1,6 @@
 import type { Admission, Ceiling, Charge, Hold, Store } from "./store.js";
 
-/** Of what a lasting store holds. A store with any other is refused. */
+/** The version of the stored format. A store with any other is refused. */
 export const FORMAT = 1;
 
 export type Step =
@@ -22,7 +22,7 @@ export interface Backend extends Pick<Store, "balances" | "tenants" | "totals" |
    * admission for each `reserve` step. Batches come one at a time, and none may be applied twice or out of turn.
    */
   commit(batch: Batch): Admission[] | Promise<Admission[]>;
-  /** Whether `commit` is, and so can still be called while the process exits. */
+  /** A synchronous `commit` can still be called while the process exits. */
   readonly isSynchronous: boolean;
   /** Lets go of files and sockets. Any later use opens them again, so that a straggler's charge is not lost. */
   close(): Promise<void>;
@@ -30,8 +30,4 @@ export interface Backend extends Pick<Store, "balances" | "tenants" | "totals" |
 
 export function wrongFormat(found: unknown): string {
   return `it has format ${found}, and this release of Stormjib reads format ${FORMAT}. Upgrade Stormjib.`;
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }

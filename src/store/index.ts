@@ -1,5 +1,5 @@
 import { invalidOptions } from "../config/validate.js";
-import { messageOf } from "./backend.js";
+import { messageOf } from "../core/errors.js";
 import type { Fleet } from "./fleet.js";
 import { LmdbBackend } from "./lmdb/backend.js";
 import { MemoryStore } from "./memory.js";
@@ -14,7 +14,7 @@ export const DEFAULT_FOLDER = ".stormjib";
 export const isServer = (spec: string): boolean => /:\/\/|^(redis|valkey)s?:|:\d+$/i.test(spec);
 
 /** Hosts whose disks neither last nor are shared, by a variable that each sets. */
-const PASSING_HOSTS = {
+const EPHEMERAL_HOSTS = {
   VERCEL: "Vercel",
   NETLIFY: "Netlify",
   AWS_LAMBDA_FUNCTION_NAME: "AWS Lambda",
@@ -62,7 +62,7 @@ export function openFleet(spec: string | undefined): Fleet | undefined {
 
 /** A budget's store where none is set. Throws on a host whose disk does not last. */
 export function defaultFolder(): string {
-  const host = Object.entries(PASSING_HOSTS).find(([variable]) => globalThis.process?.env?.[variable]);
+  const host = Object.entries(EPHEMERAL_HOSTS).find(([variable]) => globalThis.process?.env?.[variable]);
   if (!host) return DEFAULT_FOLDER;
   const message =
     `must be set for a budget on ${host[1]} (${host[0]} is set), where the disk does not last. ` +

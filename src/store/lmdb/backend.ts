@@ -1,4 +1,5 @@
-import { type Backend, type Batch, messageOf } from "../backend.js";
+import { messageOf } from "../../core/errors.js";
+import type { Backend, Batch } from "../backend.js";
 import { admit, balanceOf, hasMoney, isVoid, lostCharge, periodOf, release } from "../books.js";
 import type { Account, Admission, Hold, Period } from "../store.js";
 import { Files, keyOf, within } from "./files.js";

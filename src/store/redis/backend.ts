@@ -1,4 +1,5 @@
-import { type Backend, type Batch, FORMAT, messageOf, wrongFormat } from "../backend.js";
+import { messageOf } from "../../core/errors.js";
+import { type Backend, type Batch, FORMAT, wrongFormat } from "../backend.js";
 import { HELD, HISTORY_LENGTH, hasMoney, periodOf, zeroSums } from "../books.js";
 import type { Account, Admission, Charge, Period, Total } from "../store.js";
 import { COMMIT_SCRIPT } from "./commit-script.js";

@@ -1,7 +1,7 @@
 import type { Redis, RedisOptions } from "ioredis";
 import { systemClock } from "../../core/clock.js";
+import { messageOf } from "../../core/errors.js";
 import { LATE, type Timers, withTimeLimit } from "../../core/time-limit.js";
-import { messageOf } from "../backend.js";
 
 /** For connecting and getting the reply, together. */
 const REQUEST_LIMIT_MS = 2000;
