@@ -38,9 +38,7 @@ export function runBatch(options: BatchOptions, output: string, listener: RunLis
     await engine.loading;
 
     const survey = await surveyInput(input, engine, listener);
-    const progress = new Progress();
-    progress.total = survey.goodLines + survey.badLines;
-    progress.bad = survey.badLines;
+    const progress = new Progress(survey.goodLines, survey.badLines);
 
     clearIfNew(paths);
     const out = keep(await AppendLog.open(paths.out));

@@ -34,9 +34,7 @@ export function dryRun(options: BatchOptions, output: string | undefined, listen
     await engine.loading;
 
     const { roster, goodLines, badLines } = await surveyInput(input, engine, listener);
-    const progress = new Progress();
-    progress.total = goodLines + badLines;
-    progress.bad = badLines;
+    const progress = new Progress(goodLines, badLines);
     const out = output && (await outputPaths(output, input)).out;
     if (out && existsSync(out)) await resume(keep(await AppendLog.open(out, "r")), roster, progress, listener);
 

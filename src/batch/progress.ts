@@ -1,17 +1,22 @@
 /** How a run stands. The counts of lines include those of earlier runs. */
 export class Progress {
-  total = 0;
+  readonly total: number;
   answered = 0;
   /** In OUT, with a refusal that another try would not change. */
   refused = 0;
   /** In OUT.failed: lines that could not be read, and lines that failed in this run for a passing reason. */
-  bad = 0;
+  bad: number;
   failed = 0;
   /** How many lines OUT had when this run began. */
   resumed = 0;
   spentUsd = 0;
   /** Results whose price is unknown, and so not in `spentUsd`. */
   unpriced = 0;
+
+  constructor(goodLines: number, badLines: number) {
+    this.total = goodLines + badLines;
+    this.bad = badLines;
+  }
 
   get unanswered(): number {
     return this.refused + this.bad + this.failed;

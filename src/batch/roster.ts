@@ -31,7 +31,7 @@ export class Roster {
     this.#rows.write(digest + fingerprint, line * ROW_BYTES, "hex");
     this.mark(line, "new");
     this.#slots[slot] = line;
-    if (++this.#size > this.#slots.length / 2) this.#spread();
+    if (++this.#size > this.#slots.length / 2) this.#growSlots();
     return undefined;
   }
 
@@ -65,7 +65,7 @@ export class Roster {
     }
   }
 
-  #spread(): void {
+  #growSlots(): void {
     const lines = this.#slots;
     this.#slots = new Uint32Array(2 * lines.length);
     for (const line of lines) if (line) this.#slots[this.#slotFor(this.#digestAt(line))] = line;

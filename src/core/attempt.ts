@@ -121,11 +121,12 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
 
   /** It rings at least once in every idle period and then moves itself, so a sign of life never has to move it. */
   #setAlarm(now: number): void {
-    const waitingAt = Math.min(this.#expiresAt("firstContent"), this.#expiresAt("response"));
     const at = Math.min(
-      waitingAt,
       this.#expiresAt("attempt"),
-      Math.min(this.#expiresAt("idle"), now + this.target.timeouts.idleMs),
+      this.#expiresAt("firstContent"),
+      this.#expiresAt("response"),
+      this.#expiresAt("idle"),
+      now + this.target.timeouts.idleMs,
     );
     if (at !== Infinity) this.#alarm ??= new Alarm(this);
     this.#alarm?.set(at, now);

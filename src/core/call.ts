@@ -139,7 +139,7 @@ export class Call<T extends Target, O extends Outcome>
     this.#job.attemptEnded(attempt);
     if (--this.#running === 0) this.#carryOn(now);
 
-    if (wentDown) gate.stir(now);
+    if (wentDown) gate.reconsiderWaiting(now);
   }
 
   #carryOn(now: number): void {
@@ -169,7 +169,7 @@ export class Call<T extends Target, O extends Outcome>
     else this.#finish(SETTLED);
   }
 
-  /** Rules out the targets that cannot take the job, and returns whether there were none. */
+  /** Rules out the targets that cannot take the job, and returns whether all of them can. */
   #vet(tickets: readonly Ticket<T>[]): boolean {
     let allSuit = true;
     for (const ticket of tickets) {

@@ -43,7 +43,7 @@ export class Gate implements AlarmOwner {
   // Two queues, so that retries waiting for the bucket do not hold up first tries.
   readonly #firstTries = new Queue<Ticket>();
   readonly #retries = new Queue<Ticket>();
-  /** While the queue is being stirred, how many have chosen to stay in it. */
+  /** During `reconsiderWaiting`, how many have chosen to stay in the queue. */
   #stayed: number | undefined;
   #admitting = false;
   #pausedAt = -Infinity;
@@ -72,7 +72,7 @@ export class Gate implements AlarmOwner {
     return this.#bucket.affordsAt(ticket.retryCost) > now ? now : undefined;
   }
 
-  /** Whether the target is paused though it is serving: us since the pause before, or another client. */
+  /** Whether the target is paused but well: it has answered us since its previous pause, or another client uses it. */
   isRationing(now: number): boolean {
     if (this.pausedUntil <= now || this.breaker.state !== "closed") return false;
     return this.answeredAt > this.#previousPauseAt || this.pacer?.isContested === true;
@@ -120,7 +120,7 @@ export class Gate implements AlarmOwner {
 
   /** The attempt's response has said how the target's rate limits stand. */
   limitsRead({ pace }: Trial, readings: readonly LimitReading[], now: number): void {
-    if (pace && this.pacer?.read(pace, readings, now)) this.stir(now);
+    if (pace && this.pacer?.read(pace, readings, now)) this.reconsiderWaiting(now);
     if (!this.#admitting && this.queued > 0) this.#setAlarm(now);
   }
 
@@ -158,7 +158,7 @@ export class Gate implements AlarmOwner {
   }
 
   /** Asks every waiting call whether it still wants to wait. */
-  stir(now: number): void {
+  reconsiderWaiting(now: number): void {
     if (this.#stayed !== undefined) return;
     this.#stayed = 0;
     for (const ticket of [...this.#retries, ...this.#firstTries]) {

@@ -19,6 +19,7 @@ export interface Result extends Judged {
 
 interface Lazy {
   readonly attempt: number;
+  /** Named as the context's key is, so that a spread finds it. `lazySignal` gives out the controller's signal. */
   signal: AbortController | undefined;
 }
 

@@ -1,5 +1,5 @@
 import type { ModelPrice, PriceOptions } from "@pydantic/genai-prices";
-import type { PriceOptions as SetPrice } from "../config/options.js";
+import type { PriceOptions as ConfiguredPrice } from "../config/options.js";
 import type { Rate, Rates } from "./rates.js";
 
 type Catalogue = typeof import("@pydantic/genai-prices");
@@ -43,12 +43,12 @@ export function priceLine(key: string): string {
 
 /** Finds what a model costs: by the user's `prices`, else by the catalogue. */
 export class Prices {
-  readonly #set: ReadonlyMap<string, Rates>;
+  readonly #configured: ReadonlyMap<string, Rates>;
   readonly #remembered = new Map<string, Rates | null>();
   #forgetAt = 0;
 
-  constructor(set: Readonly<Record<string, Partial<SetPrice>>> = {}) {
-    this.#set = new Map(Object.entries(set).map(([model, price]) => [model, setRates(price)]));
+  constructor(prices: Readonly<Record<string, Partial<ConfiguredPrice>>> = {}) {
+    this.#configured = new Map(Object.entries(prices).map(([model, price]) => [model, configuredRates(price)]));
   }
 
   /** `null` where the price is unknown. `served` is the model that the provider says answered. */
@@ -68,17 +68,19 @@ export class Prices {
 
   #find(seller: Seller, served: string, tier: string | undefined): Rates | null {
     const names = [seller.name, served, seller.model];
-    const setFor = (suffix: string) => names.map((name) => this.#set.get(name + suffix)).find(Boolean);
-    const plain = setFor("");
-    const set = tier ? (setFor(`@${tier}`) ?? (plain && { ...plain, isEstimate: true })) : plain;
-    // A dated snapshot may be newer than the catalogue, but a model that is simply another has no business with this price.
+    const configuredFor = (suffix: string) => names.map((name) => this.#configured.get(name + suffix)).find(Boolean);
+    const plain = configuredFor("");
+    const configured = tier ? (configuredFor(`@${tier}`) ?? (plain && { ...plain, isEstimate: true })) : plain;
+    if (configured) return configured;
+    // A dated snapshot that the catalogue lacks takes the requested model's price; a different model must not.
     const isSnapshot = served.startsWith(seller.model);
-    return set ?? listedRates(seller, served, tier) ?? (isSnapshot ? listedRates(seller, seller.model, tier) : null);
+    return listedRates(seller, served, tier) ?? (isSnapshot ? listedRates(seller, seller.model, tier) : null);
   }
 }
 
-function setRates({ input = 0, output = 0, cacheRead, cacheWrite, cacheWrite1h, webSearch }: Partial<SetPrice>): Rates {
-  return listed({
+function configuredRates(price: Partial<ConfiguredPrice>): Rates {
+  const { input = 0, output = 0, cacheRead, cacheWrite, cacheWrite1h, webSearch } = price;
+  return ratesOf({
     input_mtok: input,
     output_mtok: output,
     cache_read_mtok: cacheRead,
@@ -102,13 +104,13 @@ function listedRates({ origin, priceList }: Seller, model: string, tier: string 
   const standard = look({});
   // A model that is sold by the hour or the page is not free for having no price by the token.
   if (!standard || (Object.keys(standard).length > 0 && standard.input_mtok === undefined)) return null;
-  if (!tier) return listed(standard);
+  if (!tier) return ratesOf(standard);
   const tiered = look({ priceContext: tier === "batch" ? { processing: tier } : { service_tier: tier } }) ?? standard;
-  if (JSON.stringify(tiered) !== JSON.stringify(standard)) return listed(tiered);
-  return DISCOUNTED_TIERS.has(tier) ? { ...listed(standard), isEstimate: true } : null;
+  if (JSON.stringify(tiered) !== JSON.stringify(standard)) return ratesOf(tiered);
+  return DISCOUNTED_TIERS.has(tier) ? { ...ratesOf(standard), isEstimate: true } : null;
 }
 
-function listed(price: ModelPrice): Rates {
+function ratesOf(price: ModelPrice): Rates {
   const input: Rate = price.input_mtok ?? 0;
   const output: Rate = price.output_mtok ?? 0;
   const cacheWrite = price.cache_write_mtok ?? input;

@@ -98,7 +98,7 @@ export async function spendReport(ledger: Ledger, options: SpendOptions = {}): P
 }
 
 /** One for each budget; for a budget that each tenant has, one for every tenant that has used it. */
-export async function budgetStatuses({ store, calendar, budgets }: Ledger): Promise<BudgetStatus[]> {
+async function budgetStatuses({ store, calendar, budgets }: Ledger): Promise<BudgetStatus[]> {
   const now = Date.now();
   const day = calendar.day(now);
   const statusesOf = async (budget: Budget) => {
@@ -158,27 +158,9 @@ function sumsBy(totals: readonly Total[], field: "day" | "model" | "tenant"): Re
   return Object.fromEntries([...groups].map(([name, group]) => [name, sum(group)]));
 }
 
-function summarize({
-  at,
-  callId,
-  tenant,
-  model,
-  kind,
-  inputTokens,
-  outputTokens,
-  nanos,
-  estimated,
-}: Charge): ChargeSummary {
+function summarize(charge: Charge): ChargeSummary {
+  const { at, callId, tenant, model, kind, inputTokens, outputTokens, nanos, estimated } = charge;
+  const time = new Date(at).toISOString();
   const costUsd = nanos === null ? null : toUsd(nanos);
-  return {
-    time: new Date(at).toISOString(),
-    callId,
-    tenant,
-    model,
-    kind,
-    inputTokens,
-    outputTokens,
-    costUsd,
-    estimated,
-  };
+  return { time, callId, tenant, model, kind, inputTokens, outputTokens, costUsd, estimated };
 }

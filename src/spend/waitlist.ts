@@ -46,7 +46,7 @@ export class Waitlist implements AlarmOwner {
     this.#lines.set(account, line);
     claim.account = account;
     line.add(claim);
-    this.#wakeIn(POLL_MS);
+    this.#pollSoon();
   }
 
   leave(claim: Claim): void {
@@ -70,12 +70,12 @@ export class Waitlist implements AlarmOwner {
   onAlarm(): void {
     this.#dueAt = Infinity;
     for (const account of [...this.#lines.keys()]) this.advance(account);
-    if (this.#lines.size > 0) this.#wakeIn(POLL_MS);
+    if (this.#lines.size > 0) this.#pollSoon();
   }
 
-  #wakeIn(ms: number): void {
+  #pollSoon(): void {
     const now = this.clock.now();
-    this.#dueAt = Math.min(this.#dueAt, now + ms);
+    this.#dueAt = Math.min(this.#dueAt, now + POLL_MS);
     this.#alarm.set(this.#dueAt, now);
   }
 }

@@ -74,7 +74,7 @@ export class SharedStore implements Store {
     try {
       if (this.#open.size > 0 || !this.#writer.isIdle) await this.flush();
     } finally {
-      this.#writer.rest();
+      this.#writer.stopIfIdle();
       await this.#backend.close();
     }
   }

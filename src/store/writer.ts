@@ -47,14 +47,14 @@ export class Writer {
   /** An entry that `mayWait` frees no money, so in a busy process it shares a commit with those that follow. */
   add(entry: Entry, mayWait = false): void {
     this.#queue.push(entry);
-    atExit(this.#lastWords);
+    atExit(this.#writeAtExit);
     if (entry.kind === "settle" && this.outage) this.#retryLater();
     else if (!mayWait || this.#isRunning || performance.now() - this.#startedAt > SPACING_MS) this.#start();
     else this.#later ??= setTimeout(() => this.#start(), SPACING_MS);
   }
 
-  /** Stops watching for the end of an outage, unless charges are waiting for it. */
-  rest(): void {
+  /** Stops retrying and forgets the outage, unless charges are still waiting to be written. */
+  stopIfIdle(): void {
     if (!this.isIdle) return;
     this.#cancelLater();
     this.outage = undefined;
@@ -97,7 +97,7 @@ export class Writer {
     }
     if (this.#queue.length < BATCH_STEPS) this.outage = undefined;
     if (this.#queue.length > 0) this.#start();
-    else cancelAtExit(this.#lastWords);
+    else cancelAtExit(this.#writeAtExit);
   }
 
   #fail(entries: readonly Entry[], error: unknown): void {
@@ -110,7 +110,7 @@ export class Writer {
     }
     this.outage = { error, since: this.outage?.since ?? performance.now() };
     this.#isRunning = false;
-    if (this.isIdle) cancelAtExit(this.#lastWords);
+    if (this.isIdle) cancelAtExit(this.#writeAtExit);
     this.#retryLater();
   }
 
@@ -126,7 +126,7 @@ export class Writer {
   }
 
   /** `process.exit()` gives no more turns of the event loop. */
-  readonly #lastWords = (): void => {
+  readonly #writeAtExit = (): void => {
     try {
       if (this.#backend.isSynchronous) {
         this.#backend.commit(this.#batchOf(this.#queue.filter(isSettle)));

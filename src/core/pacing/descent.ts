@@ -1,4 +1,4 @@
-/** A limit that has dropped accounts for one. */
+/** Two, since a limit that has really dropped would explain one. */
 const CONTRADICTIONS = 2;
 /** Requests differ in size, so the rate that a limit on tokens serves varies a little. */
 const MARGIN = 0.9;

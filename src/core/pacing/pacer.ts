@@ -195,11 +195,11 @@ export class Pacer {
   #adopt(limits: LimitSettings): void {
     if (limits === this.#limits) return;
     this.#limits = limits;
-    this.#set("requests", limits.requestsPerMinute);
-    this.#set("tokens", limits.tokensPerMinute);
+    this.#setLimit("requests", limits.requestsPerMinute);
+    this.#setLimit("tokens", limits.tokensPerMinute);
   }
 
-  #set(unit: Unit, perMinute: number): void {
+  #setLimit(unit: Unit, perMinute: number): void {
     const index = this.#rules.findIndex((rule) => rule.unit === unit && rule.source === "set");
     const perMs = perMinute / 60_000;
     const capacity = Math.max(1, perMs * SET_BURST_MS);
