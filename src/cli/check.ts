@@ -7,7 +7,7 @@ import { Access } from "../gateway/access.js";
 import { refuseLoops } from "../gateway/address.js";
 import { keyRemedy, readProviders, readRoutes, type Stop } from "../llm/routes.js";
 import { loadPrices, Prices, priceLine } from "../spend/prices.js";
-import { checkStoreAddress, defaultFolder, isServer } from "../store/index.js";
+import { checkStoreAddress, DEFAULT_FOLDER, defaultFolder, isServer } from "../store/index.js";
 import { isWritable } from "./serve/folder.js";
 import { type Output, printable, Terminal } from "./terminal.js";
 
@@ -32,7 +32,7 @@ function warningsAbout(options: StormjibOptions): string[] {
   const gateway = gatewaySettings(options.gateway);
   const { hasKeys } = new Access(gateway);
   refuseLoops(options, gateway.host, gateway.port);
-  const store = config.store ?? (config.budgets?.length ? defaultFolder() : "memory");
+  const store = config.store ?? (config.budgets?.length ? defaultFolder() : DEFAULT_FOLDER);
   checkStoreAddress(store);
 
   const keyless = [...providers.values()]

@@ -8,7 +8,6 @@ import { Gateway, type GatewayParts } from "../gateway/gateway.js";
 import { Instance } from "../instance.js";
 import { PROMETHEUS_CONTENT_TYPE, prometheusMetrics } from "../observe/otel/prometheus.js";
 import { DEFAULT_FOLDER } from "../store/index.js";
-import { isWritable } from "./serve/folder.js";
 import { createLog, logCall } from "./serve/log.js";
 
 /** Orchestrators send SIGKILL sooner if they mean to; a long answer is worth waiting for. */
@@ -39,15 +38,12 @@ export function serve({ options, port, quiet = false, clock }: ServeOptions): Pr
   const settingsOf = ({ gateway }: StormjibOptions) => gatewaySettings({ ...gateway, port: port ?? gateway?.port });
   const settings = settingsOf(options);
   refuseLoops(options, settings.host, settings.port);
-  const defaultStore = isWritable(DEFAULT_FOLDER) ? DEFAULT_FOLDER : "memory";
-  // A budget has its own default, which is refused where the disk cannot be written or does not last.
+  // A budget has its own default, which is refused where the disk does not last.
   const withStore = (given: StormjibOptions) =>
-    given.budgets?.length ? given : { ...given, store: given.store ?? defaultStore };
+    given.budgets?.length ? given : { ...given, store: given.store ?? DEFAULT_FOLDER };
   const instance = new Instance(withStore(options), clock);
   const log = createLog(quiet);
   const gateway = new Gateway(partsOf(instance, log), settings);
-  if (options.store === undefined && defaultStore === "memory")
-    log.warn(`${DEFAULT_FOLDER} cannot be written, so spend is kept only in memory; set store to keep it`);
 
   const listen = async (): Promise<Serving> => {
     await instance.engine.loading;

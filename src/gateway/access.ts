@@ -52,6 +52,10 @@ export class Grant {
     this.#rate = Object.assign((previous ? previous.#rate : undefined) ?? new Meter(0, 0), rate);
   }
 
+  get isHeldToModels(): boolean {
+    return this.#models !== undefined;
+  }
+
   /** A name that ends in `*` stands for all that begin with the rest. */
   allows(model: string): boolean {
     return (

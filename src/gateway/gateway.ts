@@ -6,13 +6,14 @@ import { servedPath, vendorAt } from "../apis/served.js";
 import type { GatewaySettings } from "../config/defaults.js";
 import { invalidOptions } from "../config/validate.js";
 import type { Engine } from "../llm/engine.js";
+import { repeatsMember } from "../llm/json-patch.js";
 import { LlmRequest } from "../llm/request.js";
 import { withIncomingTrace } from "../observe/otel/incoming.js";
 import { Access, Grant } from "./access.js";
 import { bareHost, urlOf } from "./address.js";
 import { inbound } from "./inbound.js";
 import { Listener } from "./listener.js";
-import { modelNotAllowed, notFound, type Refusal, refuse, unreadable } from "./refusal.js";
+import { modelNotAllowed, notFound, REPEATED_MEMBER, type Refusal, refuse, unreadable } from "./refusal.js";
 import { NodeResponder } from "./responder.js";
 import { receive } from "./upload.js";
 
@@ -127,7 +128,8 @@ export class Gateway {
 
   #call(request: LlmRequest, grant: Grant | undefined, response: ServerResponse): Refusal | undefined {
     if (!request.inference) return unreadable(request);
-    const { model } = request.inference;
+    const { model, source } = request.inference;
+    if (grant?.isHeldToModels && repeatsMember(source)) return REPEATED_MEMBER;
     if (grant?.allows(model) === false) return modelNotAllowed(model, grant.tenant);
     withIncomingTrace(response.req.headers, () => {
       const responder = new NodeResponder(response);

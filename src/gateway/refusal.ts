@@ -27,6 +27,12 @@ function hintFor(pathname: string): string {
   return isMisplaced ? " An OpenAI client's base URL ends in /v1, and the others' do not." : "";
 }
 
+export const REPEATED_MEMBER: Refusal = {
+  status: 400,
+  code: "bad_request",
+  message: "The body gives one of its fields twice.",
+};
+
 export function modelNotAllowed(model: string, tenant: string): Refusal {
   const message = `This key may not use the model ${JSON.stringify(model.slice(0, 200))}.`;
   return { status: 403, code: "model_not_allowed", message, tenant };

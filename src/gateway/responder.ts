@@ -3,8 +3,9 @@ import type { Responder } from "../llm/delivery.js";
 import type { LlmCall } from "../llm/llm-call.js";
 import { CONNECTION_HEADERS, type HttpHead } from "../transport/transport.js";
 
-/** These speak for the provider's site, not for its answer. */
-const SITE_HEADER = /^(content-length|alt-svc|strict-transport-security|access-control-.*)$/;
+/** These speak for the provider's site or for our account there, not for its answer. */
+const SITE_HEADER =
+  /^(content-length|alt-svc|strict-transport-security|access-control-.*|\w+-(organization|project|workspace)(-id)?)$/;
 /** A client's `fetch` drops what it has not yet handed over when the socket breaks, the error event included. */
 const LAST_WORDS_MS = 50;
 /** A client that reads nothing for this long is holding a slot for nothing. */

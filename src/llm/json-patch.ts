@@ -42,6 +42,12 @@ export function memberText(source: string, name: string): string {
   return source.slice(valueStart, end);
 }
 
+/** Whether the text of an object names one of its members twice, which parsers do not all read alike. */
+export function repeatsMember(source: string): boolean {
+  const names = Array.from(membersOf(source), ({ name }) => name);
+  return new Set(names).size < names.length;
+}
+
 function trailingSpace(source: string, end: number): string {
   let start = end;
   while (source.charCodeAt(start - 1) <= 32) start--;

@@ -22,9 +22,8 @@ function folderWith(config) {
   return { folder, save };
 }
 
-async function serving(config, prepare = (_folder) => {}) {
+async function serving(config) {
   const { folder, save } = folderWith(config);
-  prepare(folder);
   const child = spawn(process.execPath, [main(), "serve", "--port", "0"], { cwd: folder, env: {} });
   onTestFinished(() => void child.kill("SIGKILL"));
   let printed = "";
@@ -77,12 +76,20 @@ describe("stormjib serve", () => {
     expect(JSON.stringify(log())).not.toMatch(/secret-key|caller-key|Say hello/);
   });
 
-  test("starts in a folder that it cannot write, keeps its file over a blank one, and logs what a second signal cuts", async () => {
+  test("says so, and does not start, where it cannot write its store", () => {
+    const { folder } = folderWith();
+    writeFileSync(join(folder, ".stormjib"), "");
+    const options = { cwd: folder, env: {}, encoding: "utf8", timeout: 10_000 };
+    expect(spawnSync(process.execPath, [main(), "serve", "--port", "0"], options)).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('".stormjib", which cannot be used'),
+    });
+  });
+
+  test("keeps its file over a blank one, and logs what a second signal cuts", async () => {
     const a = await provider();
-    const block = (folder) => writeFileSync(join(folder, ".stormjib"), "");
-    const { child, url, save, log, logged } = await serving(routeTo(a, "gpt-4o"), block);
+    const { child, url, save, log, logged } = await serving(routeTo(a, "gpt-4o"));
     const ended = once(child, "close");
-    await logged("spend is kept only in memory");
     a.next({ fault: "stall" });
     const answer = post(url).catch(({ code }) => code);
     await until(() => a.open === 1);

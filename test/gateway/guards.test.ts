@@ -58,6 +58,8 @@ describe("keys", () => {
     const statusFor = async (model) => (await post(url, CHAT, chatBody({ model }), KEY)).status;
     const models = ["gpt-4o", "anthropic/claude-sonnet-4-6", "gpt-4o-mini", "openai/gpt-4o"];
     expect(await Promise.all(models.map(statusFor))).toEqual([200, 200, 403, 403]);
+    const twoModels = JSON.stringify(chatBody()).replace("{", '{"model":"gpt-4o-mini",');
+    expect((await post(url, CHAT, twoModels, KEY)).status).toBe(400);
     expect(a.requests).toHaveLength(2);
   });
 

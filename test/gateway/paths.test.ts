@@ -86,6 +86,14 @@ test("forwards the very bytes of a body, and neither cookies nor a proxy's heade
   expect(a.requests[0].headers).not.toHaveProperty("x-forwarded-for");
 });
 
+test("passes on a provider's request id, but not the names of our account", async () => {
+  const { a, url } = await started();
+  a.next({ headers: { "x-request-id": "req_1", "openai-organization": "ours", "anthropic-organization-id": "ours" } });
+  const { headers } = await post(url);
+  expect(headers["x-request-id"]).toBe("req_1");
+  expect(Object.values(headers)).not.toContain("ours");
+});
+
 test("a stream that is held gets headers and keep-alives, and then its answer", async () => {
   const [a, clock] = [await provider(), new VirtualClock()];
   const { url } = await gateway(a.url, {}, clock);
