@@ -7,6 +7,8 @@ export default defineConfig({
     ...base.test,
     include: ["test/services/**/*.test.ts"],
     exclude: [],
+    // A browser or a model beside them would starve the tests that count requests against the clock.
+    fileParallelism: false,
     // Longer than a service may take to start, so that its own error is the one shown.
     hookTimeout: 90_000,
   },

@@ -188,3 +188,7 @@ test("a cloud's missing options are named", () => {
     "providers.gcp.project is needed for vertex",
   );
 });
+
+test("a compatible server needs its address, or its prompts would go to OpenAI", () => {
+  expect(() => stormjib({ providers: { local: { api: "openai-chat" } } })).toThrow("providers.local.baseUrl is needed");
+});

@@ -93,7 +93,8 @@ const vertex: Host = {
 export const HOSTS: Record<ApiName, Host> = {
   anthropic,
   openai,
-  "openai-chat": { ...openai, apis: () => [chat, embeddings], compatible: true },
+  // With a default, one forgotten line would send a private server's prompts to OpenAI.
+  "openai-chat": { ...openai, requires: () => ["baseUrl"], apis: () => [chat, embeddings], compatible: true },
   gemini,
   azure,
   bedrock,
