@@ -183,6 +183,17 @@ test("a key of ours that a provider quotes in its error does not reach the calle
   await expect(chat.connect(a.url, jib.fetch).ask()).rejects.toThrow("Bad key [key]");
 });
 
+test("a quoted key that begins with another of ours is removed whole", async () => {
+  const quoted = { error: { message: "Bad token sk-our-own-key-for-the-proxy." } };
+  const a = (await provider()).always({ raw: { status: 401, body: quoted } });
+  const headers = { "x-proxy-token": "Bearer sk-our-own-key-for-the-proxy" };
+  const { jib } = stormjib({
+    providers: { openai: { baseUrl: `${a.url}/v1`, apiKey: "sk-our-own-key", headers } },
+    routes: { "gpt-4o": ["openai/gpt-4o"] },
+  });
+  await expect(chat.connect(a.url, jib.fetch).ask()).rejects.toThrow("Bad token [key].");
+});
+
 test("a cloud's missing options are named", () => {
   expect(() => stormjib({ providers: { gcp: { api: "vertex", region: "eu" } } })).toThrow(
     "providers.gcp.project is needed for vertex",

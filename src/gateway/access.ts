@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import { CREDENTIAL_HEADERS } from "../apis/index.js";
+import { withoutBearer } from "../apis/secrets.js";
 import type { GatewaySettings } from "../config/defaults.js";
 import { invalidOptions } from "../config/validate.js";
 import { Meter } from "../core/pacing/meter.js";
@@ -137,5 +138,5 @@ export class Access {
 
 function keysIn(headers: IncomingHttpHeaders, query: string): string[] {
   const values = [...CREDENTIAL_HEADERS.map((name) => headers[name]), query && new URLSearchParams(query).get("key")];
-  return values.flatMap((value) => (value && typeof value === "string" ? value.replace(/^Bearer +/i, "") : []));
+  return values.flatMap((value) => (value && typeof value === "string" ? withoutBearer(value) : []));
 }

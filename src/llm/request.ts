@@ -1,5 +1,6 @@
 import { CREDENTIAL_HEADERS, onlyReads, sdkHints, unreadWork, vendorOf, wireApiAt } from "../apis/index.js";
 import { isObject, type JsonObject, parseJson } from "../apis/json.js";
+import { withoutBearer } from "../apis/secrets.js";
 import type { Intent, Vendor, WireApi } from "../apis/wire-api.js";
 import { type HttpRequest, isStreamBody } from "../transport/transport.js";
 import { decode } from "./bytes.js";
@@ -77,7 +78,7 @@ export class LlmRequest {
   #readCredential(): string {
     for (const name of CREDENTIAL_HEADERS) {
       const value = this.http.headers[name];
-      if (value) return value.replace(/^Bearer +/i, "");
+      if (value) return withoutBearer(value);
     }
     return (this.query && new URLSearchParams(this.query).get("key")) || "";
   }

@@ -1,3 +1,4 @@
+import { secretsAmong, withoutSecrets } from "../apis/secrets.js";
 import type { Verdict } from "../core/outcome.js";
 import { decode, encode } from "./bytes.js";
 import type { CallContext } from "./llm-call.js";
@@ -14,7 +15,6 @@ export interface Circumstances {
 }
 
 const ACCOUNT_FAULTS = new Set(["bad_key", "no_credit", "daily_quota"]);
-const SHORTEST_KEY = 8;
 
 /** Adds to a failure what the response alone cannot say: whose fault it is, and whether the call may go on. */
 export function weigh(
@@ -83,13 +83,10 @@ function forCaller(
     };
     ({ head, body } = jsonReply(head, request.vendor.errorBody(error)));
   }
-  const secrets = [
-    key,
-    ...Object.values(target.stop?.provider.headers ?? {}).map((value) => value.replace(/^Bearer +/i, "")),
-  ];
-  const ours = secrets.filter((secret) => secret !== request.credential && secret.length >= SHORTEST_KEY);
+  const sent = secretsAmong([key, ...Object.values(target.stop?.provider.headers ?? {})]);
+  const ours = sent.filter((secret) => secret !== request.credential);
   const text = ours.length > 0 ? decode(body) : "";
-  const redacted = ours.reduce((rest, secret) => rest.replaceAll(secret, "[key]"), text);
+  const redacted = withoutSecrets(text, ours);
   if (redacted === text) return { head, body };
   delete head.headers["content-length"];
   return { head, body: encode(redacted) };
