@@ -37,7 +37,7 @@ export interface Demand extends Pick<Billing, "tier" | "surcharge"> {
 
 /** What a provider has said about its answer. */
 export interface AnswerFacts {
-  readonly id?: string | undefined;
+  readonly id: string | undefined;
   readonly usage: Usage | undefined;
   readonly model: string | undefined;
   /** In the API's own words. */

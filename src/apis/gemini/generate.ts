@@ -48,6 +48,8 @@ function readBilling(usage: unknown, searches: number, model: string | undefined
   };
 }
 
+const configIn = (request: JsonObject) => fields(request.generationConfig ?? request.generation_config);
+const choicesIn = (config: JsonObject) => count(config.candidateCount ?? config.candidate_count) || 1;
 const blockReason = (answer: JsonObject) => text(fields(answer.promptFeedback).blockReason);
 
 class GeminiStreamReader implements StreamReader {
@@ -61,7 +63,7 @@ class GeminiStreamReader implements StreamReader {
   #stopReason: string | undefined;
 
   constructor(request: JsonObject) {
-    this.#asked = count(fields(request.generationConfig).candidateCount) || 1;
+    this.#asked = choicesIn(configIn(request));
   }
 
   get complete(): boolean {
@@ -125,11 +127,11 @@ export const generateContent: WireApi = {
     (body.cachedContent ?? body.continuationToken) != null || someObject(body, isFileReference),
   cacheWrite: () => "none",
   demand(body) {
-    const config = fields(body.generationConfig ?? body.generation_config);
+    const config = configIn(body);
     return {
       outputCap: count(config.maxOutputTokens ?? config.max_output_tokens) || undefined,
       capName: "maxOutputTokens",
-      choices: count(config.candidateCount ?? config.candidate_count) || 1,
+      choices: choicesIn(config),
       tier: readTier(body.serviceTier),
       imageTokens: 10_000,
     };

@@ -9,6 +9,7 @@ const CLIENT_TOOL = /^(function|custom|namespace|computer|computer_use_preview|l
 const FAILED = { message: "The response failed.", type: "server_error", param: null, code: "server_error" };
 
 function facts({
+  id,
   usage,
   model,
   status,
@@ -22,6 +23,7 @@ function facts({
     .map(fields)
     .filter(({ type, action }) => type === "web_search_call" && (fields(action).type ?? "search") === "search");
   return {
+    id: text(id),
     billing: { tier: readTier(service_tier), webSearches: searches.length },
     goesOn: background === true && isUnfinished,
     usage: readUsage(usage, "input_tokens", "output_tokens"),
