@@ -7,6 +7,7 @@ import {
   type Resource,
   resourceFromAttributes,
 } from "@opentelemetry/resources";
+import { LATE, withTimeLimit } from "../core/time-limit.js";
 import type { Telemetry } from "./telemetry.js";
 import type { Exports, Protocol } from "./telemetry-variables.js";
 
@@ -40,14 +41,10 @@ export async function startSdk(wanted: Exports): Promise<Telemetry> {
     wanted.metrics && startMetrics(wanted.metrics, resource),
   ]);
   return {
-    shutdown: () =>
-      new Promise((resolve) => {
-        const limit = setTimeout(() => resolve(complain()), FLUSH_LIMIT_MS);
-        void Promise.all(providers.map((provider) => provider?.shutdown().catch(complain))).then(() => {
-          clearTimeout(limit);
-          resolve();
-        });
-      }),
+    async shutdown() {
+      const flushed = Promise.all(providers.map((provider) => provider?.shutdown().catch(complain)));
+      if ((await withTimeLimit(flushed, FLUSH_LIMIT_MS)) === LATE) complain();
+    },
   };
 }
 

@@ -1,5 +1,6 @@
 import type { AlertSettings } from "../../config/defaults.js";
 import type { Clock } from "../../core/clock.js";
+import { withTimeLimit } from "../../core/time-limit.js";
 import { createTransport } from "../../transport/index.js";
 import type { Alert } from "./alert.js";
 import { Courier, type Retrying } from "./courier.js";
@@ -42,12 +43,8 @@ export class Dispatch {
   }
 
   async flush(): Promise<void> {
-    let timer: unknown;
-    const enough = new Promise((wake) => {
-      timer = this.#clock.after(PATIENCE_MS, { wake: () => wake(undefined) });
-    });
-    await Promise.race([Promise.all([...this.#couriers.values()].map(({ idle }) => idle)), enough]);
-    this.#clock.cancel(timer);
+    const delivered = Promise.all([...this.#couriers.values()].map(({ idle }) => idle));
+    await withTimeLimit(delivered, PATIENCE_MS, this.#clock);
   }
 
   /** Gives up on what has not been delivered. */
