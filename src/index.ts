@@ -1,4 +1,5 @@
 import type { Usage } from "./apis/wire-api.js";
+import { DEFAULT_TENANT } from "./config/defaults.js";
 import type { StormjibOptions } from "./config/options.js";
 import { checkSubscription } from "./core/emitter.js";
 import type { HealthEvent } from "./core/gate.js";
@@ -111,7 +112,7 @@ export function createStormjib(options: StormjibOptions = {}): Stormjib {
     },
     async charge(model, usage, options) {
       const charged = await charge(engine.ledger, model, usage, options);
-      alerts.saw({ tenant: options?.tenant ?? "default", reason: undefined });
+      alerts.saw({ tenant: options?.tenant ?? DEFAULT_TENANT, reason: undefined });
       return charged;
     },
     flush: () => instance.flush(),

@@ -91,9 +91,12 @@ export function judge(
   };
 }
 
-/** The error in a body that came with a 200, if there is one. */
+/** Gemini may send an error body as the only item of a list. */
+export const outOfList = (body: unknown): unknown => (Array.isArray(body) ? body[0] : body);
+
+/** Whether a body that came with a 200 is an error. */
 export function hasError(body: unknown): boolean {
-  const { error, object, message, detail, id } = fields(Array.isArray(body) ? body[0] : body);
+  const { error, object, message, detail, id } = fields(outOfList(body));
   // API gateways and web frameworks complain in a bare `message` or `detail`.
   return (
     isObject(error) || object === "error" || (text(error) ?? (id ? undefined : text(message ?? detail))) !== undefined
@@ -103,7 +106,7 @@ export function hasError(body: unknown): boolean {
 const LONGEST_MESSAGE = 4096;
 
 function readFacts({ statusOfCode }: ErrorDialect, httpStatus: number | undefined, body: unknown): ErrorFacts {
-  const outer = fields(Array.isArray(body) ? body[0] : body);
+  const outer = fields(outOfList(body));
   const error = isObject(outer.error) ? outer.error : outer;
   const codes = [fields(error.details).error_code, error.code, error.status, error.type];
   const implied = codes

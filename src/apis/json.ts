@@ -24,6 +24,11 @@ export function text(value: unknown): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
+/** The value if it is a number. */
+export function numberIn(value: unknown): number | undefined {
+  return typeof value === "number" ? value : undefined;
+}
+
 /** Past any real count of tokens, and small enough that its price is a safe integer. */
 export const MOST_COUNTED = 1e9;
 

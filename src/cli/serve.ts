@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import { gatewaySettings } from "../config/defaults.js";
 import type { StormjibOptions } from "../config/options.js";
+import { clip } from "../core/clip.js";
 import type { Clock } from "../core/clock.js";
 import { refuseLoops } from "../gateway/address.js";
 import { Dashboard } from "../gateway/dashboard/index.js";
@@ -79,7 +80,7 @@ function partsOf(instance: Instance, log: Logger): GatewayParts {
     adminPage: async (pathname) =>
       pathname === "/metrics" ? { type: PROMETHEUS_CONTENT_TYPE, body: await scrape() } : dashboard.get(pathname),
     onRefusal: ({ status, code, tenant }, pathname) =>
-      log.warn({ status, reason: code, tenant, path: pathname.slice(0, 200) }, "refused"),
+      log.warn({ status, reason: code, tenant, path: clip(pathname) }, "refused"),
     onError: (error) => log.error({ err: error }, "a request failed inside the gateway"),
   };
 }

@@ -2,6 +2,7 @@ import type { BreakerSettings, LimitSettings, RetrySettings } from "../core/sett
 import type { GatewayOptions } from "./options.js";
 import type { Config, GuardConfig } from "./schema.js";
 
+export const DEFAULT_TENANT = "default";
 export const DEFAULT_FIRST_CONTENT_MS = 30 * 60_000;
 export const DEFAULT_IDLE_MS = 5 * 60_000;
 /** With a backup, a stream that has no response headers after this long moves to it. */

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import { CREDENTIAL_HEADERS } from "../apis/index.js";
 import { withoutBearer } from "../apis/secrets.js";
-import type { GatewaySettings } from "../config/defaults.js";
+import { DEFAULT_TENANT, type GatewaySettings } from "../config/defaults.js";
 import { invalidOptions } from "../config/validate.js";
 import { Meter } from "../core/pacing/meter.js";
 import { isLoopback } from "./address.js";
@@ -44,7 +44,7 @@ export class Grant {
 
   /** A grant that takes over from a `previous` one does not get a fresh minute's worth of requests. */
   constructor(key: GatewaySettings["keys"][number], previous: Grant | undefined) {
-    const { tenant = "default", maxPriority = Infinity, models, requestsPerMinute = Infinity } = key;
+    const { tenant = DEFAULT_TENANT, maxPriority = Infinity, models, requestsPerMinute = Infinity } = key;
     this.tenant = tenant;
     this.maxPriority = maxPriority;
     this.#models = models;

@@ -3,6 +3,8 @@ import type { HeaderMap } from "../apis/failure.js";
 import { isObject } from "../apis/json.js";
 import { servedPath, vendorAt, whatIsMissing } from "../apis/served.js";
 import type { PlainError } from "../apis/wire-api.js";
+import { clip } from "../core/clip.js";
+import { messageOf } from "../core/errors.js";
 import { decode } from "../llm/bytes.js";
 import type { LlmRequest } from "../llm/request.js";
 
@@ -17,7 +19,7 @@ export interface Refusal extends PlainError {
 }
 
 export function notFound(method: string, pathname: string): Refusal {
-  const message = `This gateway does not serve ${method} ${pathname.slice(0, 200)}.${hintFor(pathname)}`;
+  const message = `This gateway does not serve ${method} ${clip(pathname)}.${hintFor(pathname)}`;
   return { status: 404, code: "not_found", message };
 }
 
@@ -34,7 +36,7 @@ export const REPEATED_MEMBER: Refusal = {
 };
 
 export function modelNotAllowed(model: string, tenant: string): Refusal {
-  const message = `This key may not use the model ${JSON.stringify(model.slice(0, 200))}.`;
+  const message = `This key may not use the model ${JSON.stringify(clip(model))}.`;
   return { status: 403, code: "model_not_allowed", message, tenant };
 }
 
@@ -44,7 +46,7 @@ export function unreadable({ http, pathname }: LlmRequest): Refusal {
   try {
     if (!isObject(JSON.parse(decode(http.body as Uint8Array)))) return refusal("The body must be a JSON object.");
   } catch (error) {
-    return refusal(`The body is not valid JSON: ${(error as Error).message}`);
+    return refusal(`The body is not valid JSON: ${messageOf(error)}`);
   }
   return refusal(whatIsMissing(pathname));
 }

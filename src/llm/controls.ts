@@ -1,3 +1,4 @@
+import { DEFAULT_TENANT } from "../config/defaults.js";
 import { parseDuration } from "../config/duration.js";
 import type { HttpHeaders } from "../transport/transport.js";
 
@@ -13,7 +14,7 @@ export interface Controls {
 
 const PREFIX = "x-stormjib-";
 const LONGEST_TENANT = 256;
-const NO_CONTROLS: Controls = { tenant: "default", priority: 0, timeoutMs: undefined, fallback: true };
+const NO_CONTROLS: Controls = { tenant: DEFAULT_TENANT, priority: 0, timeoutMs: undefined, fallback: true };
 
 /** Removes the control headers, which are never forwarded, and returns what they say. */
 export function takeControls(headers: HttpHeaders): Controls {
@@ -40,7 +41,7 @@ function parse(given: ReadonlyMap<string, string>): Controls {
   const timeout = read("timeout", 'a duration above zero, such as "30s"', (value) => Boolean(parseDuration(value)));
   const fallback = read("fallback", '"on" or "off"', (value) => /^(on|off)$/i.test(value));
   return {
-    tenant: tenant ?? NO_CONTROLS.tenant,
+    tenant: tenant ?? DEFAULT_TENANT,
     priority: Number(priority ?? 0),
     timeoutMs: timeout === undefined ? undefined : parseDuration(timeout),
     fallback: fallback?.toLowerCase() !== "off",

@@ -1,3 +1,4 @@
+import { outOfList } from "../apis/failure.js";
 import { fields, isObject, isTooDeep, parseJson, text } from "../apis/json.js";
 import type { PlainError } from "../apis/wire-api.js";
 import { Alarm, type AlarmOwner } from "../core/alarm.js";
@@ -114,8 +115,7 @@ export class Delivery implements AlarmOwner {
   /** The event alone is not enough: some readers end quietly on it, and hand over half an answer as though whole. */
   #breakOff({ head, body }: Reply): void {
     const { inference, vendor } = this.#request;
-    const parsed = parseJson(decode(body));
-    const outer = fields(Array.isArray(parsed) ? parsed[0] : parsed);
+    const outer = fields(outOfList(parseJson(decode(body))));
     const message = text(fields(outer.error).message) ?? text(outer.error) ?? `The provider answered ${head.status}.`;
     const event =
       isObject(outer.error) && !isTooDeep(outer)

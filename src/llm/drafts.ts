@@ -4,6 +4,7 @@ import type { JsonObject } from "../apis/json.js";
 import type { Codec, Destination } from "../apis/neutral/codec.js";
 import type { Prompt } from "../apis/neutral/prompt.js";
 import type { WireApi } from "../apis/wire-api.js";
+import { messageOf } from "../core/errors.js";
 import type { Gate } from "../core/gate.js";
 import { decode } from "./bytes.js";
 import { merge, patchJson } from "./json-patch.js";
@@ -74,7 +75,7 @@ export class Drafts {
       this.#drafts.set(target, draft);
       return draft;
     } catch (error) {
-      this.skip(target, (error as Error).message);
+      this.skip(target, messageOf(error));
       return undefined;
     }
   }

@@ -1,4 +1,5 @@
 import type { PlainError } from "../apis/wire-api.js";
+import { messageOf } from "../core/errors.js";
 import { formatUsd } from "../spend/budgets.js";
 import type { Funding } from "../spend/ledger.js";
 import { priceLine } from "../spend/prices.js";
@@ -42,6 +43,6 @@ export function unpriced({ api, body, model }: Draft): PlainError {
 }
 
 export function storeDown(error: unknown): PlainError {
-  const message = `The budget cannot be checked, because its store is unavailable: ${(error as Error).message}`;
+  const message = `The budget cannot be checked, because its store is unavailable: ${messageOf(error)}`;
   return { status: 503, code: "store_unavailable", message };
 }

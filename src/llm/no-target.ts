@@ -1,4 +1,5 @@
 import type { PlainError } from "../apis/wire-api.js";
+import { clip } from "../core/clip.js";
 import type { LlmRequest } from "./request.js";
 import type { Skipped } from "./router.js";
 
@@ -13,7 +14,7 @@ export function nowhereToGo({ inference }: LlmRequest, skipped: readonly Skipped
       message: "The request body is not valid JSON, or is not an object that names a model.",
     };
   if (skipped.length > 0) return noTarget(skipped);
-  const message = `The model ${JSON.stringify(inference.model.slice(0, 200))} is neither a route nor provider/model. Set passThrough to send such names to the API's own provider.`;
+  const message = `The model ${JSON.stringify(clip(inference.model))} is neither a route nor provider/model. Set passThrough to send such names to the API's own provider.`;
   return { status: 404, code: "unknown_model", message };
 }
 

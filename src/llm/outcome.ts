@@ -2,6 +2,7 @@ import type { Failure } from "../apis/failure.js";
 import { isTooDeep } from "../apis/json.js";
 import type { AnswerFacts, PlainError } from "../apis/wire-api.js";
 import type { Attempt } from "../core/attempt.js";
+import { messageOf } from "../core/errors.js";
 import type { Outcome } from "../core/outcome.js";
 import type { HttpHead } from "../transport/transport.js";
 import { encode } from "./bytes.js";
@@ -64,7 +65,7 @@ export function broken(reason: "cut_short" | "malformed" | "untranslatable", mes
 
 /** For an answer that its caller's API cannot hold. */
 export function untranslatable(error: unknown): LlmOutcome {
-  return broken("untranslatable", `The answer could not be used: ${(error as Error).message}.`);
+  return broken("untranslatable", `The answer could not be used: ${messageOf(error)}.`);
 }
 
 /** The same target would only send as much again, so it gets no other attempt. */

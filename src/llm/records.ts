@@ -1,4 +1,4 @@
-import { fields } from "../apis/json.js";
+import { fields, numberIn } from "../apis/json.js";
 import type { Usage } from "../apis/wire-api.js";
 import type { HealthEvent } from "../core/gate.js";
 import { type AttemptEvent, type AttemptSummary, type CallSummary, summarize } from "../core/records.js";
@@ -99,14 +99,12 @@ export function attemptRecord(attempt: LlmAttempt, callStartedAt: number): Attem
   };
 }
 
-const numeric = (value: unknown) => (typeof value === "number" ? value : undefined);
-
 export function parametersOf({ body }: Inference): RequestParameters {
   const set = body.generationConfig ? fields(body.generationConfig) : body;
   return {
-    maxTokens: numeric(set.max_tokens ?? set.max_completion_tokens ?? set.max_output_tokens ?? set.maxOutputTokens),
-    temperature: numeric(set.temperature),
-    topP: numeric(set.top_p ?? set.topP),
+    maxTokens: numberIn(set.max_tokens ?? set.max_completion_tokens ?? set.max_output_tokens ?? set.maxOutputTokens),
+    temperature: numberIn(set.temperature),
+    topP: numberIn(set.top_p ?? set.topP),
   };
 }
 

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { NO_USAGE } from "../apis/usage.js";
 import type { Usage } from "../apis/wire-api.js";
+import { DEFAULT_TENANT } from "../config/defaults.js";
 import { section, text, validate, wholeNumber } from "../config/validate.js";
 import type { Ledger } from "./ledger.js";
 import { loadPrices } from "./prices.js";
@@ -67,7 +68,7 @@ export async function charge(
     callId: id,
     at,
     day: ledger.calendar.day(at),
-    tenant: options.tenant ?? "default",
+    tenant: options.tenant ?? DEFAULT_TENANT,
     model: name,
   };
   ledger.settle(

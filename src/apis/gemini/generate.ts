@@ -1,4 +1,4 @@
-import { hasError } from "../failure.js";
+import { hasError, outOfList } from "../failure.js";
 import { count, fields, isObject, items, type JsonObject, someObject, text } from "../json.js";
 import type { AnswerFacts, Billing, EventKind, Inquiry, StreamReader, Usage, WireApi } from "../wire-api.js";
 import { gemini } from "./vendor.js";
@@ -137,7 +137,7 @@ export const generateContent: WireApi = {
     };
   },
 
-  errorIn: (body) => (hasError(body) ? (Array.isArray(body) ? body[0] : body) : undefined),
+  errorIn: (body) => (hasError(body) ? outOfList(body) : undefined),
   facts: (answer) => ({
     id: text(answer.responseId),
     usage: readUsage(answer.usageMetadata),

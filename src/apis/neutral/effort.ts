@@ -1,7 +1,7 @@
 import { cannotCarry } from "./codec.js";
 
 /** Least first. */
-export const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
+const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
 export type Effort = (typeof EFFORTS)[number];
 
 /** The thinking tokens that stand for each effort, within what every model with a budget takes. */

@@ -53,8 +53,6 @@ export function patchWithin(name: string, object: JsonObject, values: JsonObject
 
 export const UNCHANGED: Fit = { patch: {}, dropped: [] };
 
-export const numberIn = (value: unknown): number | undefined => (typeof value === "number" ? value : undefined);
-
 export const nonEmpty = <Item>(list: readonly Item[]): readonly Item[] | undefined =>
   list.length > 0 ? list : undefined;
 

@@ -19,15 +19,6 @@ export interface WholeAnswer {
   usage: Usage | undefined;
 }
 
-/** For an API that must give counts when the provider gave none. */
-export const NO_USAGE: Usage = {
-  inputTokens: 0,
-  outputTokens: 0,
-  cacheReadTokens: 0,
-  cacheWriteTokens: 0,
-  reasoningTokens: 0,
-};
-
 export function gather(events: readonly AnswerEvent[]): WholeAnswer {
   const answer: WholeAnswer = { id: "", model: "", content: [], stop: "end", usage: undefined };
   for (const event of events) {

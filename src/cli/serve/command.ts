@@ -1,4 +1,5 @@
 import { DEFAULT_FILE, readConfigFile } from "../../config/file.js";
+import { messageOf } from "../../core/errors.js";
 import { type Serving, serve } from "../serve.js";
 import { startTelemetry } from "../telemetry.js";
 import { Terminal } from "../terminal.js";
@@ -63,7 +64,7 @@ function reload({ reconfigure, log }: Serving, path: string): void {
     file.use(reconfigure);
     log.info(`reloaded ${path}`);
   } catch (error) {
-    for (const problem of (error as Error).message.split("\n")) log.error(`kept the old configuration: ${problem}`);
+    for (const problem of messageOf(error).split("\n")) log.error(`kept the old configuration: ${problem}`);
   }
 }
 

@@ -1,4 +1,6 @@
 import { destination, type Logger, pino } from "pino";
+import { DEFAULT_TENANT } from "../../config/defaults.js";
+import { clip } from "../../core/clip.js";
 import type { CallRecord } from "../../llm/records.js";
 import { printable, type Style, Terminal } from "../terminal.js";
 
@@ -24,8 +26,8 @@ export function logCall(log: Logger, record: CallRecord): void {
     reason,
     tenant,
     api,
-    model: requestedModel?.slice(0, 200),
-    target: target.slice(0, 200),
+    model: clip(requestedModel),
+    target: clip(target),
     attempts: attempts.length,
     durationMs: Math.round(record.durationMs),
     inputTokens: usage.inputTokens,
@@ -54,7 +56,7 @@ function readable({ level, time, msg, ...fields }: Record<string, string | numbe
     Number(attempts) > 1 && `${attempts} attempts`,
     outcome === "ok" && `${inputTokens} in, ${outputTokens} out`,
     costUsd === null ? "unpriced" : costUsd && `$${Number(costUsd).toFixed(6)}`,
-    tenant !== "default" && tenant,
+    tenant !== DEFAULT_TENANT && tenant,
   ];
   // A stream that broke had already been sent its 200.
   const ending = outcome === "aborted" ? "left" : outcome === "failed" && status === 200 ? "cut" : String(status);

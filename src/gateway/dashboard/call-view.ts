@@ -1,6 +1,6 @@
 import type { AttemptRecord, CallRecord } from "../../llm/records.js";
 import { resultOf } from "../../observe/stats/result.js";
-import { clip } from "./clip.js";
+import { abridge } from "./abridge.js";
 import type { AttemptView, CallView, Fate } from "./state.js";
 
 /** Of a longer call, this many of the first attempts are kept, and as many of the last. */
@@ -19,10 +19,10 @@ export function callView(record: CallRecord): CallView {
     fate,
     cause: fate === "retried" || fate === "switched" ? firstTrouble(record) : record.reason,
     status: record.status,
-    tenant: clip(record.tenant),
-    model: requestedModel && clip(requestedModel),
-    target: clip(record.target),
-    fellBackFrom: fellBackFrom && clip(fellBackFrom),
+    tenant: abridge(record.tenant),
+    model: requestedModel && abridge(requestedModel),
+    target: abridge(record.target),
+    fellBackFrom: fellBackFrom && abridge(fellBackFrom),
     api: record.api,
     stream: record.stream,
     durationMs: record.durationMs,
@@ -33,13 +33,13 @@ export function callView(record: CallRecord): CallView {
     estimated: record.estimated,
     attemptCount: record.attempts.length,
     attempts,
-    skipped: record.skipped.map(({ target, reason }) => ({ target: clip(target), reason: clip(reason) })),
+    skipped: record.skipped.map(({ target, reason }) => ({ target: abridge(target), reason: abridge(reason) })),
   };
 }
 
 function attemptView(attempt: AttemptRecord, index: number): AttemptView {
   const { target, verdict, reason, status, offsetMs, waitMs, durationMs, hedge } = attempt;
-  return { number: index + 1, target: clip(target), verdict, reason, status, offsetMs, waitMs, durationMs, hedge };
+  return { number: index + 1, target: abridge(target), verdict, reason, status, offsetMs, waitMs, durationMs, hedge };
 }
 
 /** Agrees with `stats()` and the alerts on what is a rescue and what is a failure. */

@@ -2,7 +2,7 @@ import type { Instance } from "../../instance.js";
 import type { Alert } from "../../observe/alerts/alert.js";
 import { spendReport } from "../../spend/report.js";
 import type { Page } from "../gateway.js";
-import { clip } from "./clip.js";
+import { abridge } from "./abridge.js";
 import { staticFile } from "./files.js";
 import { History } from "./history.js";
 import { SpendReader } from "./spend-reader.js";
@@ -26,7 +26,7 @@ export class Dashboard {
     this.#spend = new SpendReader(() => spendReport(engine.ledger));
     engine.events.on("call", (record) => this.#history.add(record));
     // Calls that wait out an outage have no record yet, so only this says why.
-    engine.events.on("health", ({ target, reason }) => reason && this.#history.blame(clip(target), reason));
+    engine.events.on("health", ({ target, reason }) => reason && this.#history.blame(abridge(target), reason));
   }
 
   async get(pathname: string): Promise<Page | undefined> {
@@ -72,7 +72,7 @@ function alertViews(open: readonly Alert[]): AlertView[] {
     .slice(0, ALERTS_SHOWN)
     .map(({ severity, message, time }) => ({
       severity,
-      message: clip(message, LONGEST_ALERT),
+      message: abridge(message, LONGEST_ALERT),
       since: Date.parse(time),
     }));
 }

@@ -1,5 +1,6 @@
+import { LATE, withTimeLimit } from "../../core/time-limit.js";
 import type { Spend, SpendTotals } from "../../spend/report.js";
-import { clip } from "./clip.js";
+import { abridge } from "./abridge.js";
 import type { Spender, SpendView } from "./state.js";
 
 /** However many pages are open, the store is asked no more often than this. */
@@ -23,19 +24,18 @@ export class SpendReader {
   read(): Promise<SpendView | null> {
     if (performance.now() < this.#staleAt) return this.#view;
     this.#staleAt = Infinity;
-    this.#view = new Promise((resolve) => {
-      const overdue = setTimeout(resolve, PATIENCE_MS, null);
-      void this.#report()
-        .then(spendView)
-        .catch(() => null)
-        .then((view) => {
-          clearTimeout(overdue);
-          this.#view = Promise.resolve(view);
-          this.#staleAt = performance.now() + FRESH_MS;
-          resolve(view);
-        });
-    });
+    this.#view = withTimeLimit(this.#refresh(), PATIENCE_MS).then((view) => (view === LATE ? null : view));
     return this.#view;
+  }
+
+  /** A report that comes late still serves the next reader. */
+  async #refresh(): Promise<SpendView | null> {
+    const view = await this.#report()
+      .then(spendView)
+      .catch(() => null);
+    this.#view = Promise.resolve(view);
+    this.#staleAt = performance.now() + FRESH_MS;
+    return view;
   }
 }
 
@@ -49,7 +49,7 @@ function spendView({ spentUsd, failedUsd, unpriced, budgets, byModel, byTenant }
     unpriced,
     budgets: shown.map(({ name, tenant, soft, limitUsd, spentUsd, share, resetsAt }) => ({
       name,
-      tenant: tenant && clip(tenant),
+      tenant: tenant && abridge(tenant),
       soft,
       limitUsd,
       spentUsd,
@@ -67,5 +67,5 @@ function dearest(totals: Readonly<Record<string, SpendTotals>>): Spender[] {
     .filter(([, { spentUsd }]) => spentUsd > 0)
     .sort(([, a], [, b]) => b.spentUsd - a.spentUsd)
     .slice(0, SPENDERS_SHOWN)
-    .map(([name, { spentUsd }]) => ({ name: clip(name), spentUsd }));
+    .map(([name, { spentUsd }]) => ({ name: abridge(name), spentUsd }));
 }

@@ -1,5 +1,5 @@
 import type { Stats, TargetStats } from "../../observe/stats/stats.js";
-import { clip } from "./clip.js";
+import { abridge } from "./abridge.js";
 import type { History } from "./history.js";
 import type { AttemptCounts, RangeName, TargetView } from "./state.js";
 
@@ -19,7 +19,7 @@ const TROUBLE_SHARE = 0.1;
 export function targetViews({ targets }: Stats, history: History, range: RangeName, now: number): TargetView[] {
   return Object.entries(targets)
     .map(([fullName, stats]) => {
-      const name = clip(fullName);
+      const name = abridge(fullName);
       return { name, stats, condition: conditionOf(stats, history.series["1m"].attemptsAt(name, now)) };
     })
     .sort((a, b) => WORST_FIRST.indexOf(a.condition) - WORST_FIRST.indexOf(b.condition))

@@ -1,6 +1,7 @@
 import type { CallRecord } from "../../llm/records.js";
 import { appliesTo, type Budget, formatUsd } from "../../spend/budgets.js";
 import type { Ledger } from "../../spend/ledger.js";
+import { periodOf } from "../../store/books.js";
 import type { Finding } from "./alert.js";
 import { MOST_TRACKED } from "./tracker.js";
 
@@ -115,13 +116,10 @@ async function read(
     return whose.map((tenant) => ({ budget, per: budget.per, tenant }));
   });
   const balances = accounts.length > 0 ? await store.balances(day, accounts) : [];
-  return accounts.map(({ budget, per, tenant }, index) => {
-    const period = { day, month: day.slice(0, 7), total: "total" }[per];
-    return {
-      budget,
-      tenant,
-      spent: balances[index]?.spent ?? 0,
-      id: [budget.name, budget.nanos, period, tenant ?? ""].join(":"),
-    };
-  });
+  return accounts.map(({ budget, per, tenant }, index) => ({
+    budget,
+    tenant,
+    spent: balances[index]?.spent ?? 0,
+    id: [budget.name, budget.nanos, periodOf(day, per), tenant ?? ""].join(":"),
+  }));
 }

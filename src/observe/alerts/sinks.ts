@@ -1,5 +1,4 @@
 import type { AlertSettings } from "../../config/defaults.js";
-import { wellFormed } from "../otel/labels.js";
 import type { Alert } from "./alert.js";
 
 /** Somewhere that takes alerts as JSON. Its URL may be a secret. */
@@ -30,7 +29,7 @@ export function sinksFor({ webhook, slack, pagerduty }: AlertSettings): Sink[] {
 /** Tenants and models are callers' text, which must not mention a channel, make a link or be formatted. */
 function forSlack({ name, severity, status, message, source }: Alert): object {
   const heading = `Stormjib: ${name} ${status === "firing" ? `(${severity})` : "resolved"}`;
-  const text = escaped(wellFormed(message.slice(0, 500)));
+  const text = escaped(message.slice(0, 500).toWellFormed());
   return {
     text: `${heading}. ${text}`,
     mrkdwn: false,

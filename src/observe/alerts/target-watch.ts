@@ -1,9 +1,9 @@
 import type { AlertSettings } from "../../config/defaults.js";
 import type { Config } from "../../config/schema.js";
+import { clip } from "../../core/clip.js";
 import type { HealthEvent } from "../../core/gate.js";
 import type { TargetState } from "../../llm/gates.js";
 import { readProviders, readRoutes } from "../../llm/routes.js";
-import { clip } from "../otel/labels.js";
 import type { Finding } from "./alert.js";
 import { calm } from "./rate-findings.js";
 

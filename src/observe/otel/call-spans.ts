@@ -1,8 +1,8 @@
 import { type Attributes, type Context, context, SpanKind, type Tracer, trace } from "@opentelemetry/api";
+import { clip } from "../../core/clip.js";
 import type { AttemptRecord, CallRecord } from "../../llm/records.js";
 import { attemptAttributes, errorTypeOf, type Service, serverAt, serviceOf } from "./conventions.js";
 import { endSpan } from "./end-span.js";
-import { clip } from "./labels.js";
 
 /** Writes a finished call's span, with a child for each attempt, at their true times and under the active span. */
 export function writeCallSpans(

@@ -7,7 +7,6 @@ import type { Content, Prompt, ToolCall, Turn } from "../../apis/neutral/prompt.
 import type { CallRecord } from "../../llm/records.js";
 import { EventParser } from "../../llm/sse.js";
 import type { Transcript } from "../../llm/transcript.js";
-import { wellFormed } from "./labels.js";
 import { redactor } from "./redaction.js";
 
 /** A collector refuses a whole batch of spans once it passes a few megabytes. */
@@ -39,7 +38,7 @@ export function contentAttributes(transcript: Transcript, record: CallRecord, se
 /** As many items from the end as fit, and always one. A text is cut after its keys are gone, so none is left in part. */
 function latestAsJson(items: readonly object[], redact: (text: string) => string): string {
   const scrub = (_name: string, value: unknown) => {
-    if (typeof value === "string") return wellFormed(redact(value).slice(0, LONGEST_TEXT));
+    if (typeof value === "string") return redact(value).slice(0, LONGEST_TEXT).toWellFormed();
     if (!isObject(value)) return value;
     return Object.fromEntries(Object.entries(value).map(([name, member]) => [redact(name), member]));
   };

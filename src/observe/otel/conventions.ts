@@ -1,7 +1,8 @@
 import type { Attributes } from "@opentelemetry/api";
+import { clip } from "../../core/clip.js";
 import type { AttemptSummary } from "../../core/records.js";
 import type { CallRecord } from "../../llm/records.js";
-import { clip } from "./labels.js";
+import { OTHER } from "./labels.js";
 
 /** By wire API: the operation, and whose API it is. One that is not here runs no model. */
 const APIS: Readonly<Record<string, { operation: string; provider: string }>> = {
@@ -69,7 +70,7 @@ export function serviceOf({ api, target, attempts }: CallRecord, isLatest: boole
 /** Always one of our own names: a provider's error text may quote a prompt or a key. */
 export function errorTypeOf({ outcome, reason }: Pick<CallRecord, "outcome" | "reason">): string | undefined {
   if (outcome === "ok") return undefined;
-  return outcome === "aborted" ? "abort" : (reason ?? "_OTHER");
+  return outcome === "aborted" ? "abort" : (reason ?? OTHER);
 }
 
 export function attemptAttributes(attempt: AttemptSummary, number: number): Attributes {
@@ -79,7 +80,7 @@ export function attemptAttributes(attempt: AttemptSummary, number: number): Attr
     "stormjib.verdict": attempt.verdict,
     "stormjib.wait": attempt.waitMs / 1000,
     "http.response.status_code": attempt.status,
-    "error.type": attempt.verdict === "ok" ? undefined : (attempt.reason ?? "_OTHER"),
+    "error.type": attempt.verdict === "ok" ? undefined : (attempt.reason ?? OTHER),
   };
 }
 

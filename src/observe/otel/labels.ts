@@ -1,14 +1,6 @@
+import { clip } from "../../core/clip.js";
+
 export const OTHER = "_OTHER";
-
-const LONGEST_NAME = 200;
-
-/** Half of a surrogate pair is not UTF-8, for which a collector may refuse the whole export. */
-export const wellFormed = (text: string): string => text.replace(/\p{Surrogate}/gu, "\ufffd");
-
-/** For a name that a caller or a provider chose. */
-export function clip<Name extends string | undefined>(name: Name): Name {
-  return (name && wellFormed(name.slice(0, LONGEST_NAME))) as Name;
-}
 
 /** Why a value deserves a series: it is in the options, a provider has answered to it, or it has merely been asked for. */
 export type Standing = "configured" | "answered" | "asked";

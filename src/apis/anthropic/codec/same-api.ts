@@ -1,7 +1,7 @@
-import { count, fields, items, type JsonObject, text } from "../../json.js";
+import { count, fields, items, type JsonObject, numberIn, text } from "../../json.js";
 import { cannotCarry, type Destination, type Fit } from "../../neutral/codec.js";
 import { effortNamed } from "../../neutral/effort.js";
-import { Losses, numberIn, patchFor, patchWithin, UNCHANGED } from "../../neutral/fitting.js";
+import { Losses, patchFor, patchWithin, UNCHANGED } from "../../neutral/fitting.js";
 import { type ClaudeTraits, traitsOf } from "./models.js";
 import { isThinking } from "./read-answer.js";
 import { effortOf } from "./read-request.js";

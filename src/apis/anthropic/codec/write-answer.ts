@@ -1,6 +1,7 @@
 import { count, fields, type JsonObject, text } from "../../json.js";
 import type { AnswerEvent, EventEncoder, Resumption, StopReason } from "../../neutral/answer.js";
-import { gather, inputOf, NO_USAGE, namedEvent, textTemplate } from "../../neutral/writing.js";
+import { gather, inputOf, namedEvent, textTemplate } from "../../neutral/writing.js";
+import { NO_USAGE } from "../../usage.js";
 import type { Usage } from "../../wire-api.js";
 import { isThinking } from "./read-answer.js";
 

@@ -1,6 +1,6 @@
-import { fields, type JsonObject } from "../../json.js";
+import { fields, type JsonObject, numberIn } from "../../json.js";
 import { cannotCarry, type Destination, type Fit } from "../../neutral/codec.js";
-import { Losses, numberIn, patchWithin, UNCHANGED, without } from "../../neutral/fitting.js";
+import { Losses, patchWithin, UNCHANGED, without } from "../../neutral/fitting.js";
 import { mapValues } from "../../neutral/json-schema.js";
 import { type GeminiTraits, thinkingConfigFor, traitsOf } from "./models.js";
 import { message, repeated, SKIP_SIGNATURE, spelling } from "./proto.js";

@@ -1,7 +1,7 @@
-import { fields, items, type JsonObject } from "../../../json.js";
+import { fields, items, type JsonObject, numberIn } from "../../../json.js";
 import type { Destination, Fit } from "../../../neutral/codec.js";
 import { effortNamed } from "../../../neutral/effort.js";
-import { Losses, numberIn, patchFor, without } from "../../../neutral/fitting.js";
+import { Losses, patchFor, without } from "../../../neutral/fitting.js";
 import { reasons, traitsOf, tune } from "../models.js";
 import { exchangeOf } from "../writing.js";
 import { SIGNED_REASONING } from "./read-request.js";

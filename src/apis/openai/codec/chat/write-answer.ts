@@ -1,7 +1,8 @@
 import { count, fields, items, type JsonObject, text } from "../../../json.js";
 import type { AnswerEvent, EventEncoder, Resumption, StopReason } from "../../../neutral/answer.js";
 import { nonEmpty } from "../../../neutral/fitting.js";
-import { dataEvent, gather, NO_USAGE, textTemplate } from "../../../neutral/writing.js";
+import { dataEvent, gather, textTemplate } from "../../../neutral/writing.js";
+import { NO_USAGE } from "../../../usage.js";
 import type { Usage } from "../../../wire-api.js";
 import { isStructured } from "../reading.js";
 import { nowInSeconds, usageOf } from "../writing.js";

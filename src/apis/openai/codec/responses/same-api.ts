@@ -1,7 +1,7 @@
-import { fields, type JsonObject } from "../../../json.js";
+import { fields, type JsonObject, numberIn } from "../../../json.js";
 import type { Destination, Fit } from "../../../neutral/codec.js";
 import { effortNamed } from "../../../neutral/effort.js";
-import { Losses, numberIn, patchFor, patchWithin, UNCHANGED, without } from "../../../neutral/fitting.js";
+import { Losses, patchFor, patchWithin, UNCHANGED, without } from "../../../neutral/fitting.js";
 import { reasons, traitsOf, tune } from "../models.js";
 import { exchangeOf } from "../writing.js";
 import { isReference, selfContained } from "./own-items.js";

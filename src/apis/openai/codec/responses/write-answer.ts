@@ -1,6 +1,7 @@
 import { fields, type JsonObject } from "../../../json.js";
 import type { AnswerEvent, EventEncoder, StopReason } from "../../../neutral/answer.js";
-import { gather, NO_USAGE, namedEvent } from "../../../neutral/writing.js";
+import { gather, namedEvent } from "../../../neutral/writing.js";
+import { NO_USAGE } from "../../../usage.js";
 import type { Usage } from "../../../wire-api.js";
 import { nowInSeconds, usageOf } from "../writing.js";
 import { newItemId, remember } from "./own-items.js";
