@@ -18,6 +18,12 @@ export class FailureRun {
 
   succeeded(place: number): void {
     if (place > this.#forgivenThrough) this.#forgivenThrough = place;
+    if (this.#ended.size === 0) return;
+    // They ended roughly in order, and a later success gets any that this leaves.
+    for (const ended of this.#ended.keys()) {
+      if (ended > this.#forgivenThrough) return;
+      this.#ended.delete(ended);
+    }
   }
 
   dismissed(place: number): void {
