@@ -24,12 +24,17 @@ const setting = fc.record({
 });
 
 /** One call through a fresh engine whose `fetch` is `reply`. It must end, on one record, with sound sums. */
-async function call(url, { from, to, stream, recover, budgets }, { body = from.plain(stream), headers, reply }) {
+async function call(
+  url,
+  { from, to, stream, recover, budgets },
+  { body = from.plain(stream), headers, reply, timeouts },
+) {
   const jib = createStormjib({
     providers: { ...predefinedAt(url), only: { ...PROVIDERS[to.name], baseUrl: url, apiKey: "provider-key" } },
     routes: { m: ["only/priced"] },
     prices: { priced: { input: 3, output: 15 }, m: { input: 3, output: 15 } },
     retry: { maxAttempts: 2, baseDelay: 0, maxDelay: 0, maxWait: 5 },
+    timeouts,
     store: "memory",
     stream: { recover },
     budgets,
@@ -87,7 +92,8 @@ test("any response headers give a response and a record", async () => {
     40,
     { setting, headers: responseHeaders, status: fc.constantFrom(200, 429) },
     async ({ setting, ...init }) => {
-      await call(url, setting, { reply: () => healthy(setting, init) });
+      // Only a deadline bounds the wait for a limit that headers say is used up.
+      await call(url, setting, { reply: () => healthy(setting, init), timeouts: { call: 200 } });
     },
   );
 });

@@ -3,7 +3,6 @@ import { serve } from "../../src/cli/serve.js";
 import { systemClock } from "../../src/core/clock.js";
 import { createFetch } from "../../src/fetch/fetch.js";
 import { Instance } from "../../src/instance.js";
-import { Alerts } from "../../src/observe/alerts/alerts.js";
 import { spendReport } from "../../src/spend/report.js";
 import { nanos } from "./audit.js";
 import { viaFetch, viaSocket } from "./callers.js";
@@ -22,8 +21,6 @@ function watchedClock(random) {
     after(ms, sleeper) {
       const timer = systemClock.after(ms, { wake: () => timers.delete(timer) && sleeper.wake() });
       timers.add(timer);
-      // Alerts are reviewed for as long as their window holds calls.
-      if (sleeper instanceof Alerts) timer.outlivesCalls = true;
       return timer;
     },
     cancel(timer) {
@@ -80,7 +77,8 @@ export async function openDoor(name, luck, providers, store) {
       return {
         slots: targets.reduce((sum, { running }) => sum + Math.abs(running), 0),
         queued: targets.reduce((sum, { queued }) => sum + Math.abs(queued), 0),
-        timers: [...clock.timers].filter((timer) => !timer.outlivesCalls).length,
+        // Alerts keep one in the background for as long as their window holds calls.
+        timers: [...clock.timers].filter((timer) => timer.hasRef()).length,
         reservedUsd: spend.reservedUsd + spend.budgets.reduce((sum, { reservedUsd }) => sum + reservedUsd, 0),
         unbookedNanos: recorded.nanos - nanos(spend.spentUsd),
         unbookedAnswers: recorded.answers - spend.calls,

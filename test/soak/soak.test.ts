@@ -6,7 +6,8 @@ import { PATIENTLY, startSoak } from "./soak.js";
 const ROUND = Math.min(SOAK_CALLS, 10_000);
 /** By then the bounded histories and caches are full. */
 const WARM_CALLS = 100_000;
-const HEAP_SLACK_MB = 8;
+/** The dashboard's charts go on filling for longer. Over a million calls, this is 13 bytes for each. */
+const HEAP_SLACK_MB = 12;
 const RUNTIME_POOL = Symbol.for("undici.globalDispatcher.1");
 
 const active = (kind) => process.getActiveResourcesInfo().filter((name) => name === kind).length;
