@@ -1,37 +1,63 @@
-import { likelyTokens, promptSize } from "../apis/prompt-size.js";
-import { NO_USAGE } from "../apis/usage.js";
-import type { Usage } from "../apis/wire-api.js";
+import type { AnswerFacts, Usage } from "../apis/wire-api.js";
+import type { Prices } from "../spend/prices.js";
+import { cost, type Rates, worstCost } from "../spend/rates.js";
+import type { Hold, Nanos } from "../store/store.js";
+import { boundsOf } from "./bounds.js";
 import type { Draft } from "./drafts.js";
-import type { LlmOutcome } from "./outcome.js";
+import type { EngineParts } from "./engine.js";
+import type { LlmTarget } from "./target.js";
+import type { Use } from "./use.js";
 
-/**
- * What an attempt used.
- * - `none`: the provider did no work.
- * - `reported`: the provider's final count.
- * - `estimated`: its count as far as that went, and our guess for the rest.
- * - `unknown`: we never learned, and it may have done everything that was asked.
- */
-export type Use =
-  { readonly basis: "none" | "unknown" } | { readonly basis: "reported" | "estimated"; readonly usage: Usage };
+/** What one attempt cost. */
+export interface Bill {
+  /** `null` where the price is unknown. */
+  readonly nanos: Nanos | null;
+  readonly estimated: boolean;
+  readonly usage: Usage | undefined;
+}
 
-export function useOf(outcome: LlmOutcome, draft: Draft, isStream: boolean): Use {
-  const { verdict, facts, reply, billed, outputSeen = 0 } = outcome;
-  // Some servers fill in zeros where they do not count.
-  const usage = facts?.usage?.inputTokens || facts?.usage?.outputTokens ? facts.usage : undefined;
-  if (facts?.goesOn) return { basis: "unknown" };
-  // An answer that could not be translated was still whole, and an error before any output leaves nothing to guess.
-  const isFinal = verdict === "ok" || facts?.stopReason !== undefined || (reply !== undefined && outputSeen === 0);
-  if (usage && isFinal) return { basis: "reported", usage };
-  if (verdict !== "ok" && !facts?.stopReason) {
-    if (reply ? outputSeen === 0 : !billed) return { basis: "none" };
-    if (!isStream) return { basis: "unknown" };
+export const NO_CHARGE: Bill = { nanos: 0, estimated: false, usage: undefined };
+
+/** Prices what an attempt used. An unknown use costs the most that it could, and a guess never passes the `hold`. */
+export function billFor(
+  use: Use,
+  facts: AnswerFacts | undefined,
+  target: LlmTarget,
+  draft: Draft,
+  hold: Hold | undefined,
+  { ledger: { prices }, allowance }: EngineParts,
+): Bill {
+  if (use.basis === "none") return NO_CHARGE;
+  if (!("usage" in use)) {
+    const rates = ratesAsked(prices, target, draft);
+    const nanos = hold?.nanos ?? (rates && worstCost(rates, boundsOf(draft, allowance)));
+    return { nanos, estimated: true, usage: undefined };
   }
+  const { usage } = use;
+  const reported = ratesFor(prices, target, draft, facts?.model, facts?.billing.tier);
+  // Under a budget, an answer from a model or tier that has no price must not go uncounted.
+  const rates = reported ?? (hold ? ratesAsked(prices, target, draft) : null);
+  const nanos = rates && cost(rates, usage, facts?.billing);
   return {
-    basis: "estimated",
-    usage: {
-      ...(usage ?? NO_USAGE),
-      inputTokens: usage?.inputTokens || likelyTokens(promptSize(draft.body, draft.source)),
-      outputTokens: Math.max(usage?.outputTokens ?? 0, Math.ceil(outputSeen)),
-    },
+    nanos: nanos !== null && hold && use.basis === "estimated" ? Math.min(nanos, hold.nanos) : nanos,
+    estimated: use.basis === "estimated" || rates !== reported || (rates?.isEstimate ?? false),
+    usage,
   };
+}
+
+/** The rates of the model and tier that the request names. */
+export function ratesAsked(prices: Prices, target: LlmTarget, draft: Draft): Rates | null {
+  return ratesFor(prices, target, draft, undefined, draft.api.demand(draft.body, draft.model).tier);
+}
+
+/** `served` is the model that the provider says answered. */
+export function ratesFor(
+  prices: Prices,
+  { name, origin, stop }: LlmTarget,
+  { api, model }: Draft,
+  served: string | undefined,
+  tier: string | undefined,
+): Rates | null {
+  const priceList = stop?.provider.host.priceList ?? api.vendor.priceList;
+  return prices.rates({ name, origin, priceList, model }, served, tier, Date.now());
 }

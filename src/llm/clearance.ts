@@ -1,9 +1,9 @@
 import { amountsOf } from "../core/pacing/load.js";
 import type { Hold } from "../store/store.js";
+import type { CallContext } from "./call-context.js";
 import type { Draft } from "./drafts.js";
-import type { CallContext } from "./llm-call.js";
-import { tokenFrom } from "./network-failure.js";
 import type { LlmAttempt, LlmOutcome } from "./outcome.js";
+import { tokenFrom } from "./token.js";
 
 /** All that an attempt needs before it is sent. */
 export interface Cleared {
@@ -22,7 +22,7 @@ export function needsClearance({ target }: LlmAttempt, { tab, parts }: CallConte
   return typeof target.credential !== "string" || parts.fleet !== undefined || tab?.isBudgeted === true;
 }
 
-/** Gets a token, the fleet's leave and the money, in that order. Otherwise it ends the attempt. */
+/** Gets a token, the fleet's permission and the money, in that order. If one is refused, it ends the attempt. */
 export async function clear(
   attempt: LlmAttempt,
   draft: Draft | undefined,
@@ -45,8 +45,8 @@ export async function clear(
   }
 
   if (!tab?.isBudgeted || !draft || attempt.outcome) return { key, hold: undefined };
-  const funds = await tab.reserve(attempt, draft);
-  // Its turn may have come again already, while the answer was on its way here.
+  const funds = await tab.reserve(target, draft);
+  // Money may have come free while the ledger was answering, in which case the call just queues again.
   if (funds === "wait") return end(withdrawn(tab.isWaiting ? "wait" : "queue"));
   if ("hold" in funds) return { key, hold: funds.hold };
   drafts?.skip(target, funds.message);

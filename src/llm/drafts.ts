@@ -10,7 +10,8 @@ import { decode } from "./bytes.js";
 import { merge, patchJson } from "./json-patch.js";
 import type { LlmOutcome } from "./outcome.js";
 import type { Inference, LlmRequest } from "./request.js";
-import type { Itinerary, LlmTarget, Skipped } from "./router.js";
+import type { Itinerary, Skipped } from "./router.js";
+import type { LlmTarget } from "./target.js";
 
 /** A JSON body, and the text that it goes out as. */
 export interface Body {

@@ -7,10 +7,10 @@ import { type Interruption, interrupted } from "../core/outcome.js";
 import type { Hold } from "../store/store.js";
 import type { Exchange, HttpHead, Receiver } from "../transport/transport.js";
 import type { BodyReader, Outlet } from "./body-reader.js";
+import type { CallContext } from "./call-context.js";
 import { clear, needsClearance } from "./clearance.js";
 import type { Source } from "./delivery.js";
 import type { Draft } from "./drafts.js";
-import type { CallContext } from "./llm-call.js";
 import { countedOf } from "./load.js";
 import { networkFailure } from "./network-failure.js";
 import { outbound } from "./outbound.js";
@@ -36,7 +36,7 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
   #reader: BodyReader | undefined;
   #linger: Alarm | undefined;
   #committed = false;
-  #callerIsFull = false;
+  #callerIsBehind = false;
 
   constructor(attempt: LlmAttempt, context: CallContext) {
     this.attempt = attempt;
@@ -57,13 +57,13 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
     const error = { status: 504, code: "timeout", message: explain(interruption) };
     const wasSent = this.#exchange !== undefined;
     const cause = { ...interrupted(interruption), billed: wasSent, refused: !wasSent, error };
-    return this.#letGo(this.#reader?.cut(cause) ?? cause);
+    return this.#endEarly(this.#reader?.cut(cause) ?? cause);
   }
 
-  /** The caller has room again. */
+  /** The caller has caught up. */
   resume(): void {
-    if (!this.#callerIsFull) return;
-    this.#callerIsFull = false;
+    if (!this.#callerIsBehind) return;
+    this.#callerIsBehind = false;
     this.attempt.heard();
     this.#exchange?.resume();
   }
@@ -76,7 +76,7 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
     const { target, trial } = this.attempt;
     const readings = (target.api ?? this.#context.request).vendor.limitsIn(head.headers);
     this.#head = head;
-    this.#context.parts.gates.answered(this.attempt.target.origin);
+    this.#context.parts.gates.answered(target.origin);
     this.attempt.heard();
     this.#reader = this.#readerFor(head);
     if (readings.length > 0) target.gate.limitsRead(trial, readings, this.clock.now());
@@ -87,11 +87,11 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
     this.attempt.heard();
     const outcome = this.#reader?.data(chunk);
     if (outcome) {
-      this.attempt.settle(this.#letGo(outcome));
+      this.attempt.settle(this.#endEarly(outcome));
       return true;
     }
-    if (this.#callerIsFull) this.attempt.suspendIdle();
-    return !this.#callerIsFull;
+    if (this.#callerIsBehind) this.attempt.suspendIdle();
+    return !this.#callerIsBehind;
   }
 
   onEnd(): void {
@@ -102,12 +102,8 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
   onError(error: unknown): void {
     const { origin } = this.attempt.target;
     this.#exchange?.abort();
-    const cause = networkFailure(
-      error,
-      origin,
-      this.#head !== undefined,
-      this.#context.parts.gates.hasAnswered(origin),
-    );
+    const hasAnswered = this.#context.parts.gates.hasAnswered(origin);
+    const cause = networkFailure(error, origin, this.#head !== undefined, hasAnswered);
     if (!this.attempt.outcome) this.attempt.settle(this.#complete(this.#reader?.cut(cause) ?? cause));
     this.#linger?.clear();
   }
@@ -121,7 +117,7 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
   write(chunk: Uint8Array): void {
     this.#commit();
     this.#context.continuation?.sent(chunk);
-    this.#callerIsFull = !this.#context.delivery.write(chunk);
+    this.#callerIsBehind = !this.#context.delivery.write(chunk);
   }
 
   closing(): void {
@@ -158,6 +154,7 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
     return { target: this.attempt.target, number: this.#context.attemptCount, dropped: this.#draft?.dropped };
   }
 
+  /** From here on the caller has this attempt's response, and no other can replace it. */
   #commit(): void {
     if (this.#committed) return;
     this.#committed = true;
@@ -179,7 +176,7 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
   }
 
   /** Ends the attempt while its connection is still open. */
-  #letGo(outcome: LlmOutcome): LlmOutcome {
+  #endEarly(outcome: LlmOutcome): LlmOutcome {
     if (outcome.verdict === "ok") this.closing();
     else {
       this.#linger?.clear();
@@ -188,6 +185,7 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
     return this.#complete(outcome);
   }
 
+  /** Charges the attempt, and adds to its outcome what the reader could not know. */
   #complete(outcome: LlmOutcome): LlmOutcome {
     const { attempt } = this;
     const { verdict, reply, facts } = outcome;
@@ -198,15 +196,11 @@ export class HttpWork implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner 
     const isSlowFailure =
       verdict !== "ok" && mayHaveRun && this.clock.now() - attempt.trial.startedAt >= PROBABLY_RUNNING_MS;
     const judged = isSlowFailure ? { ...outcome, billed: true } : outcome;
-    const bill = draft && this.#context.tab?.settle(attempt, draft, judged, this.#hold);
+    const bill = draft && this.#context.tab?.settle(attempt.target, draft, judged, this.#hold);
     const used = facts?.usage && draft && countedOf(facts.usage, draft.api.vendor);
-    if (verdict === "ok") return { verdict, reply, facts, bill, used, status, requestId, dropped: draft?.dropped };
+    const dropped = draft?.dropped;
+    if (verdict === "ok") return { verdict, reply, facts, bill, used, status, requestId, dropped };
     const circumstances = { committed: this.#committed, mayHaveRun, key: this.#key };
-    return weigh(
-      { ...judged, bill, status, requestId, dropped: draft?.dropped },
-      attempt,
-      circumstances,
-      this.#context,
-    );
+    return weigh({ ...judged, bill, status, requestId, dropped }, attempt, circumstances, this.#context);
   }
 }

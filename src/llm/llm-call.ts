@@ -1,11 +1,10 @@
 import { codecOf } from "../apis/codecs.js";
-import { addUsage, NO_USAGE } from "../apis/usage.js";
 import type { PlainError } from "../apis/wire-api.js";
 import { Call } from "../core/call.js";
 import type { Job } from "../core/job.js";
 import type { Ending } from "../core/outcome.js";
-import { callOutcome } from "../core/records.js";
 import { toUsd } from "../spend/rates.js";
+import type { CallContext } from "./call-context.js";
 import { tellFleet } from "./clearance.js";
 import { Continuation } from "./continuation.js";
 import { Delivery, type Responder, type Source } from "./delivery.js";
@@ -16,27 +15,14 @@ import { lastWord } from "./last-word.js";
 import { UNMETERED } from "./money-errors.js";
 import { noTarget } from "./no-target.js";
 import type { LlmAttempt, LlmOutcome } from "./outcome.js";
-import { attemptRecord, type CallRecord, costOf, type EngineEvents, parametersOf } from "./records.js";
+import { attemptRecord, callRecord, costOf } from "./recording.js";
+import type { CallRecord, EngineEvents } from "./records.js";
 import type { LlmRequest } from "./request.js";
-import type { Itinerary, LlmTarget } from "./router.js";
+import type { Itinerary } from "./router.js";
 import { Tab } from "./tab.js";
+import type { LlmTarget } from "./target.js";
 import { waitLimitMs } from "./timeouts.js";
 import { TRANSCRIPT, Transcript } from "./transcript.js";
-
-/** What the attempts of one call share. */
-export interface CallContext {
-  readonly request: LlmRequest;
-  readonly parts: EngineParts;
-  readonly delivery: Delivery;
-  /** Absent for a request that passes through unread. */
-  readonly drafts: Drafts | undefined;
-  /** Absent unless a broken stream may be continued. */
-  readonly continuation: Continuation | undefined;
-  readonly tab: Tab | undefined;
-  readonly attemptCount: number;
-  /** The latest attempt that the caller has heard from. */
-  speaker: HttpWork | undefined;
-}
 
 export type Quote =
   | { readonly target: string; readonly likelyUsd: number | null; readonly mostUsd: number | null }
@@ -46,8 +32,10 @@ const SETTLED: Ending = { kind: "settled" };
 
 /** One request, from the door that took it to the record of what happened. */
 export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
+  readonly id = crypto.randomUUID();
   readonly request: LlmRequest;
   readonly parts: EngineParts;
+  readonly itinerary: Itinerary;
   readonly delivery: Delivery;
   readonly drafts: Drafts | undefined;
   readonly continuation: Continuation | undefined;
@@ -56,10 +44,8 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
   /** Once the call has finished. */
   record: CallRecord | undefined;
 
-  readonly #id = crypto.randomUUID();
-  readonly #itinerary: Itinerary;
   readonly #first: LlmTarget;
-  /** What to answer, in place of an outage's error, so that the caller comes back with a request that can fall back. */
+  /** Sent in place of an outage's error, so that the caller comes back with a request that can fall back. */
   readonly #replay: PlainError | undefined;
   /** Absent unless content is being captured. */
   readonly #transcript: Transcript | undefined;
@@ -70,27 +56,22 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
     const { controls, sdk, inference } = request;
     this.request = request;
     this.parts = parts;
-    this.#itinerary = router.plan(request);
-    const { targets } = this.#itinerary;
+    this.itinerary = router.plan(request);
+    const { targets } = this.itinerary;
     this.#first = targets[0] as LlmTarget;
     this.#transcript = parts.events.wants(TRANSCRIPT) ? new Transcript(request, targets, responder) : undefined;
-    this.delivery = new Delivery(this.#id, request, this.#transcript ?? responder, clock, targets.length === 1);
-    this.drafts = inference && new Drafts(request, inference, this.#itinerary);
+    this.delivery = new Delivery(this.id, request, this.#transcript ?? responder, clock, targets.length === 1);
+    this.drafts = inference && new Drafts(request, inference, this.itinerary);
     const codec = parts.recover === "continue" && inference?.stream ? codecOf(inference.api) : undefined;
     this.continuation = codec && inference && new Continuation(codec, inference.body);
     const retryFunding = () => this.#call.reconsider(clock.now());
     this.tab = (inference ? !inference.api.isFree : request.unreadWork)
-      ? new Tab(this.#id, request, parts, retryFunding)
+      ? new Tab(this.id, request, parts, retryFunding)
       : undefined;
-    const replay =
-      targets.length + this.#itinerary.skipped.length > 1 ? inference?.api.replayRequest?.(inference.body) : undefined;
-    this.#replay = replay && {
-      ...replay,
-      message: "The target that holds this conversation is down. Send its whole history, which a backup can serve.",
-    };
+    this.#replay = replayRequest(request, this.itinerary);
     const terms = {
       clock,
-      retry: replay ? { ...retry, maxAttempts: 2, maxWaitMs: retry.switchAfterMs } : retry,
+      retry: this.#replay ? { ...retry, maxAttempts: 2, maxWaitMs: retry.switchAfterMs } : retry,
       targets,
       timeoutMs: controls.timeoutMs ?? this.#first.callTimeoutMs ?? Infinity,
       waitLimitMs: waitLimitMs(request),
@@ -120,7 +101,7 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
   /** Where the call would go and what it would cost there, in place of starting it. */
   quote(): Quote {
     const error = this.#problem();
-    const target = error ? undefined : this.#itinerary.targets.find((target) => this.suits(target));
+    const target = error ? undefined : this.itinerary.targets.find((target) => this.suits(target));
     const draft = target && this.drafts?.for(target);
     if (!target || !draft) return { error: error ?? noTarget(this.drafts?.skipped ?? []) };
     const price = this.tab?.quote(target, draft);
@@ -153,7 +134,7 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
     if (this.parts.events.wants("attempt"))
       this.#emit("attempt", {
         ...attemptRecord(attempt, this.#call.startedAt),
-        callId: this.#id,
+        callId: this.id,
         attempt: attempt.number,
       });
   }
@@ -194,7 +175,7 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
     const message = this.request.controls.problem;
     if (message !== undefined) return { status: 400, code: "bad_header", message };
     return (
-      this.#itinerary.problem ?? (this.request.unreadWork === "text" && this.tab?.isBudgeted ? UNMETERED : undefined)
+      this.itinerary.problem ?? (this.request.unreadWork === "text" && this.tab?.isBudgeted ? UNMETERED : undefined)
     );
   }
 
@@ -213,49 +194,19 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
   }
 
   #record(ending: Ending, source: LlmAttempt | undefined, reason?: string): void {
-    const { attempts, startedAt, clock } = this.#call;
-    const { inference, controls } = this.request;
-    const outcome = callOutcome(ending, source?.outcome);
-    const facts = source?.outcome?.facts;
-    const contentAt = (this.continuation?.isUnderWay ? attempts.find((any) => any.contentAt !== undefined) : source)
-      ?.contentAt;
-    const durationMs = clock.now() - startedAt;
-    this.record = {
-      id: this.#id,
-      startedAt: Date.now() - durationMs,
-      outcome,
-      target: (source?.target ?? this.#first).name,
-      fellBackFrom: outcome === "ok" && source?.target.rank ? this.#firstChoice() : undefined,
-      api: inference?.api.name ?? "other",
-      stream: inference?.stream ?? false,
-      tenant: controls.tenant,
-      requestedModel: inference?.model,
-      parameters: inference && parametersOf(inference),
-      responseId: facts?.id,
-      model: facts?.model,
-      status: this.delivery.status,
-      reason,
-      stopReason: facts?.stopReason,
-      usage:
-        addUsage(outcome === "ok" ? this.continuation?.usage : undefined, source?.outcome?.bill?.usage) ?? NO_USAGE,
-      costUsd: costOf(attempts),
-      estimated: attempts.some((attempt) => attempt.outcome?.bill?.estimated),
-      firstContentMs: contentAt === undefined ? undefined : contentAt - startedAt,
-      durationMs,
-      attempts: attempts.map((attempt) => attemptRecord(attempt, startedAt)),
-      skipped: (this.drafts ?? this.#itinerary).skipped,
-      dropped: source?.outcome?.dropped ?? [],
-    };
+    this.record = callRecord(this, this.#call, ending, source, reason);
     if (this.#transcript) this.#emit(TRANSCRIPT, { record: this.record, transcript: this.#transcript });
     if (this.parts.events.wants("call")) this.#emit("call", this.record);
-  }
-
-  /** The head of the route, even if it had to be skipped. */
-  #firstChoice(): string | undefined {
-    return this.#first.rank === 0 ? this.#first.name : this.#itinerary.skipped[0]?.target;
   }
 
   #emit<Name extends keyof EngineEvents>(name: Name, event: EngineEvents[Name]): void {
     this.#call.scope.runInAsyncScope(() => this.parts.events.emit(name, event), undefined);
   }
+}
+
+/** For a conversation that one target stores, on a route with others: the error that makes an SDK send all of it. */
+function replayRequest({ inference }: LlmRequest, { targets, skipped }: Itinerary): PlainError | undefined {
+  const error = targets.length + skipped.length > 1 ? inference?.api.replayRequest?.(inference.body) : undefined;
+  const message = "The target that holds this conversation is down. Send its whole history, which a backup can serve.";
+  return error && { ...error, message };
 }

@@ -9,7 +9,7 @@ import { type HttpRequest, initElsewhere } from "../transport/transport.js";
 import type { Draft } from "./drafts.js";
 import { patchJson } from "./json-patch.js";
 import type { LlmRequest } from "./request.js";
-import type { LlmTarget } from "./router.js";
+import type { LlmTarget } from "./target.js";
 
 /** How much of the caller's headers and query may go to a target. */
 type Kinship = "same account" | "same origin" | "same API" | "none";

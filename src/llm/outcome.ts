@@ -5,9 +5,9 @@ import type { Attempt } from "../core/attempt.js";
 import { messageOf } from "../core/errors.js";
 import type { Outcome } from "../core/outcome.js";
 import type { HttpHead } from "../transport/transport.js";
+import type { Bill } from "./bill.js";
 import { encode } from "./bytes.js";
-import type { LlmTarget } from "./router.js";
-import type { Bill } from "./tab.js";
+import type { LlmTarget } from "./target.js";
 
 /** A response, whole. */
 export interface Reply {

@@ -1,10 +1,6 @@
-import { fields, numberIn } from "../apis/json.js";
 import type { Usage } from "../apis/wire-api.js";
 import type { HealthEvent } from "../core/gate.js";
-import { type AttemptEvent, type AttemptSummary, type CallSummary, summarize } from "../core/records.js";
-import { toUsd } from "../spend/rates.js";
-import type { LlmAttempt } from "./outcome.js";
-import type { Inference } from "./request.js";
+import type { AttemptEvent, AttemptSummary, CallSummary } from "../core/records.js";
 import type { Skipped } from "./router.js";
 import type { TRANSCRIPT, Transcript } from "./transcript.js";
 
@@ -74,45 +70,4 @@ export interface EngineEvents {
   health: HealthEvent;
   /** @internal */
   [TRANSCRIPT]: { readonly record: CallRecord; readonly transcript: Transcript };
-}
-
-export function attemptRecord(attempt: LlmAttempt, callStartedAt: number): AttemptRecord {
-  const { requestId, bill } = attempt.outcome ?? {};
-  const costUsd = costOf([attempt]);
-  const { target, verdict, reason, status, offsetMs, waitMs, durationMs } = summarize(attempt, callStartedAt);
-  const { usage, estimated = false } = bill ?? {};
-  return {
-    target,
-    verdict,
-    reason,
-    status,
-    offsetMs,
-    waitMs,
-    durationMs,
-    origin: attempt.target.origin,
-    api: attempt.target.api?.name ?? "other",
-    requestId,
-    hedge: attempt.isHedge,
-    usage,
-    costUsd,
-    estimated,
-  };
-}
-
-export function parametersOf({ body }: Inference): RequestParameters {
-  const set = body.generationConfig ? fields(body.generationConfig) : body;
-  return {
-    maxTokens: numberIn(set.max_tokens ?? set.max_completion_tokens ?? set.max_output_tokens ?? set.maxOutputTokens),
-    temperature: numberIn(set.temperature),
-    topP: numberIn(set.top_p ?? set.topP),
-  };
-}
-
-export function costOf(attempts: readonly LlmAttempt[]): number | null {
-  let nanos = 0;
-  for (const { outcome, target } of attempts) {
-    if (!target.api || outcome?.bill?.nanos === null) return null;
-    nanos += outcome?.bill?.nanos ?? 0;
-  }
-  return toUsd(nanos);
 }

@@ -1,38 +1,31 @@
 import { likelyTokens, promptSize } from "../apis/prompt-size.js";
 import { NO_USAGE } from "../apis/usage.js";
-import type { AnswerFacts, PlainError, Usage } from "../apis/wire-api.js";
+import type { AnswerFacts, PlainError } from "../apis/wire-api.js";
 import type { Gate } from "../core/gate.js";
 import type { BudgetCeiling } from "../spend/budgets.js";
-import { cost, type Rates, worstCost } from "../spend/rates.js";
+import { cost, worstCost } from "../spend/rates.js";
 import { Claim } from "../spend/waitlist.js";
 import type { Charge, Hold, Nanos } from "../store/store.js";
-import { useOf } from "./bill.js";
+import { type Bill, billFor, NO_CHARGE, ratesAsked, ratesFor } from "./bill.js";
 import { boundsOf } from "./bounds.js";
 import type { Draft } from "./drafts.js";
 import type { EngineParts } from "./engine.js";
 import { overBudget, storeDown, unpriced } from "./money-errors.js";
-import type { LlmAttempt, LlmOutcome } from "./outcome.js";
+import type { LlmOutcome } from "./outcome.js";
 import type { LlmRequest } from "./request.js";
-import type { LlmTarget } from "./router.js";
-
-/** What one attempt cost. */
-export interface Bill {
-  /** `null` where the price is unknown. */
-  readonly nanos: Nanos | null;
-  readonly estimated: boolean;
-  readonly usage: Usage | undefined;
-}
+import type { LlmTarget } from "./target.js";
+import { useOf } from "./use.js";
 
 /** Money is held, or the attempt must wait for it, or there is none. */
-export type Clearance = { readonly hold: Hold | undefined } | "wait" | PlainError;
+type Funds = { readonly hold: Hold | undefined } | "wait" | PlainError;
 
-/** An account's own settings may put calls in a dearer tier or region than they ask for, or an alias mean a dearer model. */
+/** Each target's last answer. An account's settings or an alias may make it dearer than its request says. */
 const lastServed = new WeakMap<Gate, AnswerFacts>();
 const USUAL_OUTPUT_TOKENS = 500;
 
 /** One call's dealings with the ledger. */
 export class Tab {
-  /** Why the first target that money ruled out was ruled out. */
+  /** The error to give if money rules out every target. */
   refusal: PlainError | undefined;
 
   readonly #callId: string;
@@ -62,7 +55,7 @@ export class Tab {
 
   /** What an attempt would likely cost, and at most. `null` where the price is unknown. */
   quote(target: LlmTarget, draft: Draft): { readonly likely: Nanos; readonly most: Nanos } | null {
-    const rates = this.#ratesAsked({ target }, draft);
+    const rates = ratesAsked(this.#parts.ledger.prices, target, draft);
     if (!rates) return null;
     const bounds = boundsOf(draft, this.#parts.allowance);
     const usage = {
@@ -74,13 +67,13 @@ export class Tab {
   }
 
   /** Sets aside the most that an attempt can cost. */
-  async reserve(attempt: LlmAttempt, draft: Draft): Promise<Clearance> {
+  async reserve(target: LlmTarget, draft: Draft): Promise<Funds> {
     const { ledger, allowance } = this.#parts;
-    const rates = this.#ratesAsked(attempt, draft);
+    const rates = ratesAsked(ledger.prices, target, draft);
     if (!rates) return this.#refuse(unpriced(draft));
     const bounds = boundsOf(draft, allowance);
-    const { model, billing } = lastServed.get(attempt.target.gate) ?? {};
-    const asLastServed = this.#rates(attempt, draft, model, billing?.tier) ?? rates;
+    const { model, billing } = lastServed.get(target.gate) ?? {};
+    const asLastServed = ratesFor(ledger.prices, target, draft, model, billing?.tier) ?? rates;
     const nanos = Math.max(
       worstCost(rates, bounds),
       worstCost(asLastServed, { ...bounds, surcharge: billing?.surcharge ?? 1 }),
@@ -103,12 +96,14 @@ export class Tab {
 
   /** For a hold whose attempt was never sent. */
   release(hold: Hold): void {
-    this.#book(hold, "failed", { nanos: 0, estimated: false, usage: undefined });
+    this.#book(hold, "failed", NO_CHARGE);
   }
 
   /** Prices an attempt that has ended, and books it. */
-  settle(attempt: LlmAttempt, draft: Draft, outcome: LlmOutcome, hold: Hold | undefined): Bill {
-    const bill = this.#price(attempt, draft, outcome, hold);
+  settle(target: LlmTarget, draft: Draft, outcome: LlmOutcome, hold: Hold | undefined): Bill {
+    const use = useOf(outcome, draft, this.#request.inference?.stream ?? false);
+    if (hold && outcome.facts && "usage" in use) lastServed.set(target.gate, outcome.facts);
+    const bill = billFor(use, outcome.facts, target, draft, hold, this.#parts);
     if (hold || bill.usage || bill.nanos !== 0)
       this.#book(hold ?? this.#booking(draft.model, 0), kindOf(outcome), bill);
     return bill;
@@ -122,51 +117,6 @@ export class Tab {
   close(): void {
     this.#closed = true;
     if (this.#claim) this.#parts.ledger.waitlist.leave(this.#claim);
-  }
-
-  #price(attempt: LlmAttempt, draft: Draft, outcome: LlmOutcome, hold: Hold | undefined): Bill {
-    const use = useOf(outcome, draft, this.#request.inference?.stream ?? false);
-    if (use.basis === "none") return { nanos: 0, estimated: false, usage: undefined };
-    if (!("usage" in use)) {
-      const rates = this.#ratesAsked(attempt, draft);
-      return {
-        nanos: hold?.nanos ?? (rates && worstCost(rates, boundsOf(draft, this.#parts.allowance))),
-        estimated: true,
-        usage: undefined,
-      };
-    }
-    const { usage } = use;
-    const { model, billing } = outcome.facts ?? {};
-    if (hold && outcome.facts) lastServed.set(attempt.target.gate, outcome.facts);
-    const reported = this.#rates(attempt, draft, model, billing?.tier);
-    // Under a budget, an answer from a model or tier that has no price must not go uncounted.
-    const rates = reported ?? (hold ? this.#ratesAsked(attempt, draft) : null);
-    const estimated = use.basis === "estimated" || rates !== reported || (rates?.isEstimate ?? false);
-    const nanos = rates && cost(rates, usage, billing);
-    return {
-      nanos: nanos !== null && hold && use.basis === "estimated" ? Math.min(nanos, hold.nanos) : nanos,
-      estimated,
-      usage,
-    };
-  }
-
-  #ratesAsked(attempt: Pick<LlmAttempt, "target">, draft: Draft): Rates | null {
-    return this.#rates(attempt, draft, undefined, draft.api.demand(draft.body, draft.model).tier);
-  }
-
-  #rates(
-    { target }: Pick<LlmAttempt, "target">,
-    { api, model }: Draft,
-    served: string | undefined,
-    tier: string | undefined,
-  ): Rates | null {
-    const priceList = target.stop?.provider.host.priceList ?? api.vendor.priceList;
-    return this.#parts.ledger.prices.rates(
-      { name: target.name, origin: target.origin, priceList, model },
-      served,
-      tier,
-      Date.now(),
-    );
   }
 
   #booking(model: string, nanos: Nanos): Hold {

@@ -3,7 +3,7 @@ import type { HttpHead } from "../transport/transport.js";
 import { ByteQueue, decode } from "./bytes.js";
 import type { Responder } from "./delivery.js";
 import type { LlmRequest } from "./request.js";
-import type { LlmTarget } from "./router.js";
+import type { LlmTarget } from "./target.js";
 
 /** The one event that holds content. It is a symbol so that `jib.on` cannot name it. */
 export const TRANSCRIPT = Symbol("transcript");

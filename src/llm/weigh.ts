@@ -1,9 +1,9 @@
 import { secretsAmong, withoutSecrets } from "../apis/secrets.js";
 import type { Verdict } from "../core/outcome.js";
 import { decode, encode } from "./bytes.js";
-import type { CallContext } from "./llm-call.js";
+import type { CallContext } from "./call-context.js";
 import { jsonReply, type LlmAttempt, type LlmOutcome, type Reply } from "./outcome.js";
-import type { LlmTarget } from "./router.js";
+import type { LlmTarget } from "./target.js";
 
 /** What an attempt knows about itself, beyond its response. */
 export interface Circumstances {
