@@ -106,7 +106,7 @@ export function createStormjib(options: StormjibOptions = {}): Stormjib {
     },
     stats: () => instance.stats.read(),
     async spend(options) {
-      // So that a charge made a moment ago, which waits for the same, is in the report.
+      // A charge made a moment ago may still be waiting for the prices.
       await engine.loading;
       return spendReport(engine.ledger, options);
     },

@@ -51,7 +51,7 @@ export class Instance {
   }
 
   async flush(): Promise<void> {
-    // So that a charge made a moment ago, which waits for the same, is not missed.
+    // A charge made a moment ago may still be waiting for the prices.
     await this.engine.loading;
     await Promise.all([this.engine.ledger.store.flush(), this.alerts.flush()]);
   }

@@ -63,7 +63,8 @@ export function likelyTokens({ textBytes, images, files }: PromptSize): number {
   return Math.ceil(textBytes / BYTES_PER_TOKEN) + images * USUAL_IMAGE_TOKENS + files * USUAL_FILE_TOKENS;
 }
 
-const SPOKEN = new Set([
+/** The fields, in any API, that hold what a model wrote. */
+const OUTPUT_FIELDS = new Set([
   "text",
   "content",
   "delta",
@@ -78,11 +79,11 @@ const SPOKEN = new Set([
 const DEEPEST = 8;
 
 /** A guess at the tokens of output in an answer or one of its events, in any of the APIs. */
-export function likelyOutputTokens(value: unknown, isSpoken = false, depth = 0): number {
-  if (typeof value === "string") return isSpoken ? tokensOfText(value.length) : 0;
+export function likelyOutputTokens(value: unknown, isOutput = false, depth = 0): number {
+  if (typeof value === "string") return isOutput ? tokensOfText(value.length) : 0;
   if (typeof value !== "object" || value === null || depth > DEEPEST) return 0;
   let tokens = 0;
-  for (const key in value) tokens += likelyOutputTokens((value as JsonObject)[key], SPOKEN.has(key), depth + 1);
+  for (const key in value) tokens += likelyOutputTokens((value as JsonObject)[key], OUTPUT_FIELDS.has(key), depth + 1);
   return tokens;
 }
 

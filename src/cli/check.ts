@@ -8,8 +8,8 @@ import { refuseLoops } from "../gateway/address.js";
 import { keyRemedy, readProviders, readRoutes, type Stop } from "../llm/routes.js";
 import { loadPrices, Prices, priceLine } from "../spend/prices.js";
 import { checkStoreAddress, DEFAULT_FOLDER, defaultFolder, isServer } from "../store/index.js";
-import { isWritable } from "./serve/folder.js";
 import { type Output, printable, Terminal } from "./terminal.js";
+import { isWritable } from "./writable.js";
 
 export interface CheckFlags {
   readonly config?: string;

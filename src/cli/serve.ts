@@ -39,7 +39,7 @@ export function serve({ options, port, quiet = false, clock }: ServeOptions): Pr
   const settingsOf = ({ gateway }: StormjibOptions) => gatewaySettings({ ...gateway, port: port ?? gateway?.port });
   const settings = settingsOf(options);
   refuseLoops(options, settings.host, settings.port);
-  // A budget has its own default, which is refused where the disk does not last.
+  // With budgets the ledger picks the default store itself, and refuses a disk that does not last.
   const withStore = (given: StormjibOptions) =>
     given.budgets?.length ? given : { ...given, store: given.store ?? DEFAULT_FOLDER };
   const instance = new Instance(withStore(options), clock);

@@ -17,7 +17,7 @@ export class Listener extends Server {
   /** How many answers each has under way. Counted in place, because a set that changes with each call makes garbage. */
   readonly #sockets = new Map<Socket, number>();
 
-  /** What `handle` refuses before it returns is spared its upload, if the client has asked first. */
+  /** A client that sends `Expect: 100-continue` is asked for its body only if `handle` has not already answered. */
   constructor(handle: RequestListener) {
     super(SERVER_OPTIONS);
     const sockets = this.#sockets;

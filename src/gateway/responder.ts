@@ -7,7 +7,7 @@ import { CONNECTION_HEADERS, type HttpHead } from "../transport/transport.js";
 const SITE_HEADER =
   /^(content-length|alt-svc|strict-transport-security|access-control-.*|\w+-(organization|project|workspace)(-id)?)$/;
 /** A client's `fetch` drops what it has not yet handed over when the socket breaks, the error event included. */
-const LAST_WORDS_MS = 50;
+const BREAK_OFF_DELAY_MS = 50;
 /** A client that reads nothing for this long is holding a slot for nothing. */
 const LONGEST_UNREAD_MS = 5 * 60_000;
 
@@ -61,7 +61,7 @@ export class NodeResponder implements Responder {
   }
 
   fail(): void {
-    this.#response.write("", () => setTimeout(() => this.abandon(), LAST_WORDS_MS));
+    this.#response.write("", () => setTimeout(() => this.abandon(), BREAK_OFF_DELAY_MS));
   }
 
   abandon(): void {

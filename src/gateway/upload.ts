@@ -6,7 +6,11 @@ const MOST_BYTES = 50 * 1024 * 1024;
 const STALL_MS = 10_000;
 const LONGEST_MS = 5 * 60_000;
 
-const TOO_LARGE: Refusal = { status: 413, code: "too_large", message: "The request body is over the limit of 50 MB." };
+const TOO_LARGE: Refusal = {
+  status: 413,
+  code: "too_large",
+  message: `The request body is over the limit of ${MOST_BYTES / 2 ** 20} MB.`,
+};
 const STALLED: Refusal = {
   status: 408,
   code: "stalled_upload",
@@ -49,7 +53,7 @@ export function receive(request: IncomingMessage, done: (upload: Buffer | Refusa
   };
   const onEnd = () => {
     const body = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size);
-    finish(isTooDeep(body) ? TOO_DEEP : withoutByteOrderMark(body));
+    finish(nestsTooDeep(body) ? TOO_DEEP : withoutByteOrderMark(body));
   };
   const finish = (upload?: Buffer | Refusal) => {
     clearTimeout(stall);
@@ -73,8 +77,9 @@ const CLOSE_ARRAY = 0x5d;
 const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 
-function isTooDeep(json: Buffer): boolean {
-  // Most bodies have too few brackets to be, and a native search for those is much faster than the walk.
+/** Works on the bytes, so that such a body is refused before it is parsed. */
+function nestsTooDeep(json: Buffer): boolean {
+  // Most bodies have too few brackets, and counting those natively is much faster than the walk.
   if (countUpTo(json, OPEN_OBJECT) + countUpTo(json, OPEN_ARRAY) <= DEEPEST_JSON) return false;
   let depth = 0;
   let inString = false;

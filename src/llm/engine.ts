@@ -33,7 +33,7 @@ export interface EngineParts {
   readonly events: Emitter<EngineEvents>;
 }
 
-const NO_ONE: Responder = { send() {}, open() {}, write: () => true, end() {}, fail() {}, abandon() {} };
+const NO_RESPONDER: Responder = { send() {}, open() {}, write: () => true, end() {}, fail() {}, abandon() {} };
 
 /** What stands behind every door. */
 export class Engine {
@@ -69,7 +69,7 @@ export class Engine {
     this.#parts = this.#assemble(config, router, new Ledger(config, this.clock, this.ledger));
   }
 
-  /** What a door must wait for before it makes a call, if anything. */
+  /** Present until the prices have loaded. A door must wait for it before it makes a call. */
   get loading(): Promise<void> | undefined {
     return loadPrices();
   }
@@ -79,19 +79,19 @@ export class Engine {
     return this.take(new LlmRequest(request), responder, signal);
   }
 
-  /** Likewise for a door that has looked at the request first. */
+  /** As `call`, for a door that has already parsed the request. */
   take(request: LlmRequest, responder: Responder, signal: AbortSignal | undefined): LlmCall {
     return new LlmCall(request, responder, signal, this.#parts);
   }
 
-  /** Likewise for a door with no origin of its own, where the request's model says where it goes. */
+  /** As `call`, for a door with no origin of its own, where the request's model says where it goes. */
   serve(request: HttpRequest, responder: Responder, signal: AbortSignal | undefined): LlmCall {
     return this.call({ ...request, origin: "" }, responder, signal);
   }
 
   /** What `serve` would do, without sending anything. */
   quote(request: HttpRequest): Quote {
-    return this.serve(request, NO_ONE, undefined).quote();
+    return this.serve(request, NO_RESPONDER, undefined).quote();
   }
 
   async close(): Promise<void> {

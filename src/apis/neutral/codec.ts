@@ -60,7 +60,7 @@ export interface Codec {
   fitTo(request: JsonObject, to: Destination): Fit;
   /**
    * A patch that makes what our encoder wrote in an earlier turn acceptable to a real provider. Called on every
-   * request, so it must be cheap where there is nothing to do. `source` is the request's text.
+   * request, so it must be cheap where there is nothing to do.
    */
   repairHistory?(request: JsonObject): JsonObject | undefined;
 }

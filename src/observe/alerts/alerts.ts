@@ -55,7 +55,7 @@ export class Alerts implements Sleeper {
     return [...this.#open.values()];
   }
 
-  get #isHeard(): boolean {
+  get #hasAudience(): boolean {
     return !this.#isClosed && (this.#dispatch.hasSinks || this.events.wants("alert"));
   }
 
@@ -72,7 +72,7 @@ export class Alerts implements Sleeper {
 
   /** Something has been spent, or refused. */
   saw(call: Parameters<BudgetWatch["saw"]>[0]): void {
-    if (!this.#isHeard) return;
+    if (!this.#hasAudience) return;
     this.#budgets.saw(call);
     this.#lookSoon();
   }
@@ -85,7 +85,7 @@ export class Alerts implements Sleeper {
 
   /** Looks now, and waits a while for the deliveries. */
   async flush(): Promise<void> {
-    if (!this.#isHeard) return;
+    if (!this.#hasAudience) return;
     await this.#looking;
     if (!this.#isLooking) this.#looking = this.#look();
     await this.#looking;
@@ -129,18 +129,18 @@ export class Alerts implements Sleeper {
     this.events.emit("alert", alert);
   }
 
-  /** The look after a call is worth a moment of a finished script's time. */
+  /** This timer keeps the process alive, so that a script's last call can still raise an alert. */
   #lookSoon(): void {
-    if (this.#nextLook === "soon" || !this.#isHeard) return;
+    if (this.#nextLook === "soon" || !this.#hasAudience) return;
     const { clock } = this.#engine;
     if (this.#nextLook) clock.cancel(this.#timer);
     this.#nextLook = "soon";
     this.#timer = clock.after(AFTER_CALL_MS, this);
   }
 
-  /** Watching for ever after is not. */
+  /** This timer repeats, so it must not keep the process alive. */
   #lookLater(): void {
-    if (this.#nextLook || !this.#isHeard) return;
+    if (this.#nextLook || !this.#hasAudience) return;
     this.#nextLook = "later";
     this.#timer = inBackground(this.#engine.clock).after(Math.min(this.#settings.windowMs / 20, LONGEST_TICK_MS), this);
   }

@@ -8,7 +8,7 @@ import { MOST_TRACKED } from "./tracker.js";
 const DAY_MS = 86_400_000;
 /** A refusal with more than this left is about one outsize call, not about the budget. */
 const SPENT_WHEN_REFUSING_FROM = 0.5;
-/** Between two looks. */
+/** How many tenants are remembered between two looks. */
 const MOST_CALLERS = 10_000;
 
 interface Standing {

@@ -8,7 +8,7 @@ const CLEAR_OF = 0.8;
 const percent = (share: number) => `${Number((100 * share).toFixed(1))}%`;
 const seconds = (ms: number) => `${Number((ms / 1000).toPrecision(3))} s`;
 /** How long a trouble must be gone before its alert resolves. */
-export const calm = ({ windowMs }: AlertSettings) => windowMs / 10;
+export const resolveDelayMs = ({ windowMs }: AlertSettings) => windowMs / 10;
 
 export function rateFindings({ count, errors, errorRate, p95Ms }: Rates, settings: AlertSettings): Finding[] {
   const { minCalls, windowMs } = settings;
@@ -22,7 +22,17 @@ export function rateFindings({ count, errors, errorRate, p95Ms }: Rates, setting
     if (value <= CLEAR_OF * threshold) return [];
     const isPast = value > threshold && count >= minCalls;
     return [
-      { name, key: name, severity, value, threshold, message, isPast, fireAfterMs: 0, resolveAfterMs: calm(settings) },
+      {
+        name,
+        key: name,
+        severity,
+        value,
+        threshold,
+        message,
+        isPast,
+        fireAfterMs: 0,
+        resolveAfterMs: resolveDelayMs(settings),
+      },
     ];
   };
   const lately = `in the last ${seconds(windowMs)}`;

@@ -5,7 +5,7 @@ import type { HealthEvent } from "../../core/gate.js";
 import type { TargetState } from "../../llm/gates.js";
 import { readProviders, readRoutes } from "../../llm/routes.js";
 import type { Finding } from "./alert.js";
-import { calm } from "./rate-findings.js";
+import { resolveDelayMs } from "./rate-findings.js";
 
 const MOST_REASONS = 1000;
 /** Callers choose model names, and one bad key would raise an alert for each. */
@@ -79,5 +79,5 @@ export class TargetWatch {
 
 function about(state: TargetState, name: Finding["name"], settings: AlertSettings) {
   const target = clip(state.name);
-  return { name, key: `${name}:${target}`, target, isPast: true, resolveAfterMs: calm(settings) };
+  return { name, key: `${name}:${target}`, target, isPast: true, resolveAfterMs: resolveDelayMs(settings) };
 }

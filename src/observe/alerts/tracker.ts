@@ -1,6 +1,6 @@
 import type { Finding } from "./alert.js";
 
-/** One per tenant and budget could otherwise be without end. */
+/** Bounds the alerts about tenants, whose number callers choose. */
 export const MOST_TRACKED = 2000;
 
 interface Tracked {

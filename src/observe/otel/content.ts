@@ -13,7 +13,7 @@ import { redactor } from "./redaction.js";
 const LONGEST_TEXT = 16_384;
 const LONGEST_LIST = 65_536;
 
-/** A list is content. A text says why there is none. */
+/** By attribute: the content as a list, or the reason that it was left out as a string. */
 type Values = Record<string, readonly object[] | string | undefined>;
 
 /** The prompt and the answer in the conventions' message form, as JSON text, with keys struck out. */

@@ -7,6 +7,7 @@ import { type Rates, type Result, Rolling } from "./rolling.js";
 
 /** Callers choose model names, so there is a limit to how many targets get figures of their own. */
 const MOST_TARGETS = 200;
+const SLOW_FAILURE_MS = 1000;
 
 /** For a target, the rates count its attempts. */
 export interface TargetStats extends Rates {
@@ -73,14 +74,14 @@ export class RollingStats {
     const now = this.#engine.clock.now();
     const result = resultOf(record);
     const latencyMs = record.firstContentMs ?? record.durationMs;
-    if (result) this.#overall.add(result, counted(result, latencyMs), now);
+    if (result) this.#overall.add(result, latencyToCount(result, latencyMs), now);
     for (const attempt of record.attempts) {
       const { target, verdict, offsetMs, durationMs } = attempt;
       if (verdict === "unfit" || isCallersDoing(attempt)) continue;
       const ownResult = verdict === "ok" ? (result ?? "ok") : "error";
       // One that continues a broken stream began after the call's first content, and its own is not on record.
       const ownMs = offsetMs > latencyMs ? undefined : Math.min(durationMs, latencyMs - offsetMs);
-      this.#for(target).add(ownResult, counted(ownResult, ownMs), now);
+      this.#for(target).add(ownResult, latencyToCount(ownResult, ownMs), now);
     }
   }
 
@@ -100,7 +101,7 @@ export class RollingStats {
   }
 }
 
-/** A quick refusal is no fast answer, but a slow failure kept its caller waiting like any other. */
-function counted(result: Result, latencyMs: number | undefined): number | undefined {
-  return result === "error" && (latencyMs ?? 0) < 1000 ? undefined : latencyMs;
+/** A quick failure would flatter the latencies, but a slow one kept its caller waiting as an answer does. */
+function latencyToCount(result: Result, latencyMs: number | undefined): number | undefined {
+  return result === "error" && (latencyMs ?? 0) < SLOW_FAILURE_MS ? undefined : latencyMs;
 }

@@ -34,7 +34,7 @@ export function traitsOf(model: string): GptTraits | undefined {
   return MODELS.find(([pattern]) => pattern.test(name))?.[1];
 }
 
-export const reasons = (model: string): boolean => Boolean(traitsOf(model)?.efforts.length);
+export const isReasoningModel = (model: string): boolean => Boolean(traitsOf(model)?.efforts.length);
 
 /** The settings that Chat and Responses share, under different names. */
 export interface Tuning {

@@ -2,7 +2,7 @@ import { fields, items, type JsonObject, numberIn } from "../../../json.js";
 import type { Destination, Fit } from "../../../neutral/codec.js";
 import { effortNamed } from "../../../neutral/effort.js";
 import { Losses, patchFor, without } from "../../../neutral/fitting.js";
-import { reasons, traitsOf, tune } from "../models.js";
+import { isReasoningModel, traitsOf, tune } from "../models.js";
 import { exchangeOf } from "../writing.js";
 import { SIGNED_REASONING } from "./read-request.js";
 import { capFieldOf, checkStops } from "./write-request.js";
@@ -35,7 +35,7 @@ export function fitTo(request: JsonObject, to: Destination): Fit {
   };
   const tuning = tune(asked, to.model, losses);
   // The cap keeps the caller's name for it wherever that is understood.
-  const mustRename = reasons(to.model) || (to.compatible && !traitsOf(to.model));
+  const mustRename = isReasoningModel(to.model) || (to.compatible && !traitsOf(to.model));
   const callersField = request.max_completion_tokens == null ? "max_tokens" : "max_completion_tokens";
   const patch = patchFor(request, {
     max_tokens: undefined,

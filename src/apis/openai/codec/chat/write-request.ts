@@ -10,17 +10,17 @@ import {
   type Prompt,
   type UserTurn,
 } from "../../../neutral/prompt.js";
-import { reasons, tuneForeign } from "../models.js";
+import { isReasoningModel, tuneForeign } from "../models.js";
 import { DEFAULT_FILE_NAME, ERROR_MARK, formatOf, functionsOf, toolSettingsOf, turnsOf } from "../writing.js";
 
 const MAX_STOPS = 4;
 
 /** Reasoning models refuse `max_tokens`, and many compatible servers know nothing else. */
 export const capFieldOf = ({ model, compatible }: Destination): string =>
-  compatible && !reasons(model) ? "max_tokens" : "max_completion_tokens";
+  compatible && !isReasoningModel(model) ? "max_tokens" : "max_completion_tokens";
 
 export function checkStops(stops: readonly unknown[], to: Destination): void {
-  if (stops.length > 0 && reasons(to.model)) cannotCarry("a stop sequence, which this model refuses,");
+  if (stops.length > 0 && isReasoningModel(to.model)) cannotCarry("a stop sequence, which this model refuses,");
   if (stops.length > MAX_STOPS && !to.compatible) cannotCarry(`more than ${MAX_STOPS} stop sequences`);
 }
 

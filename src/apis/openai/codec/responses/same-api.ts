@@ -2,7 +2,7 @@ import { fields, type JsonObject, numberIn } from "../../../json.js";
 import type { Destination, Fit } from "../../../neutral/codec.js";
 import { effortNamed } from "../../../neutral/effort.js";
 import { Losses, patchFor, patchWithin, UNCHANGED, without } from "../../../neutral/fitting.js";
-import { reasons, traitsOf, tune } from "../models.js";
+import { isReasoningModel, traitsOf, tune } from "../models.js";
 import { exchangeOf } from "../writing.js";
 import { isReference, selfContained } from "./own-items.js";
 import { inputOf, isReasoning } from "./read-request.js";
@@ -34,7 +34,9 @@ export function fitTo(request: JsonObject, to: Destination): Fit {
   const { maxTokens, effort, temperature, topP } = tune(asked, to.model, losses);
   const patch = {
     ...patchFor(request, { max_output_tokens: maxTokens, temperature, top_p: topP }),
-    ...(reasons(to.model) ? patchWithin("reasoning", reasoning, { effort }) : withoutReasoning(request, losses)),
+    ...(isReasoningModel(to.model)
+      ? patchWithin("reasoning", reasoning, { effort })
+      : withoutReasoning(request, losses)),
   };
   return { patch, dropped: losses.names };
 }

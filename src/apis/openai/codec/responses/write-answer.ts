@@ -9,7 +9,7 @@ import { newItemId, remember } from "./own-items.js";
 const INCOMPLETE: Partial<Record<StopReason, string>> = { length: "max_output_tokens", refusal: "content_filter" };
 
 /** An output item that is being written. `body` is its text or its arguments so far. */
-export interface Draft {
+interface OpenItem {
   readonly item: JsonObject;
   body: string;
 }
@@ -19,7 +19,7 @@ export interface Progress {
   response: JsonObject;
   sequence: number;
   readonly output: JsonObject[];
-  draft: Draft | undefined;
+  draft: OpenItem | undefined;
 }
 
 const messageItem = () => ({ id: newItemId("msg"), type: "message", role: "assistant" });
@@ -27,7 +27,7 @@ const callItem = (id: string, name: string) => ({ id: newItemId("fc"), type: "fu
 const outputText = (text: string) => ({ type: "output_text", text, annotations: [], logprobs: [] });
 const statusOf = (stop: StopReason) => (INCOMPLETE[stop] ? "incomplete" : "completed");
 
-function finishedItem({ item, body }: Draft, status: string, request: JsonObject): JsonObject {
+function finishedItem({ item, body }: OpenItem, status: string, request: JsonObject): JsonObject {
   if (item.type !== "message") return { ...item, status, arguments: body };
   if (request.store !== false) remember(item.id, body);
   return { ...item, status, content: [outputText(body)] };
