@@ -8,7 +8,7 @@ import { nanos } from "./audit.js";
 import { viaFetch, viaSocket } from "./callers.js";
 import { drawOptions, FRUGAL } from "./settings.js";
 
-/** What a reload adds to the frugal tenant's budget: room for two or three reservations. */
+/** The most that a reload leaves the frugal tenant to spend: room for a few reservations. */
 const ALLOWANCE_USD = 0.1;
 
 /** The real clock with seeded chance, which knows the timers that are set. */
@@ -52,7 +52,8 @@ const OPENERS = {
 export async function openDoor(name, luck, providers, store) {
   const clock = watchedClock(luck.next);
   const recorded = { nanos: 0, answers: 0, frugalNanos: 0 };
-  let frugalUsd = ALLOWANCE_USD;
+  let frugalUsd = 0;
+  let mostFrugalUsd = 0;
   const options = () => ({ ...drawOptions(luck, providers, frugalUsd), store });
   const { instance, reconfigure, ...door } = await OPENERS[name](options(), clock, providers);
   const { engine } = instance;
@@ -66,7 +67,8 @@ export async function openDoor(name, luck, providers, store) {
     events: engine.events,
     recorded,
     reload() {
-      frugalUsd = Math.max(frugalUsd, recorded.frugalNanos / 1e9 + ALLOWANCE_USD * luck.next());
+      frugalUsd = recorded.frugalNanos / 1e9 + ALLOWANCE_USD * luck.next();
+      mostFrugalUsd = Math.max(mostFrugalUsd, frugalUsd);
       reconfigure(options());
     },
     /** All zero once the calls have ended. */
@@ -82,7 +84,7 @@ export async function openDoor(name, luck, providers, store) {
         reservedUsd: spend.reservedUsd + spend.budgets.reduce((sum, { reservedUsd }) => sum + reservedUsd, 0),
         unbookedNanos: recorded.nanos - nanos(spend.spentUsd),
         unbookedAnswers: recorded.answers - spend.calls,
-        overspentNanos: Math.max(0, recorded.frugalNanos - nanos(frugalUsd)),
+        overspentNanos: Math.max(0, recorded.frugalNanos - nanos(mostFrugalUsd)),
       };
     },
   };
