@@ -46,7 +46,8 @@ export class NodeResponder implements Responder {
     const response = this.#response;
     this.#hasWritten = true;
     if (response.write(chunk)) return true;
-    if (this.#unread) return false;
+    // A closed response never drains, and nothing would clear its timer.
+    if (this.#unread || response.destroyed) return false;
     this.#unread = setTimeout(() => response.destroy(), LONGEST_UNREAD_MS);
     response.once("drain", () => {
       clearTimeout(this.#unread);

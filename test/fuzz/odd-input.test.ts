@@ -1,8 +1,9 @@
-import { describe, expect, test } from "vitest";
+import { request } from "node:http";
+import { describe, expect, test, vi } from "vitest";
 import { readEntry } from "../../src/batch/entry.js";
 import { RepeatTrimmer } from "../../src/llm/repeat-trimmer.js";
 import { chat } from "../support/clients.js";
-import { DOORS, predefinedAt } from "../support/doors.js";
+import { DOORS, gateway, predefinedAt } from "../support/doors.js";
 import { provider, stormjib, verdicts } from "../support/harness.js";
 
 /** The right result for inputs of the kinds that the properties here meet only by chance. */
@@ -68,4 +69,20 @@ test("a continuation that loops on words already sent is not held without end", 
 test("two long texts that nearly overlap everywhere are joined where they do", () => {
   const [long, short] = ["ab".repeat(500_000), "ab".repeat(10)];
   expect(new RepeatTrimmer(`${long}c${short}`).push(`${short}${long}.`) === `${long}.`).toBe(true);
+});
+
+test("a client that leaves just as its buffered answer is whole leaves no timer behind", async () => {
+  const whole = { candidates: [{ content: { parts: [{ text: "Whole." }] }, finishReason: "STOP" }] };
+  const upstream = (await provider()).next({ raw: { body: `data: ${JSON.stringify(whole)}\n\n` }, fault: "stall" });
+  const { url, records } = await gateway(upstream.url, { stream: { recover: "buffer" } });
+  const setTimer = vi.spyOn(globalThis, "setTimeout");
+  const leaving = request(
+    `${url}/v1beta/models/m:streamGenerateContent?alt=sse&key=k`,
+    { method: "POST" },
+    (response) => response.on("error", () => {}).destroy(),
+  );
+  leaving.end(JSON.stringify({ contents: [{ parts: [{ text: "Hello" }] }] }));
+  await expect.poll(() => records, { timeout: 10_000 }).toHaveLength(1);
+  const isLong = (_, index) => setTimer.mock.calls[index][1] >= 60_000;
+  expect(setTimer.mock.results.filter(isLong).filter(({ value }) => !value._destroyed)).toHaveLength(0);
 });

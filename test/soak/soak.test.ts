@@ -5,9 +5,9 @@ import { PATIENTLY, startSoak } from "./soak.js";
 
 const ROUND = Math.min(SOAK_CALLS, 10_000);
 /** By then the bounded histories and caches are full. */
-const WARM_CALLS = 100_000;
-/** The dashboard's charts go on filling for longer. Over a million calls, this is 13 bytes for each. */
-const HEAP_SLACK_MB = 12;
+const WARM_CALLS = 250_000;
+/** Over the rest of a million calls, this is 8 bytes for each. */
+const HEAP_SLACK_MB = 6;
 const RUNTIME_POOL = Symbol.for("undici.globalDispatcher.1");
 
 const active = (kind) => process.getActiveResourcesInfo().filter((name) => name === kind).length;
