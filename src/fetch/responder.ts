@@ -1,7 +1,9 @@
 import { ByteQueue } from "../llm/bytes.js";
 import type { Responder } from "../llm/delivery.js";
 import type { LlmCall } from "../llm/llm-call.js";
+import { ON_NODE } from "../transport/index.js";
 import { CONNECTION_HEADERS, type HttpHead, type HttpRequest } from "../transport/transport.js";
+import { wholeResponse } from "./whole-response.js";
 
 /** Past this much unread, the provider is asked to wait. */
 const HIGH_WATER_BYTES = 64 * 1024;
@@ -38,11 +40,7 @@ export class FetchResponder implements Responder {
   }
 
   send(head: HttpHead, body: Uint8Array): void {
-    const start = (controller: ReadableStreamDefaultController<Uint8Array>) => {
-      if (body.length > 0) controller.enqueue(body);
-      controller.close();
-    };
-    this.#respond(head, this.#hasBody(head) ? new ReadableStream({ start }) : null);
+    this.#respond(head, this.#hasBody(head) ? body : null);
   }
 
   open(head: HttpHead): void {
@@ -77,12 +75,13 @@ export class FetchResponder implements Responder {
     return !BODILESS.has(status) && this.#request.method !== "HEAD";
   }
 
-  #respond(head: HttpHead, body: ReadableStream | null): Response {
+  #respond(head: HttpHead, body: ReadableStream | Uint8Array | null): Response {
     const { origin, path } = this.#request;
-    const response = new Response(body, {
+    const init = {
       status: head.status > 599 ? 502 : head.status,
       statusText: head.statusText.replace(/[^\t\x20-\x7e]/g, ""),
-    });
+    };
+    const response = ON_NODE && body instanceof Uint8Array ? wholeResponse(body, init) : new Response(body, init);
     const { headers } = response;
     for (const name in head.headers)
       if (!CONNECTION_HEADERS.has(name)) headers.append(name, head.headers[name] as string);

@@ -7,7 +7,7 @@ import type { Transport } from "./transport.js";
 /** Marks a request that we gave to the global `fetch`, which may be, or may wrap, our own. */
 export const OUTBOUND = Symbol.for("stormjib.outbound");
 
-const onNode =
+export const ON_NODE =
   globalThis.process?.release?.name === "node" &&
   !("Bun" in globalThis || "Deno" in globalThis) &&
   !!process.versions.undici;
@@ -26,7 +26,7 @@ function isNodesOwn(candidate: typeof fetch): boolean {
 
 /** Chooses for each request anew, since tests replace the global `fetch` and dispatcher at any time. */
 export function createTransport(given: typeof fetch | undefined): Transport {
-  const dispatchers = onNode && !given ? new Dispatchers() : undefined;
+  const dispatchers = ON_NODE && !given ? new Dispatchers() : undefined;
 
   const open: Transport["exchange"] = (request, receiver) => {
     if (given) return new FetchExchange(given, request, receiver);
