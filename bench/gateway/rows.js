@@ -8,7 +8,7 @@ export const gatewayRows = [
   {
     name: "gateway-json",
     title: "a 1 KB request",
-    ...gatewayCalls({ calls: 4000 }),
+    ...gatewayCalls({ calls: 6000 }),
     targets: shareOfPortkey(1 / 4),
   },
   {
@@ -26,7 +26,7 @@ export const gatewayRows = [
   {
     name: "translated-json",
     title: "Chat to Anthropic, a 1 KB request",
-    ...gatewayCalls({ calls: 4000, provider: "anthropic" }),
+    ...gatewayCalls({ calls: 6000, provider: "anthropic" }),
     targets: shareOfPortkey(1 / 3),
   },
   {
@@ -43,8 +43,8 @@ export const gatewayRows = [
   },
   {
     name: "many-streams",
-    title: "10,000 streams open at once, of 20 deltas over 20 s",
-    ...openStreams({ streams: 10_000, seconds: 20, words: 20, contenders: ["Stormjib"] }),
+    title: "10,000 streams open at once, of 20 deltas over 30 s",
+    ...openStreams({ streams: 10_000, seconds: 30, words: 20, contenders: ["Stormjib"] }),
     targets: [atLeast("open", 10_000), atMost("lost", 0)],
   },
 ];

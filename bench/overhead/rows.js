@@ -9,7 +9,7 @@ export const overheadRows = [
   {
     name: "openai-json",
     title: "the openai SDK, a 1 KB request",
-    ...sdkCalls({ sdk: "openai", calls: 3500 }),
+    ...sdkCalls({ sdk: "openai", calls: 5000 }),
     targets: [atMostTimes("cpuUs", 0.5, "no wrapper")],
   },
   {
@@ -27,7 +27,7 @@ export const overheadRows = [
   {
     name: "anthropic-json",
     title: "the Anthropic SDK, a 1 KB request",
-    ...sdkCalls({ sdk: "anthropic", calls: 3500 }),
+    ...sdkCalls({ sdk: "anthropic", calls: 5000 }),
     targets: [],
   },
   {
@@ -39,7 +39,7 @@ export const overheadRows = [
   {
     name: "google-json",
     title: "the Google SDK, a 1 KB request",
-    ...sdkCalls({ sdk: "google", calls: 3500 }),
+    ...sdkCalls({ sdk: "google", calls: 5000 }),
     targets: [],
   },
   {

@@ -110,7 +110,7 @@ export class Gateway {
     const grant = this.#access.authenticate(headers, query);
     if (grant && !(grant instanceof Grant)) return grant;
     if (reads && MODEL_LIST.test(pathname)) {
-      const models = this.#parts.engine.routeNames.filter((name) => grant?.allows(name) ?? true);
+      const models = [...this.#parts.engine.routeNames].filter((name) => grant?.allows(name) ?? true);
       return sendJson(response, vendorAt(pathname, headers as HeaderMap).modelList(models));
     }
     if (path === undefined) return notFound(method, pathname);

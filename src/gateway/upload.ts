@@ -43,7 +43,8 @@ export function receive(request: IncomingMessage, done: (upload: Buffer | Refusa
   const deadline = performance.now() + LONGEST_MS;
   const chunks: Buffer[] = [];
   let size = 0;
-  const stall = setTimeout(() => finish(STALLED), STALL_MS);
+  // The socket keeps the process alive, and Node sets and clears an unreferenced timer more cheaply.
+  const stall = setTimeout(() => finish(STALLED), STALL_MS).unref();
   const onData = (chunk: Buffer) => {
     size += chunk.length;
     chunks.push(chunk);

@@ -59,7 +59,7 @@ export class Engine {
     return this.#parts.ledger;
   }
 
-  get routeNames(): string[] {
+  get routeNames(): ReadonlySet<string> {
     return this.#parts.router.routeNames;
   }
 

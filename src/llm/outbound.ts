@@ -5,6 +5,7 @@ import {
   PORTABLE_QUERY,
   UNIVERSAL_HEADER,
 } from "../apis/index.js";
+import type { Address } from "../apis/wire-api.js";
 import { type HttpRequest, initElsewhere } from "../transport/transport.js";
 import type { Draft } from "./drafts.js";
 import { patchJson } from "./json-patch.js";
@@ -36,20 +37,18 @@ export function outbound(request: LlmRequest, target: LlmTarget, draft: Draft | 
 
   const { provider, model } = target.stop;
   const kinship = kinshipOf(request, target);
-  const kept = filtered(Object.entries(http.headers), HEADER_FOLLOWS[kinship]);
+  const kept = filtered(http.headers, HEADER_FOLLOWS[kinship]);
   const headers = kinship === "none" ? { ...kept, "content-type": "application/json", ...draft.headers } : kept;
   const callerPath = kinship === "none" ? "" : request.pathname;
   const inquiry = { model, stream: inference.stream, body: draft.body, headers, callerPath };
   const address = provider.host.locate(draft.api, inquiry, provider.config);
   const authorization =
     key && kinship !== "same account" ? provider.host.authorize(key, key !== target.credential) : {};
-  const query = overlaid(filtered([...new URLSearchParams(request.query)], QUERY_FOLLOWS[kinship]), address.query);
-  const search = String(new URLSearchParams(query));
   const source = patchJson(draft.source, draft.body, address.patch);
   return {
     method: http.method,
     origin: provider.origin,
-    path: provider.basePath + address.path + (search && `?${search}`),
+    path: provider.basePath + address.path + queryFor(request.query, kinship, address.query),
     headers: overlaid(headers, { ...address.headers, ...authorization, ...provider.headers }),
     body: source === inference.source ? http.body : source,
     init: provider.origin === http.origin ? http.init : initElsewhere(http.init),
@@ -63,8 +62,17 @@ function kinshipOf(request: LlmRequest, target: LlmTarget): Kinship {
   return target.credential === request.credential ? "same account" : "same origin";
 }
 
-function filtered(entries: readonly [string, string][], keeps: (name: string) => boolean): Record<string, string> {
-  return Object.fromEntries(entries.filter(([name]) => keeps(name)));
+function queryFor(callers: string, kinship: Kinship, changes: Address["query"]): string {
+  if (!callers && !changes) return "";
+  const kept = filtered(Object.fromEntries(new URLSearchParams(callers)), QUERY_FOLLOWS[kinship]);
+  const search = String(new URLSearchParams(overlaid(kept, changes)));
+  return search && `?${search}`;
+}
+
+function filtered(values: Readonly<Record<string, string>>, keeps: (name: string) => boolean): Record<string, string> {
+  const kept: Record<string, string> = {};
+  for (const name in values) if (keeps(name)) kept[name] = values[name] as string;
+  return kept;
 }
 
 /** Changes `values` in place. `null` removes. */

@@ -26,6 +26,7 @@ const NONE: readonly Skipped[] = Object.freeze([]);
 
 /** Decides where a request may go. */
 export class Router {
+  readonly routeNames: ReadonlySet<string>;
   readonly #providers: readonly Provider[];
   readonly #routes: ReadonlyMap<string, readonly Stop[]>;
   readonly #targets: TargetFactory;
@@ -36,6 +37,7 @@ export class Router {
     const providers = readProviders(config);
     this.#providers = [...providers.values()];
     this.#routes = readRoutes(config, providers);
+    this.routeNames = new Set(this.#routes.keys());
     this.#targets = new TargetFactory(this.#providers, guards(config), gates);
     this.#passesThrough = config.passThrough ?? this.#routes.size === 0;
   }
@@ -56,11 +58,6 @@ export class Router {
     const hasBackup = (stop: Stop) => stops.some((other) => other !== stop && other.rank >= stop.rank);
     const targets = stops.map((stop) => this.#targets.routed(stop, request, hasBackup(stop)));
     return targets.length > 0 ? { targets, skipped } : this.#unrouted(request, skipped);
-  }
-
-  /** The models that a door with no origin of its own can list. */
-  get routeNames(): string[] {
-    return [...this.#routes.keys()];
   }
 
   #unrouted(request: LlmRequest, skipped: readonly Skipped[]): Itinerary {

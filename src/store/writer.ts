@@ -5,8 +5,9 @@ import type { Admission } from "./store.js";
 
 /** Long enough to spread the cost of a commit, short enough not to hold up other processes. */
 const BATCH_STEPS = 500;
-/** The least time between commits that nobody waits for. A commit costs as much as a dozen charges. */
-const SPACING_MS = 25;
+/** A commit costs as much as dozens of charges, so those that nobody waits for go at a lull, or after the longest wait. */
+const LULL_MS = 5;
+const LONGEST_WAIT_MS = 100;
 const RETRY_MS = 250;
 /** How long charges that cannot be written keep alive a process that has nothing else to do. */
 const PATIENCE_MS = 30_000;
@@ -49,8 +50,8 @@ export class Writer {
     this.#queue.push(entry);
     atExit(this.#writeAtExit);
     if (entry.kind === "settle" && this.outage) this.#retryLater();
-    else if (!mayWait || this.#isRunning || performance.now() - this.#startedAt > SPACING_MS) this.#start();
-    else this.#later ??= setTimeout(() => this.#start(), SPACING_MS);
+    else if (!mayWait || this.#isRunning || performance.now() - this.#startedAt > LONGEST_WAIT_MS) this.#start();
+    else this.#later = this.#later?.refresh() ?? setTimeout(() => this.#start(), LULL_MS);
   }
 
   /** Stops retrying and forgets the outage, unless charges are still waiting to be written. */

@@ -45,7 +45,7 @@ export class Dashboard {
     return {
       now,
       startedAt: this.#startedAt,
-      routes: engine.routeNames,
+      routes: [...engine.routeNames],
       lastMinute: series["1m"].read(now).total,
       period: series[range].read(now),
       targets: targetViews(stats, this.#history, range, now),

@@ -42,7 +42,7 @@ export function engineMetrics(
 }
 
 function standingOf({ requestedModel = "", outcome }: CallRecord, engine: Engine): Standing {
-  if (engine.routeNames.includes(requestedModel)) return "configured";
+  if (engine.routeNames.has(requestedModel)) return "configured";
   return outcome === "ok" ? "answered" : "asked";
 }
 
