@@ -52,8 +52,12 @@ async function main({ outages, overhead, seed, rate, rounds }) {
 
   const verdicts = [];
   const overlap = pLimit(OUTAGES_AT_ONCE);
-  const running = outages.map((row) => [row, overlap(measureTogether, row, { seed, rate })]);
+  const running = outages
+    .filter((row) => !row.runsAlone)
+    .map((row) => [row, overlap(measureTogether, row, { seed, rate })]);
   for (const [row, results] of running) verdicts.push(...report(row, await results));
+  for (const row of outages.filter((row) => row.runsAlone))
+    verdicts.push(...report(row, await measureTogether(row, { seed, rate })));
   for (const row of overhead) verdicts.push(...report(row, await measureInRounds(row, row.rounds ?? rounds)));
 
   const met = verdicts.filter((verdict) => verdict.met).length;

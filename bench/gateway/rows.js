@@ -43,7 +43,7 @@ export const gatewayRows = [
   },
   {
     name: "many-streams",
-    title: "10,000 streams open at once, of 20 deltas over 30 s",
+    title: "10,000 streams open at once, of 20 deltas over 30 s. Needs `ulimit -n` above 20,100",
     ...openStreams({ streams: 10_000, seconds: 30, words: 20, contenders: ["Stormjib"] }),
     targets: [atLeast("open", 10_000), atMost("lost", 0)],
   },

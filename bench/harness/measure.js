@@ -12,6 +12,7 @@ import { median } from "./statistics.js";
  *   Starts a server in the harness's process, where its CPU is not counted. `prepare` gets its other fields.
  * @property {(contender: string, context: object) => Promise<() => Promise<Figures>>} prepare
  *   Runs in the contender's own process. Loads and warms up, then returns the measurement.
+ * @property {boolean} [runsAlone] For an outage that needs the cores, and so overlaps with no other.
  * @property {number} [rounds] In place of `--rounds`, for a long row whose figures hardly vary.
  * @property {import("./targets.js").Target[]} targets
  */

@@ -39,7 +39,7 @@ export function burst({ limits, promptBytes = [0], ...row }) {
     };
   }
 
-  return { ...row, contenders: names, prepare };
+  return { ...row, contenders: names, prepare, runsAlone: true };
 }
 
 /** The least time in which the limit allows what was answered: all but a bucketful must wait, then one answer's second. */
