@@ -355,3 +355,15 @@ test("a 200 that only complains is no answer", async () => {
   a.next({ raw: { body: { message: "Internal server error" } } }, { raw: { body: { detail: "Upstream failed" } } });
   expect(await sdk.ask()).toBe(DEFAULT_TEXT);
 });
+
+test("a framework's own Response adds nothing to the provider's content type", async () => {
+  const { a, jib } = await alone(chat);
+  class FrameworkResponse extends Response {
+    constructor(body, init) {
+      super(body, { headers: { "content-type": "text/plain" }, ...init });
+    }
+  }
+  vi.stubGlobal("Response", FrameworkResponse);
+  const response = await jib.fetch(a.url + CHAT, post(question));
+  expect(response.headers.get("content-type")).toBe("application/json");
+});

@@ -83,8 +83,8 @@ export class FetchResponder implements Responder {
     };
     const response = ON_NODE && body instanceof Uint8Array ? wholeResponse(body, init) : new Response(body, init);
     const { headers } = response;
-    for (const name in head.headers)
-      if (!CONNECTION_HEADERS.has(name)) headers.append(name, head.headers[name] as string);
+    // Not `append`: Hono's `Response` starts with a content type of its own.
+    for (const name in head.headers) if (!CONNECTION_HEADERS.has(name)) headers.set(name, head.headers[name] as string);
     for (const cookie of head.cookies ?? []) headers.append("set-cookie", cookie);
     Object.defineProperty(response, "url", { value: head.redirectedTo ?? origin + path });
     if (head.redirectedTo) Object.defineProperty(response, "redirected", { value: true });

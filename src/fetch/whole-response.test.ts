@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { wholeResponse } from "./whole-response.js";
 
 const bytes = new TextEncoder().encode('\ufeff{"wind":"nørd"}');
@@ -33,4 +33,15 @@ test("behaves as Node's own Response does, whichever two things are done to it",
     expect(await story(wholeResponse(bytes, init), pair)).toEqual(await story(new Response(bytes, init), pair));
   }
   expect(wholeResponse(bytes, init)).toBeInstanceOf(Response);
+});
+
+test("gives the body to a framework's own Response, which is served from what it was made with", () => {
+  class FrameworkResponse extends Response {
+    constructor(body, init) {
+      super(body, init);
+      this.served = body;
+    }
+  }
+  vi.stubGlobal("Response", FrameworkResponse);
+  expect(wholeResponse(bytes, init).served).toBe(bytes);
 });

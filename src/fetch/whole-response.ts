@@ -72,7 +72,9 @@ let defined: { readonly base: unknown; readonly Class: ReturnType<typeof define>
 
 /** For Node alone: other runtimes serve a `Response` from its inner state, which here is empty. */
 export function wholeResponse(bytes: Uint8Array, init: ResponseInit): Response {
-  // Not before it is needed, since the first use of `Response` loads undici; and anew if a framework replaces it.
+  // Hono and srvx replace `Response` with a class derived from Node's, and serve the body that it was made with.
+  if (Object.getPrototypeOf(Response.prototype) !== Object.prototype) return new Response(bytes, init);
+  // Not before it is needed, since the first use of `Response` loads undici; and anew if a polyfill replaces it.
   if (defined?.base !== Response) defined = { base: Response, Class: define(Response) };
   return new defined.Class(bytes, init);
 }
