@@ -13,7 +13,8 @@ export async function startReplayServer(reply) {
     const kind = `${request.url} ${request.headers["content-length"]}`;
     if (!recordings.has(kind)) recordings.set(kind, record(request, reply));
     const { status, headers, body } = await recordings.get(kind);
-    if (!request.readableEnded) await once(request.resume(), "end");
+    // Not `once`, which would throw for a request that is given up, as a hedge that lost is.
+    if (!request.readableEnded) await new Promise((resolve) => request.resume().on("end", resolve));
     response.writeHead(status, headers).end(body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
