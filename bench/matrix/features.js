@@ -28,6 +28,7 @@ export async function startServices() {
   await once(placeholder.close(), "close");
   const redis = spawn("redis-server", ["--bind", "127.0.0.1", "--port", port, "--save", ""]);
   await once(redis, "spawn");
+  process.on("exit", () => redis.kill());
   for await (const line of createInterface(redis.stdout)) if (line.includes("Ready to accept")) break;
   return {
     collector: `http://127.0.0.1:${await listening(collector)}`,
