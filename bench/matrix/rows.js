@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { growsAtMost } from "../harness/targets.js";
 import { startReplayServer } from "../overhead/replay-server.js";
 import { doors } from "./doors.js";
-import { features, startServices } from "./features.js";
+import { features, HAS_REDIS, startServices } from "./features.js";
 import { apis, replyTo, requestOf, routing } from "./requests.js";
 
 /** By the figure that each gives: what is asked, and how many calls are measured. */
@@ -65,8 +65,8 @@ function sizesRow(door, callers, names) {
 function featuresRow(door, names) {
   return {
     name: `${door}-features`,
-    title: `CPU per Chat call through ${door}, with each feature on. Needs redis-server on PATH`,
-    contenders: Object.keys(features),
+    title: `CPU per Chat call through ${door}, with each feature on${HAS_REDIS ? "" : ", but for Redis: redis-server is not on PATH"}`,
+    contenders: Object.keys(features).filter((name) => HAS_REDIS || !name.includes("Redis")),
     rounds: 1,
     async serve() {
       const [provider, services] = await Promise.all([startReplayServer(replyTo), startServices()]);
