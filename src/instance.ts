@@ -36,8 +36,9 @@ export class Instance {
   constructor(options: StormjibOptions | Config, clock: Clock = systemClock) {
     const config = validate(optionsSchema, options);
     this.engine = new Engine(config, clock);
-    this.stats = new RollingStats(this.engine, alertSettings(config.alerts).windowMs);
-    this.alerts = new Alerts(this.engine, this.stats, config, () => alertRetrying(clock));
+    const settings = alertSettings(config.alerts);
+    this.stats = new RollingStats(this.engine, settings.windowMs);
+    this.alerts = new Alerts(this.engine, this.stats, settings, () => alertRetrying(clock));
     this.#telemetry = new EngineTelemetry(this.engine, config);
   }
 
@@ -45,8 +46,9 @@ export class Instance {
   reconfigure(options: StormjibOptions): void {
     const config = validate(optionsSchema, options);
     this.engine.reconfigure(config);
-    this.stats.setWindow(alertSettings(config.alerts).windowMs);
-    this.alerts.configure(config);
+    const settings = alertSettings(config.alerts);
+    this.stats.setWindow(settings.windowMs);
+    this.alerts.configure(settings);
     this.#telemetry.configure(config);
   }
 

@@ -1,6 +1,6 @@
 import { PREDEFINED_PROVIDERS } from "../apis/hosts.js";
 import { providerOfModel } from "../apis/model-names.js";
-import { allowance } from "../config/defaults.js";
+import { allowance, passesThrough } from "../config/defaults.js";
 import type { Config, GuardConfig } from "../config/schema.js";
 import type { LineDefaults } from "./entry.js";
 
@@ -18,7 +18,8 @@ export interface BatchOptions {
 }
 
 export function lineDefaults({ config, model, maxTokens, budgetUsd }: BatchOptions): LineDefaults {
-  const { routes = {}, passThrough = Object.keys(routes).length === 0 } = config;
+  const { routes = {} } = config;
+  const passThrough = passesThrough(config);
   return {
     model,
     maxTokens: maxTokens ?? (budgetUsd === undefined ? undefined : allowance(config.allowance).outputTokens),

@@ -1,7 +1,7 @@
-import { gatewaySettings } from "../config/defaults.js";
+import { gatewaySettings, passesThrough } from "../config/defaults.js";
 import { DEFAULT_FILE, readConfigFile } from "../config/file.js";
 import type { StormjibOptions } from "../config/options.js";
-import { optionsSchema } from "../config/schema.js";
+import { type Config, optionsSchema } from "../config/schema.js";
 import { validate } from "../config/validate.js";
 import { Access } from "../gateway/access.js";
 import { refuseLoops } from "../gateway/address.js";
@@ -49,13 +49,14 @@ function warningsAbout(options: StormjibOptions): string[] {
   const isUnwritable = store !== "memory" && !isServer(store) && !isWritable(store);
   const unwritable = isUnwritable ? [`the store ${JSON.stringify(store)} cannot be written by this user, here.`] : [];
   return [
-    ...new Set([...keyless, ...unpriced, ...unknownModels(options, [...providers.keys()]), ...closed, ...unwritable]),
+    ...new Set([...keyless, ...unpriced, ...unknownModels(config, [...providers.keys()]), ...closed, ...unwritable]),
   ];
 }
 
 /** The models that keys are held to, and that a call would get a 404 for. */
-function unknownModels({ routes = {}, passThrough, gateway }: StormjibOptions, providers: readonly string[]): string[] {
-  if (passThrough ?? Object.keys(routes).length === 0) return [];
+function unknownModels(config: Config, providers: readonly string[]): string[] {
+  if (passesThrough(config)) return [];
+  const { routes = {}, gateway } = config;
   const isKnown = (model: string) =>
     model.endsWith("*") || Object.hasOwn(routes, model) || providers.some((name) => model.startsWith(`${name}/`));
   return (gateway?.keys ?? []).flatMap(({ models = [] }, index) =>

@@ -72,6 +72,11 @@ export function alertSettings(alerts: Config["alerts"] = {}) {
   };
 }
 
+/** Whether a command sends a model that is no route to its API's own provider. */
+export function passesThrough({ passThrough, routes = {} }: Config): boolean {
+  return passThrough ?? Object.keys(routes).length === 0;
+}
+
 export type GatewaySettings = ReturnType<typeof gatewaySettings>;
 
 export function gatewaySettings({ host = "127.0.0.1", port = 8787, keys = [], adminKey }: GatewayOptions = {}) {

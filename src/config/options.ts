@@ -162,6 +162,9 @@ export interface TelemetryOptions {
   captureContent?: boolean;
 }
 
+/** In characters, whether a header or a key names it. */
+export const LONGEST_TENANT = 256;
+
 export interface GatewayKeyOptions {
   /** What a client gives as its API key. */
   key: string;

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { API_NAMES, type TokenSource } from "./options.js";
+import { API_NAMES, LONGEST_TENANT, type TokenSource } from "./options.js";
 import {
   amount,
   callback,
@@ -112,7 +112,7 @@ const budget = v.pipe(
 const gatewayKey = v.pipe(
   section({
     key: headerValue,
-    tenant: v.pipe(text, v.maxLength(256, "must be at most 256 characters")),
+    tenant: v.pipe(text, v.maxLength(LONGEST_TENANT, `must be at most ${LONGEST_TENANT} characters`)),
     models: v.array(text, "must be a list of model names"),
     requestsPerMinute: rate,
     maxPriority: v.pipe(v.number("must be an integer"), v.safeInteger("must be an integer")),

@@ -92,7 +92,7 @@ export class Access {
       throw invalidOptions([{ path: ["gateway", "keys"], message }]);
     }
     for (const settings of keys) {
-      const id = digest(settings.key ?? "");
+      const id = digest(settings.key);
       this.#grants.set(id, new Grant(settings, previous ? previous.#grants.get(id) : undefined));
     }
     this.#adminDigest = adminKey === undefined ? undefined : digest(adminKey);

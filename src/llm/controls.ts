@@ -1,5 +1,6 @@
 import { DEFAULT_TENANT } from "../config/defaults.js";
 import { parseDuration } from "../config/duration.js";
+import { LONGEST_TENANT } from "../config/options.js";
 import type { HttpHeaders } from "../transport/transport.js";
 
 /** What a caller asks of Stormjib in `x-stormjib-*` request headers. */
@@ -13,7 +14,6 @@ export interface Controls {
 }
 
 const PREFIX = "x-stormjib-";
-const LONGEST_TENANT = 256;
 const NO_CONTROLS: Controls = { tenant: DEFAULT_TENANT, priority: 0, timeoutMs: undefined, fallback: true };
 
 /** Removes the control headers, which are never forwarded, and returns what they say. */

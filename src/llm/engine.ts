@@ -59,6 +59,10 @@ export class Engine {
     return this.#parts.ledger;
   }
 
+  get routedTargets(): readonly string[] {
+    return this.#parts.router.routedTargets;
+  }
+
   get routeNames(): ReadonlySet<string> {
     return this.#parts.router.routeNames;
   }

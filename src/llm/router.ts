@@ -1,5 +1,5 @@
 import type { PlainError } from "../apis/wire-api.js";
-import { guards } from "../config/defaults.js";
+import { guards, passesThrough } from "../config/defaults.js";
 import type { Config } from "../config/schema.js";
 import { apiFor, credentialFor } from "./fit.js";
 import type { Gates } from "./gates.js";
@@ -27,6 +27,8 @@ const NONE: readonly Skipped[] = Object.freeze([]);
 /** Decides where a request may go. */
 export class Router {
   readonly routeNames: ReadonlySet<string>;
+  /** The name of every target on a route. */
+  readonly routedTargets: readonly string[];
   readonly #providers: readonly Provider[];
   readonly #routes: ReadonlyMap<string, readonly Stop[]>;
   readonly #targets: TargetFactory;
@@ -38,8 +40,9 @@ export class Router {
     this.#providers = [...providers.values()];
     this.#routes = readRoutes(config, providers);
     this.routeNames = new Set(this.#routes.keys());
+    this.routedTargets = [...this.#routes.values()].flat().map(({ name }) => name);
     this.#targets = new TargetFactory(this.#providers, guards(config), gates);
-    this.#passesThrough = config.passThrough ?? this.#routes.size === 0;
+    this.#passesThrough = passesThrough(config);
   }
 
   plan(request: LlmRequest): Itinerary {

@@ -1,5 +1,4 @@
-import { type AlertSettings, alertSettings } from "../../config/defaults.js";
-import type { Config } from "../../config/schema.js";
+import type { AlertSettings } from "../../config/defaults.js";
 import type { Sleeper } from "../../core/clock.js";
 import { Emitter } from "../../core/emitter.js";
 import type { Engine } from "../../llm/engine.js";
@@ -38,11 +37,11 @@ export class Alerts implements Sleeper {
   #nextLook: "soon" | "later" | undefined;
   #timer: unknown;
 
-  constructor(engine: Engine, stats: RollingStats, config: Config, newRetrying: () => Retrying) {
+  constructor(engine: Engine, stats: RollingStats, settings: AlertSettings, newRetrying: () => Retrying) {
     this.#engine = engine;
     this.#stats = stats;
     this.#dispatch = new Dispatch(engine.clock, newRetrying);
-    this.configure(config);
+    this.configure(settings);
     engine.events.on("call", (record) => this.saw(record));
     engine.events.on("health", (event) => {
       this.#targets.saw(event);
@@ -59,10 +58,11 @@ export class Alerts implements Sleeper {
     return !this.#isClosed && (this.#dispatch.hasSinks || this.events.wants("alert"));
   }
 
-  configure(config: Config): void {
-    this.#settings = alertSettings(config.alerts);
-    this.#dispatch.configure(this.#settings);
-    this.#targets.configure(config);
+  /** After the engine has been given the same configuration. */
+  configure(settings: AlertSettings): void {
+    this.#settings = settings;
+    this.#dispatch.configure(settings);
+    this.#targets.configure(this.#engine.routedTargets);
   }
 
   /** For a budget that is not kept in the store, so that no other process shares it. Its alerts name the `owner`. */

@@ -1,9 +1,7 @@
 import type { AlertSettings } from "../../config/defaults.js";
-import type { Config } from "../../config/schema.js";
 import { clip } from "../../core/clip.js";
 import type { HealthEvent } from "../../core/gate.js";
 import type { TargetState } from "../../llm/gates.js";
-import { readProviders, readRoutes } from "../../llm/routes.js";
 import type { Finding } from "./alert.js";
 import { resolveDelayMs } from "./rate-findings.js";
 
@@ -19,9 +17,8 @@ export class TargetWatch {
   /** The targets with no route that were in the latest findings, and so keep their places. */
   #unrouted = new Set<string | undefined>();
 
-  configure(config: Config): void {
-    const stops = [...readRoutes(config, readProviders(config)).values()].flat();
-    this.#routed = new Set(stops.map(({ name }) => clip(name)));
+  configure(routedTargets: readonly string[]): void {
+    this.#routed = new Set(routedTargets.map(clip));
   }
 
   saw({ target, state, reason }: HealthEvent): void {
