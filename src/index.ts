@@ -1,16 +1,16 @@
 import type { Usage } from "./apis/wire-api.js";
 import { DEFAULT_TENANT } from "./config/defaults.js";
 import type { StormjibOptions } from "./config/options.js";
-import { checkSubscription } from "./core/emitter.js";
-import type { HealthEvent } from "./core/gate.js";
-import type { AttemptEvent } from "./core/records.js";
+import type { HealthEvent } from "./core/gate/gate.js";
+import type { AttemptEvent } from "./core/loop/records.js";
 import { createFetch } from "./fetch/fetch.js";
 import { Instance } from "./instance.js";
-import type { AttemptRecord, CallRecord } from "./llm/records.js";
+import type { AttemptRecord, CallRecord } from "./llm/record/records.js";
 import type { Alert } from "./observe/alerts/alert.js";
 import type { Stats } from "./observe/stats/stats.js";
 import { type ChargeOptions, charge } from "./spend/charge.js";
 import { type Spend, type SpendOptions, spendReport } from "./spend/report.js";
+import { checkSubscription } from "./util/emitter.js";
 
 export type { Usage } from "./apis/wire-api.js";
 export type { Duration } from "./config/duration.js";
@@ -36,12 +36,12 @@ export type {
   TokenSource,
 } from "./config/options.js";
 export { isStormjibError, StormjibError, type StormjibErrorCode } from "./core/errors.js";
-export type { HealthEvent } from "./core/gate.js";
-export type { Verdict } from "./core/outcome.js";
+export type { HealthEvent } from "./core/gate/gate.js";
+export type { Verdict } from "./core/loop/outcome.js";
+export type { AttemptEvent, AttemptSummary, CallSummary } from "./core/loop/records.js";
 export type { PacedLimit } from "./core/pacing/pacer.js";
-export type { AttemptEvent, AttemptSummary, CallSummary } from "./core/records.js";
-export type { AttemptRecord, CallRecord, RequestParameters } from "./llm/records.js";
-export type { Skipped } from "./llm/router.js";
+export type { AttemptRecord, CallRecord, RequestParameters } from "./llm/record/records.js";
+export type { Skipped } from "./llm/routing/router.js";
 export type { Alert, AlertName } from "./observe/alerts/alert.js";
 export type { Rates } from "./observe/stats/rolling.js";
 export type { Stats, TargetStats } from "./observe/stats/stats.js";

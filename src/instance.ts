@@ -2,7 +2,6 @@ import { alertSettings } from "./config/defaults.js";
 import type { StormjibOptions } from "./config/options.js";
 import { type Config, optionsSchema } from "./config/schema.js";
 import { validate } from "./config/validate.js";
-import { type Clock, systemClock } from "./core/clock.js";
 import { Engine } from "./llm/engine.js";
 import { Alerts } from "./observe/alerts/alerts.js";
 import { inBackground } from "./observe/alerts/background-clock.js";
@@ -11,6 +10,7 @@ import { withNoSpans, withNoTrace } from "./observe/otel/incoming.js";
 import { EngineTelemetry } from "./observe/otel/index.js";
 import { RollingStats } from "./observe/stats/stats.js";
 import { policyOn } from "./policy/policy.js";
+import { type Clock, systemClock } from "./util/clock.js";
 
 /** An alert is worth several minutes of trying, and a repeat of one does no harm. */
 const ALERT_DELIVERY = {

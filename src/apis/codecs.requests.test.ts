@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { CHAT, CODECS, GEMINI, MESSAGES, RESPONSES } from "../../test/support/codecs.js";
-import { merge } from "../llm/json-patch.js";
+import { merge } from "../util/json-patch.js";
 
 const hello = { role: "user", content: "Hello" };
 const claude = (more = {}) => ({ model: "m", max_tokens: 4096, messages: [hello], ...more });

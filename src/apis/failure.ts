@@ -1,5 +1,5 @@
-import type { Verdict } from "../core/outcome.js";
-import { fields, isObject, type JsonObject, text } from "./json.js";
+import type { Verdict } from "../core/loop/outcome.js";
+import { fields, isObject, type JsonObject, text } from "../util/json.js";
 import { waitHintMs } from "./wait-hints.js";
 
 /** Header names are in lower case. */

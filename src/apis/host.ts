@@ -1,4 +1,4 @@
-import type { Address, Inquiry, WireApi } from "./wire-api.js";
+import type { Address, OutgoingRequest, WireApi } from "./wire-api.js";
 
 /** The provider options that say where a host is. */
 export interface Site {
@@ -24,7 +24,7 @@ export interface Host {
   /** Best first. */
   apis(model: string): readonly WireApi[];
   /** Where a request goes, under the base URL. */
-  locate(api: WireApi, inquiry: Inquiry, site: Site): Address;
+  locate(api: WireApi, outgoing: OutgoingRequest, site: Site): Address;
   /** `isToken` for one that an `apiKey` function made. */
   authorize(key: string, isToken: boolean): Record<string, string>;
 }
@@ -37,7 +37,7 @@ export function plainHost(baseUrl: string, apis: readonly WireApi[], keyHeader?:
     requires: () => [],
     defaultBaseUrl: () => baseUrl,
     apis: () => apis,
-    locate: (api, inquiry) => api.address(inquiry),
+    locate: (api, outgoing) => api.address(outgoing),
     authorize: (key, isToken) => (keyHeader === undefined || isToken ? bearer(key) : { [keyHeader]: key }),
   };
 }

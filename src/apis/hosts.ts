@@ -1,10 +1,10 @@
 import type { ApiName } from "../config/options.js";
+import { text } from "../util/json.js";
 import { countTokens } from "./anthropic/count-tokens.js";
 import { messages } from "./anthropic/messages.js";
 import { embedContent } from "./gemini/embed.js";
 import { generateContent } from "./gemini/generate.js";
 import { bearer, type Host, plainHost } from "./host.js";
-import { text } from "./json.js";
 import { chat } from "./openai/chat.js";
 import { embeddings } from "./openai/embeddings.js";
 import { responses } from "./openai/responses.js";
@@ -25,8 +25,8 @@ const openai: Host = {
 const gemini: Host = {
   ...plainHost("https://generativelanguage.googleapis.com", [generateContent, embedContent], "x-goog-api-key"),
   keyVariables: ["GOOGLE_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"],
-  locate(api, inquiry, { baseUrl = "" }) {
-    const address = api.address(inquiry);
+  locate(api, outgoing, { baseUrl = "" }) {
+    const address = api.address(outgoing);
     return GEMINI_VERSION.test(baseUrl.replace("//", ""))
       ? { ...address, path: withoutVersion(address.path) }
       : address;
@@ -40,12 +40,12 @@ const azure: Host = {
   defaultBaseUrl: () => undefined,
   priceList: "azure",
   keyVariables: ["AZURE_OPENAI_API_KEY"],
-  locate(api, inquiry, { baseUrl = "", apiVersion }) {
-    const address = api.address(inquiry);
+  locate(api, outgoing, { baseUrl = "", apiVersion }) {
+    const address = api.address(outgoing);
     if (/\/openai\/v1\/*$/.test(baseUrl)) return address;
     const root = /\/openai\/*$/.test(baseUrl) ? "" : "/openai";
     if (apiVersion === undefined) return { ...address, path: `${root}/v1${address.path}` };
-    const deployment = api === responses ? "" : `/deployments/${encodeURIComponent(inquiry.model)}`;
+    const deployment = api === responses ? "" : `/deployments/${encodeURIComponent(outgoing.model)}`;
     return { ...address, path: root + deployment + address.path, query: { "api-version": apiVersion } };
   },
 };
@@ -55,9 +55,9 @@ const bedrock: Host = {
   requires: ({ baseUrl }) => (baseUrl ? [] : ["region"]),
   defaultBaseUrl: ({ region }) => region && `https://bedrock-mantle.${region}.api.aws/anthropic`,
   priceList: "aws",
-  locate(api, inquiry) {
+  locate(api, outgoing) {
     // Only Anthropic stores threads. One that is being created holds its whole history, so nothing is lost.
-    const address = api.address(inquiry);
+    const address = api.address(outgoing);
     return { ...address, patch: { ...address.patch, thread: null } };
   },
   keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"],
@@ -73,14 +73,14 @@ const vertex: Host = {
   priceList: "google",
   keyVariables: [],
   apis: (model) => [model.startsWith("claude") ? messages : generateContent],
-  locate(api, inquiry, { project, region }) {
-    const address = api.address(inquiry);
+  locate(api, outgoing, { project, region }) {
+    const address = api.address(outgoing);
     const publishers = `/projects/${project}/locations/${region}/publishers`;
     if (api !== messages) return { ...address, path: `${publishers}/google${withoutVersion(address.path)}` };
-    const model = encodeURIComponent(inquiry.model).replace("%40", "@");
+    const model = encodeURIComponent(outgoing.model).replace("%40", "@");
     const version = text(address.headers?.["anthropic-version"]);
     return {
-      path: `${publishers}/anthropic/models/${model}:${inquiry.stream ? "streamRawPredict" : "rawPredict"}`,
+      path: `${publishers}/anthropic/models/${model}:${outgoing.stream ? "streamRawPredict" : "rawPredict"}`,
       // Vertex has its own name for the first version of the API.
       patch: { model: null, thread: null, anthropic_version: version === "2023-06-01" ? "vertex-2023-10-16" : version },
       headers: { "anthropic-version": null },

@@ -15,9 +15,9 @@ const WIRE_APIS = [chat, messages, responses, generateContent, embeddings, embed
 const SERVED_APIS = [...WIRE_APIS, countTokens];
 const VENDORS = [anthropic, gemini, openai];
 
-/** With `isServed`, also the APIs that need routing only where a request has no origin of its own to pass through to. */
-export function wireApiAt(path: string, query: string, headers: HeaderMap, isServed = false): WireApi | undefined {
-  return (isServed ? SERVED_APIS : WIRE_APIS).find((api) => api.serves(path, query, headers));
+/** With `routesByModel`, also the APIs that need routing only where a request has no origin of its own to pass through to. */
+export function wireApiAt(path: string, query: string, headers: HeaderMap, routesByModel = false): WireApi | undefined {
+  return (routesByModel ? SERVED_APIS : WIRE_APIS).find((api) => api.serves(path, query, headers));
 }
 
 export function vendorOf(headers: HeaderMap): Vendor {
@@ -78,6 +78,6 @@ const GENERATES_TEXT =
 const GENERATES_MEDIA = /\/(images|audio|videos)(\/|$)|:predict\w*$/;
 
 /** For a POST that passes through unread, what a model would make for it. */
-export function unreadWork(path: string): "text" | "media" | undefined {
+export function passThroughOutput(path: string): "text" | "media" | undefined {
   return GENERATES_TEXT.test(path) ? "text" : GENERATES_MEDIA.test(path) ? "media" : undefined;
 }

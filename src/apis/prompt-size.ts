@@ -1,4 +1,4 @@
-import { fields, isObject, type JsonObject, text } from "./json.js";
+import { fields, isObject, type JsonObject, text } from "../util/json.js";
 
 /** What a request's prompt is made of, in any of the APIs. */
 export interface PromptSize {

@@ -1,6 +1,6 @@
 import type { LimitReading, Load } from "../core/pacing/load.js";
+import type { JsonObject } from "../util/json.js";
 import type { ErrorDialect, HeaderMap } from "./failure.js";
-import type { JsonObject } from "./json.js";
 
 /** The last three counts are parts of the first two. */
 export interface Usage {
@@ -108,7 +108,7 @@ export interface Intent {
 }
 
 /** A request on its way to a model, which may not be the one that it names. */
-export interface Inquiry {
+export interface OutgoingRequest {
   readonly model: string;
   readonly stream: boolean;
   readonly body: JsonObject;
@@ -139,7 +139,7 @@ export interface WireApi {
   /** `undefined` for a request that is best passed through unread. */
   intent(path: string, body: JsonObject): Intent | undefined;
   /** Where a request goes at the vendor's own host. */
-  address(inquiry: Inquiry): Address;
+  address(outgoing: OutgoingRequest): Address;
   /** The provider acts on this request beyond answering it, so running it twice may do harm. */
   hasSideEffects(body: JsonObject): boolean;
   /** The request refers to something stored in one account, which no other could find. */

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { Instance } from "../instance.js";
-import { toNanos, toUsd } from "../spend/rates.js";
+import { toNanos, toUsd } from "../spend/unit-prices.js";
 import { AppendLog } from "./append-log.js";
 import { withCleanup } from "./cleanup.js";
 import { FailedFile } from "./failed-file.js";
@@ -9,7 +9,7 @@ import { lock } from "./lock.js";
 import { clearIfNew, outputPaths, placeOf } from "./output.js";
 import { type Listener, Progress } from "./progress.js";
 import { resume } from "./resume.js";
-import { Run, type Stop } from "./run.js";
+import { type EarlyEnd, Run } from "./run.js";
 import { carryOver, RunAccount } from "./run-account.js";
 import { type BatchOptions, configToRun, lineDefaults } from "./settings.js";
 import { surveyInput } from "./survey.js";
@@ -25,10 +25,10 @@ export interface RunListener extends Listener {
 
 export interface Ending {
   readonly progress: Progress;
-  readonly stop: Stop | undefined;
+  readonly stop: EarlyEnd | undefined;
 }
 
-/** Runs the lines of the input that `output` has no result for. Throws a `Refusal` if it cannot begin. */
+/** Runs the lines of the input that `output` has no result for. Throws a `BatchError` if it cannot begin. */
 export function runBatch(options: BatchOptions, output: string, listener: RunListener): Promise<Ending> {
   return withCleanup(async (keep) => {
     const input = keep(await Input.open(options.input, lineDefaults(options)));

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { systemClock } from "../core/clock.js";
 import { Engine } from "../llm/engine.js";
+import { systemClock } from "../util/clock.js";
 import { AppendLog } from "./append-log.js";
 import { withCleanup } from "./cleanup.js";
 import { httpRequest, Input } from "./input.js";

@@ -1,7 +1,7 @@
-import { DEEPEST_JSON, isObject, isTooDeep, type JsonObject, text } from "../apis/json.js";
-import { memberText, patchJson } from "../llm/json-patch.js";
+import { DEEPEST_JSON, isObject, isTooDeep, type JsonObject, text } from "../util/json.js";
+import { memberText, patchJson } from "../util/json-patch.js";
+import { quoted } from "./batch-error.js";
 import type { Line } from "./lines.js";
-import { quoted } from "./refusal.js";
 import { fingerprintOf } from "./roster.js";
 
 /** As large as the largest request that Anthropic takes. */

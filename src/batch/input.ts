@@ -1,8 +1,8 @@
 import { type FileHandle, open, stat } from "node:fs/promises";
 import type { HttpRequest } from "../transport/transport.js";
+import { BatchError } from "./batch-error.js";
 import { type BadLine, type Entry, type LineDefaults, LONGEST_LINE, readEntry } from "./entry.js";
 import { readLines } from "./lines.js";
-import { Refusal } from "./refusal.js";
 
 /** The file of requests, as long as it was when opened. Lines that are added later are for the next run. */
 export class Input {
@@ -20,9 +20,9 @@ export class Input {
 
   static async open(path: string, defaults: LineDefaults): Promise<Input> {
     const stats = await stat(path).catch((error: NodeJS.ErrnoException) => {
-      throw error.code === "ENOENT" ? new Refusal(`${path} does not exist.`) : error;
+      throw error.code === "ENOENT" ? new BatchError(`${path} does not exist.`) : error;
     });
-    if (!stats.isFile()) throw new Refusal(`${path} must be a file, since it is checked whole and then read again.`);
+    if (!stats.isFile()) throw new BatchError(`${path} must be a file, since it is checked whole and then read again.`);
     return new Input(path, await open(path), stats.size, defaults);
   }
 

@@ -1,13 +1,13 @@
-import { fields, parseJson, text } from "../apis/json.js";
-import { ByteQueue, decode } from "../llm/bytes.js";
-import type { Responder } from "../llm/delivery.js";
+import type { Responder } from "../llm/delivery/delivery.js";
 import type { Engine } from "../llm/engine.js";
 import type { LlmCall } from "../llm/llm-call.js";
-import type { CallRecord } from "../llm/records.js";
+import type { CallRecord } from "../llm/record/records.js";
 import type { HttpHead, HttpRequest } from "../transport/transport.js";
+import { ByteQueue, decode } from "../util/bytes.js";
+import { fields, parseJson, text } from "../util/json.js";
 import type { Entry } from "./entry.js";
 import { httpRequest } from "./input.js";
-import type { Result } from "./result.js";
+import type { LineResult } from "./result.js";
 
 /** One line's way through the engine. It may be sent more than once, and keeps count across them. */
 export class LineCall implements Responder {
@@ -72,7 +72,7 @@ export class LineCall implements Responder {
   }
 
   /** Once for each call that ends with a response. */
-  takeResult(): Result {
+  takeResult(): LineResult {
     const { outcome, reason, target, usage, attempts } = this.record;
     const { id, line, fingerprint } = this.entry;
     const status = this.#head?.status ?? 0;

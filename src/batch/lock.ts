@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync, utim
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isGone, pidSpace } from "../store/processes.js";
-import { Refusal } from "./refusal.js";
+import { BatchError } from "./batch-error.js";
 
 const HEARTBEAT_MS = 1000;
 const SILENCE_MS = 10_000;
@@ -33,7 +33,7 @@ export async function lock(path: string): Promise<() => void> {
     const isAlive = (isHere ? isRunning(Number(pid), birth) : undefined) ?? (await hasHeartbeat(join(folder, name)));
     if (isAlive) {
       release();
-      throw new Refusal(`${path} is in use by another run (process ${pid}${isHere ? "" : ", on another host"}).`);
+      throw new BatchError(`${path} is in use by another run (process ${pid}${isHere ? "" : ", on another host"}).`);
     }
     rmSync(join(folder, name), { force: true });
   }

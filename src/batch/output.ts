@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
+import { BatchError } from "./batch-error.js";
 import type { Input } from "./input.js";
-import { Refusal } from "./refusal.js";
 
 /** OUT, and the files that are kept beside it. */
 export interface OutputPaths {
@@ -15,10 +15,10 @@ export async function outputPaths(out: string, input: Input): Promise<OutputPath
   const paths = { out, failed: `${out}.failed`, journal: `${out}.spend` };
   for (const path of Object.values(paths)) {
     if (await input.isAt(path))
-      throw new Refusal(`${path} is the same file as the input, and would be written to. Name another with -o.`);
+      throw new BatchError(`${path} is the same file as the input, and would be written to. Name another with -o.`);
   }
   if (statSync(out, { throwIfNoEntry: false })?.isFile() === false)
-    throw new Refusal(`${out} must be a file, since a run resumes by reading it.`);
+    throw new BatchError(`${out} must be a file, since a run resumes by reading it.`);
   return paths;
 }
 

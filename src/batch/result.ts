@@ -1,12 +1,12 @@
-import { fields, parseJson, text } from "../apis/json.js";
 import type { Usage } from "../apis/wire-api.js";
+import { fields, parseJson, text } from "../util/json.js";
 import { type BadLine, isId, type Named } from "./entry.js";
 
 /** How every line that we write begins. */
 const OPENING = '{"custom_id":';
 
 /** What became of one line. */
-export interface Result extends Named {
+export interface LineResult extends Named {
   readonly fingerprint: string;
   readonly status: number;
   readonly requestId: string | undefined;
@@ -26,7 +26,7 @@ export interface Saved {
   readonly costUsd: number | null;
 }
 
-export function formatResult(result: Result): string {
+export function formatResult(result: LineResult): string {
   const { id, status, requestId = null, body, usage } = result;
   // The provider's own text, since writing it anew could round its numbers. In JSON a line break is only ever spacing.
   const json = parseJson(body) === undefined ? JSON.stringify(body) : body.replace(/[\r\n]\s*/g, "");

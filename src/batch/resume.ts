@@ -1,7 +1,7 @@
 import type { AppendLog } from "./append-log.js";
+import { BatchError, quoted } from "./batch-error.js";
 import type { Line } from "./lines.js";
 import type { Listener, Progress } from "./progress.js";
-import { quoted, Refusal } from "./refusal.js";
 import { isTornResult, readResult } from "./result.js";
 import type { Roster } from "./roster.js";
 
@@ -10,7 +10,7 @@ import type { Roster } from "./roster.js";
  * returns what must be done to the end of the file before more is added.
  */
 export async function resume(out: AppendLog, roster: Roster, progress: Progress, listener: Listener) {
-  const foreign = (why: string) => new Refusal(`${out.path} ${why}. It is untouched; name another file with -o.`);
+  const foreign = (why: string) => new BatchError(`${out.path} ${why}. It is untouched; name another file with -o.`);
   let mend = () => {};
   let matches = 0;
   let strays = 0;

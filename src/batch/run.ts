@@ -4,7 +4,7 @@ import type { Input } from "./input.js";
 import { Judge } from "./judge.js";
 import { LineCall } from "./line-call.js";
 import type { Listener, Progress } from "./progress.js";
-import { formatBadLine, formatResult, type Result } from "./result.js";
+import { formatBadLine, formatResult, type LineResult } from "./result.js";
 import type { Standing } from "./roster.js";
 import type { Survey } from "./survey.js";
 import type { Window } from "./window.js";
@@ -12,7 +12,7 @@ import type { Window } from "./window.js";
 const REQUEUE_MS = 250;
 
 /** Why a run ended with lines still to do. */
-export interface Stop {
+export interface EarlyEnd {
   /** `interrupted`, `outage`, `cannot_read`, `cannot_write`, or the reason of a fatal failure, such as `bad_key`. */
   readonly code: string;
   readonly message: string;
@@ -33,7 +33,7 @@ export interface RunParts {
 export class Run {
   readonly #parts: RunParts;
   readonly #judge: Judge;
-  #stop: Stop | undefined;
+  #stop: EarlyEnd | undefined;
 
   constructor(parts: RunParts) {
     this.#parts = parts;
@@ -44,7 +44,7 @@ export class Run {
     return [...this.#parts.window.calls].filter((call) => call.isInFlight).length;
   }
 
-  async finish(): Promise<Stop | undefined> {
+  async finish(): Promise<EarlyEnd | undefined> {
     const { input, window, failed } = this.#parts;
     const hasDeferred = failed.size > 0;
     try {
@@ -59,7 +59,7 @@ export class Run {
   }
 
   /** Sends nothing more, and lets what is in flight finish. */
-  stop(stop: Stop): void {
+  stop(stop: EarlyEnd): void {
     if (this.#stop) return;
     this.#stop = stop;
     this.#cancelWaiting();
@@ -135,7 +135,7 @@ export class Run {
     return progress.remaining > window.calls.size || [...window.calls].some((call) => call.isUntried);
   }
 
-  #file(result: Result, count: "answered" | "refused" | "failed"): void {
+  #file(result: LineResult, count: "answered" | "refused" | "failed"): void {
     const { out, failed, survey, progress, listener } = this.#parts;
     if (!this.#write(count === "failed" ? failed : out, formatResult(result))) return;
     survey.roster.mark(result.line, "settled");

@@ -55,7 +55,7 @@ export function withAnyKeys(config: Config): Config {
 }
 
 /** Nobody is waiting for a line, so its queue has no limit, and a limit on its call bounds only each attempt. */
-function patient<Guards extends GuardConfig>(guards: Guards): Guards {
+function patient<TargetSettings extends GuardConfig>(guards: TargetSettings): TargetSettings {
   const { call, attempt = call, ...timeouts } = guards.timeouts ?? {};
   return { ...guards, timeouts: { ...timeouts, attempt }, limits: { ...guards.limits, queue: Infinity } };
 }

@@ -1,9 +1,9 @@
 import type { PlainError } from "../apis/wire-api.js";
 import type { Engine } from "../llm/engine.js";
+import { BatchError, quoted } from "./batch-error.js";
 import type { BadLine, Entry } from "./entry.js";
 import { httpRequest, type Input } from "./input.js";
 import type { Listener } from "./progress.js";
-import { quoted, Refusal } from "./refusal.js";
 import { Roster } from "./roster.js";
 
 const MOST_NAMED = 5;
@@ -60,11 +60,11 @@ export async function surveyInput(input: Input, engine: Engine, listener: Listen
 
   if (duplicateLines > 0) {
     const more = duplicateLines > MOST_NAMED ? `, and ${duplicateLines - MOST_NAMED} more` : "";
-    throw new Refusal(`${input.path} has duplicate ids: ${duplicates.join(", ")}${more}. Each line needs its own.`);
+    throw new BatchError(`${input.path} has duplicate ids: ${duplicates.join(", ")}${more}. Each line needs its own.`);
   }
-  if (goodLines + badLines === 0) throw new Refusal(`${input.path} is empty. Put one request on each line.`);
+  if (goodLines + badLines === 0) throw new BatchError(`${input.path} is empty. Put one request on each line.`);
   if (goodLines === 0)
-    throw new Refusal(
+    throw new BatchError(
       `No line of ${input.path} can be run. Each must be one request in JSON, such as {"model": "gpt-4o", "prompt": "Hi"}.`,
     );
   if (ignored.size > 0) listener.notice(`These fields beside "prompt" are not sent: ${[...ignored].join(", ")}.`);

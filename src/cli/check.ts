@@ -5,7 +5,7 @@ import { type Config, optionsSchema } from "../config/schema.js";
 import { validate } from "../config/validate.js";
 import { Access } from "../gateway/access.js";
 import { refuseLoops } from "../gateway/address.js";
-import { keyRemedy, readProviders, readRoutes, type Stop } from "../llm/routes.js";
+import { keyRemedy, type RouteEntry, readProviders, readRoutes } from "../llm/routing/route-table.js";
 import { loadPrices, Prices, priceLine } from "../spend/prices.js";
 import { checkStoreAddress, DEFAULT_FOLDER, defaultFolder, isServer } from "../store/index.js";
 import { type Output, printable, Terminal } from "./terminal.js";
@@ -66,7 +66,7 @@ function unknownModels(config: Config, providers: readonly string[]): string[] {
   );
 }
 
-function isPriced({ name, model, provider: { origin, host } }: Stop, prices: Prices): boolean {
+function isPriced({ name, model, provider: { origin, host } }: RouteEntry, prices: Prices): boolean {
   const priceList = host.priceList ?? host.apis(model)[0]?.vendor.priceList;
   return prices.rates({ name, model, origin, priceList }, undefined, undefined, Date.now()) !== null;
 }

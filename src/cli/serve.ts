@@ -1,14 +1,14 @@
 import type { Logger } from "pino";
 import { gatewaySettings } from "../config/defaults.js";
 import type { StormjibOptions } from "../config/options.js";
-import { clip } from "../core/clip.js";
-import type { Clock } from "../core/clock.js";
 import { refuseLoops } from "../gateway/address.js";
 import { Dashboard } from "../gateway/dashboard/index.js";
 import { Gateway, type GatewayParts } from "../gateway/gateway.js";
 import { Instance } from "../instance.js";
-import { PROMETHEUS_CONTENT_TYPE, prometheusMetrics } from "../observe/otel/prometheus.js";
+import { PROMETHEUS_CONTENT_TYPE, prometheusMetrics } from "../observe/otel/metrics/prometheus.js";
 import { DEFAULT_FOLDER } from "../store/index.js";
+import { clip } from "../util/clip.js";
+import type { Clock } from "../util/clock.js";
 import { createLog, logCall } from "./serve/log.js";
 
 /** Orchestrators send SIGKILL sooner if they mean to; a long answer is worth waiting for. */

@@ -7,7 +7,7 @@ import {
   type Resource,
   resourceFromAttributes,
 } from "@opentelemetry/resources";
-import { LATE, withTimeLimit } from "../core/time-limit.js";
+import { LATE, withTimeLimit } from "../util/time-limit.js";
 import type { Telemetry } from "./telemetry.js";
 import type { Exports, Protocol } from "./telemetry-variables.js";
 

@@ -19,7 +19,7 @@ export function retrySettings(retry: Config["retry"] = {}): RetrySettings {
   };
 }
 
-export interface Guards {
+export interface TargetSettings {
   /** Only those that the user set: what the defaults are depends on the call. */
   readonly timeouts: NonNullable<GuardConfig["timeouts"]>;
   readonly breaker: BreakerSettings;
@@ -27,7 +27,7 @@ export interface Guards {
 }
 
 /** Merges layers of settings key by key, each over the one before. */
-export function guards(...layers: readonly GuardConfig[]): Guards {
+export function guards(...layers: readonly GuardConfig[]): TargetSettings {
   const merged = <Name extends keyof GuardConfig>(name: Name) => {
     const entries = layers.flatMap((layer) => Object.entries(layer[name] ?? {}));
     return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as NonNullable<GuardConfig[Name]>;

@@ -1,4 +1,4 @@
-import type { Interruption, Refusal } from "./outcome.js";
+import type { Interruption, WaitDenied } from "./loop/outcome.js";
 
 export type StormjibErrorCode = "circuit_open" | "timeout" | "queue_full" | "invalid_options" | "broken_stream";
 
@@ -39,6 +39,6 @@ const CAUSES = {
   queue_full: "Too many calls are already waiting (limits.queue).",
 };
 
-export function explain(cause: Interruption | Refusal): string {
+export function explain(cause: Interruption | WaitDenied): string {
   return cause.kind === "timeout" ? `${TIMEOUTS[cause.timeout]} ${cause.afterMs} ms.` : CAUSES[cause.kind];
 }

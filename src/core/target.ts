@@ -1,4 +1,4 @@
-import type { Gate } from "./gate.js";
+import type { Gate } from "./gate/gate.js";
 import type { Load } from "./pacing/load.js";
 import type { AttemptTimeouts, BreakerSettings, LimitSettings } from "./settings.js";
 

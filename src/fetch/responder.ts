@@ -1,8 +1,8 @@
-import { ByteQueue } from "../llm/bytes.js";
-import type { Responder } from "../llm/delivery.js";
+import type { Responder } from "../llm/delivery/delivery.js";
 import type { LlmCall } from "../llm/llm-call.js";
 import { ON_NODE } from "../transport/index.js";
 import { CONNECTION_HEADERS, type HttpHead, type HttpRequest } from "../transport/transport.js";
+import { ByteQueue } from "../util/bytes.js";
 import { wholeResponse } from "./whole-response.js";
 
 /** Past this much unread, the provider is asked to wait. */

@@ -1,4 +1,4 @@
-import { decode } from "../llm/bytes.js";
+import { decode } from "../util/bytes.js";
 
 /** Node's types declare these as fields, which a subclass could not override with methods. */
 type Bodiless = Omit<Response, "body" | "bodyUsed" | "text" | "json" | "arrayBuffer" | "blob" | "formData" | "clone">;

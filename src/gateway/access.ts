@@ -4,7 +4,7 @@ import { CREDENTIAL_HEADERS } from "../apis/index.js";
 import { withoutBearer } from "../apis/secrets.js";
 import { DEFAULT_TENANT, type GatewaySettings } from "../config/defaults.js";
 import { invalidOptions } from "../config/validate.js";
-import { Meter } from "../core/pacing/meter.js";
+import { TokenBucket } from "../core/pacing/token-bucket.js";
 import { isLoopback } from "./address.js";
 import type { Refusal } from "./refusal.js";
 
@@ -40,7 +40,7 @@ export class Grant {
   readonly tenant: string;
   readonly maxPriority: number;
   readonly #models: readonly string[] | undefined;
-  readonly #rate: Meter | undefined;
+  readonly #rate: TokenBucket | undefined;
 
   /** A grant that takes over from a `previous` one does not get a fresh minute's worth of requests. */
   constructor(key: GatewaySettings["keys"][number], previous: Grant | undefined) {
@@ -50,7 +50,7 @@ export class Grant {
     this.#models = models;
     if (requestsPerMinute === Infinity) return;
     const rate = { perMs: requestsPerMinute / MINUTE_MS, capacity: Math.max(1, requestsPerMinute) };
-    this.#rate = Object.assign((previous ? previous.#rate : undefined) ?? new Meter(0, 0), rate);
+    this.#rate = Object.assign((previous ? previous.#rate : undefined) ?? new TokenBucket(0, 0), rate);
   }
 
   get isHeldToModels(): boolean {

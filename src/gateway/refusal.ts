@@ -1,12 +1,12 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { HeaderMap } from "../apis/failure.js";
-import { isObject } from "../apis/json.js";
 import { servedPath, vendorAt, whatIsMissing } from "../apis/served.js";
 import type { PlainError } from "../apis/wire-api.js";
-import { clip } from "../core/clip.js";
 import { messageOf } from "../core/errors.js";
-import { decode } from "../llm/bytes.js";
 import type { LlmRequest } from "../llm/request.js";
+import { decode } from "../util/bytes.js";
+import { clip } from "../util/clip.js";
+import { isObject } from "../util/json.js";
 
 /** How long a refused client may go on sending. Hanging up on it sooner would lose it our answer. */
 const UNWANTED_UPLOAD_MS = 2000;

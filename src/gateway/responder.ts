@@ -1,5 +1,5 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
-import type { Responder } from "../llm/delivery.js";
+import type { Responder } from "../llm/delivery/delivery.js";
 import type { LlmCall } from "../llm/llm-call.js";
 import { CONNECTION_HEADERS, type HttpHead } from "../transport/transport.js";
 

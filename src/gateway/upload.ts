@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { DEEPEST_JSON } from "../apis/json.js";
+import { DEEPEST_JSON } from "../util/json.js";
 import type { Refusal } from "./refusal.js";
 
 const MOST_BYTES = 50 * 1024 * 1024;

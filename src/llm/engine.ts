@@ -1,8 +1,6 @@
 import { type Allowance, allowance, retrySettings } from "../config/defaults.js";
 import type { Config } from "../config/schema.js";
-import type { Clock } from "../core/clock.js";
-import { Emitter } from "../core/emitter.js";
-import { HedgeBudget, Hedging } from "../core/hedging.js";
+import { HedgeBudget, Hedging } from "../core/loop/hedging.js";
 import type { RetrySettings } from "../core/settings.js";
 import { Ledger } from "../spend/ledger.js";
 import { loadPrices } from "../spend/prices.js";
@@ -10,12 +8,14 @@ import type { Fleet } from "../store/fleet.js";
 import { openFleet } from "../store/index.js";
 import { createTransport } from "../transport/index.js";
 import type { HttpRequest, Transport } from "../transport/transport.js";
-import type { Responder } from "./delivery.js";
-import { Gates } from "./gates.js";
+import type { Clock } from "../util/clock.js";
+import { Emitter } from "../util/emitter.js";
+import type { Responder } from "./delivery/delivery.js";
 import { LlmCall, type Quote } from "./llm-call.js";
-import type { EngineEvents } from "./records.js";
+import type { EngineEvents } from "./record/records.js";
 import { LlmRequest } from "./request.js";
-import { Router } from "./router.js";
+import { GateRegistry } from "./routing/gate-registry.js";
+import { Router } from "./routing/router.js";
 
 /** What all the calls of one engine share. */
 export interface EngineParts {
@@ -27,7 +27,7 @@ export interface EngineParts {
   readonly ledger: Ledger;
   readonly fleet: Fleet | undefined;
   readonly allowance: Allowance;
-  readonly gates: Gates;
+  readonly gates: GateRegistry;
   readonly router: Router;
   readonly transport: Transport;
   readonly events: Emitter<EngineEvents>;
@@ -39,14 +39,14 @@ const NO_RESPONDER: Responder = { send() {}, open() {}, write: () => true, end()
 export class Engine {
   readonly events = new Emitter<EngineEvents>();
   readonly clock: Clock;
-  readonly gates: Gates;
+  readonly gates: GateRegistry;
   readonly fleet: Fleet | undefined;
   readonly #transport: Transport;
   #parts: EngineParts;
 
   constructor(config: Config, clock: Clock, transport = createTransport(config.fetch)) {
     this.clock = clock;
-    this.gates = new Gates(clock, (event) => this.events.emit("health", event));
+    this.gates = new GateRegistry(clock, (event) => this.events.emit("health", event));
     this.#transport = transport;
     // In this order, so that no folder is made for options that are refused.
     const router = new Router(config, this.gates);

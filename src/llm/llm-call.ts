@@ -1,28 +1,28 @@
 import { codecOf } from "../apis/codecs.js";
 import type { PlainError } from "../apis/wire-api.js";
-import { Call } from "../core/call.js";
-import type { Job } from "../core/job.js";
-import type { Ending } from "../core/outcome.js";
-import { toUsd } from "../spend/rates.js";
+import { Call } from "../core/loop/call.js";
+import type { Job } from "../core/loop/job.js";
+import type { Ending } from "../core/loop/outcome.js";
+import { toUsd } from "../spend/unit-prices.js";
+import { HttpAttempt } from "./attempt/http-attempt.js";
+import { tellFleet } from "./attempt/preflight.js";
+import { TargetRequests } from "./attempt/target-requests.js";
+import { CallBilling } from "./billing/call-billing.js";
+import { UNMETERED } from "./billing/money-errors.js";
 import type { CallContext } from "./call-context.js";
-import { tellFleet } from "./clearance.js";
-import { Continuation } from "./continuation.js";
-import { Delivery, type Responder, type Source } from "./delivery.js";
-import { Drafts } from "./drafts.js";
+import { Delivery, type Responder, type Source } from "./delivery/delivery.js";
+import { finalError } from "./delivery/final-error.js";
 import type { EngineParts } from "./engine.js";
-import { HttpWork } from "./http-work.js";
-import { lastWord } from "./last-word.js";
-import { UNMETERED } from "./money-errors.js";
-import { noTarget } from "./no-target.js";
 import type { LlmAttempt, LlmOutcome } from "./outcome.js";
-import { attemptRecord, callRecord, costOf } from "./recording.js";
-import type { CallRecord, EngineEvents } from "./records.js";
+import { attemptRecord, callRecord, costOf } from "./record/recording.js";
+import type { CallRecord, EngineEvents } from "./record/records.js";
+import { TRANSCRIPT, Transcript } from "./record/transcript.js";
 import type { LlmRequest } from "./request.js";
-import type { Itinerary } from "./router.js";
-import { Tab } from "./tab.js";
-import type { LlmTarget } from "./target.js";
-import { waitLimitMs } from "./timeouts.js";
-import { TRANSCRIPT, Transcript } from "./transcript.js";
+import { Continuation } from "./response/continuation.js";
+import { noTarget } from "./routing/no-target.js";
+import type { RoutePlan } from "./routing/router.js";
+import type { LlmTarget } from "./routing/target.js";
+import { waitLimitMs } from "./routing/timeouts.js";
 
 export type Quote =
   | { readonly target: string; readonly likelyUsd: number | null; readonly mostUsd: number | null }
@@ -35,12 +35,12 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
   readonly id = crypto.randomUUID();
   readonly request: LlmRequest;
   readonly parts: EngineParts;
-  readonly itinerary: Itinerary;
+  readonly plan: RoutePlan;
   readonly delivery: Delivery;
-  readonly drafts: Drafts | undefined;
+  readonly drafts: TargetRequests | undefined;
   readonly continuation: Continuation | undefined;
-  readonly tab: Tab | undefined;
-  speaker: HttpWork | undefined;
+  readonly billing: CallBilling | undefined;
+  committedAttempt: HttpAttempt | undefined;
   /** Once the call has finished. */
   record: CallRecord | undefined;
 
@@ -56,19 +56,19 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
     const { controls, sdk, inference } = request;
     this.request = request;
     this.parts = parts;
-    this.itinerary = router.plan(request);
-    const { targets } = this.itinerary;
+    this.plan = router.plan(request);
+    const { targets } = this.plan;
     this.#first = targets[0] as LlmTarget;
     this.#transcript = parts.events.wants(TRANSCRIPT) ? new Transcript(request, targets, responder) : undefined;
     this.delivery = new Delivery(this.id, request, this.#transcript ?? responder, clock, targets.length === 1);
-    this.drafts = inference && new Drafts(request, inference, this.itinerary);
+    this.drafts = inference && new TargetRequests(request, inference, this.plan);
     const codec = parts.recover === "continue" && inference?.stream ? codecOf(inference.api) : undefined;
     this.continuation = codec && inference && new Continuation(codec, inference.body);
     const retryFunding = () => this.#call.reconsider(clock.now());
-    this.tab = (inference ? !inference.api.isFree : request.unreadWork)
-      ? new Tab(this.id, request, parts, retryFunding)
+    this.billing = (inference ? !inference.api.isFree : request.passThroughOutput)
+      ? new CallBilling(this.id, request, parts, retryFunding)
       : undefined;
-    this.#replay = replayRequest(request, this.itinerary);
+    this.#replay = replayRequest(request, this.plan);
     const terms = {
       clock,
       retry: this.#replay ? { ...retry, maxAttempts: 2, maxWaitMs: retry.switchAfterMs } : retry,
@@ -101,10 +101,10 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
   /** Where the call would go and what it would cost there, in place of starting it. */
   quote(): Quote {
     const error = this.#problem();
-    const target = error ? undefined : this.itinerary.targets.find((target) => this.suits(target));
+    const target = error ? undefined : this.plan.targets.find((target) => this.suits(target));
     const draft = target && this.drafts?.for(target);
     if (!target || !draft) return { error: error ?? noTarget(this.drafts?.skipped ?? []) };
-    const price = this.tab?.quote(target, draft);
+    const price = this.billing?.quote(target, draft);
     return {
       target: target.name,
       likelyUsd: price ? toUsd(price.likely) : null,
@@ -114,7 +114,7 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
 
   /** The caller has read what was written, and wants more. */
   resume(): void {
-    this.speaker?.resume();
+    this.committedAttempt?.resume();
   }
 
   abort(reason: unknown): void {
@@ -125,8 +125,8 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
     return !this.drafts || this.drafts.for(target) !== undefined;
   }
 
-  work(attempt: LlmAttempt): HttpWork {
-    return new HttpWork(attempt, this);
+  work(attempt: LlmAttempt): HttpAttempt {
+    return new HttpAttempt(attempt, this);
   }
 
   attemptEnded(attempt: LlmAttempt): void {
@@ -141,16 +141,16 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
 
   finish(ending: Ending): void {
     const { attempts, last } = this.#call;
-    this.tab?.close();
+    this.billing?.close();
     if (ending.kind === "abort") {
       this.delivery.abandon(ending.reason);
       this.#record(ending, last);
     } else if (last?.outcome?.verdict === "ok") {
-      if (this.request.unreadWork) this.tab?.countUnpriced(last.target.name);
+      if (this.request.passThroughOutput) this.billing?.countUnpriced(last.target.name);
       this.delivery.succeed(last.outcome.reply, this.#source(last));
       this.#record(ending, last);
     } else if (!last && ending.kind === "settled") {
-      this.#refuse(this.tab?.refusal ?? noTarget(this.drafts?.skipped ?? []));
+      this.#refuse(this.billing?.refusal ?? noTarget(this.drafts?.skipped ?? []));
     } else if (
       this.#replay &&
       this.delivery.status === undefined &&
@@ -161,9 +161,9 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
     } else {
       const isDecisive =
         last?.outcome?.final === "call" || (ending.kind === "settled" && last?.outcome?.verdict === "caller");
-      const { failure, reason, attempt, retryAfterMs } = lastWord(
+      const { failure, reason, attempt, retryAfterMs } = finalError(
         attempts,
-        this.speaker?.attempt ?? (isDecisive ? last : undefined),
+        this.committedAttempt?.attempt ?? (isDecisive ? last : undefined),
         ending,
       );
       this.delivery.fail(failure, this.#source(attempt), retryAfterMs);
@@ -175,7 +175,8 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
     const message = this.request.controls.problem;
     if (message !== undefined) return { status: 400, code: "bad_header", message };
     return (
-      this.itinerary.problem ?? (this.request.unreadWork === "text" && this.tab?.isBudgeted ? UNMETERED : undefined)
+      this.plan.problem ??
+      (this.request.passThroughOutput === "text" && this.billing?.isBudgeted ? UNMETERED : undefined)
     );
   }
 
@@ -205,7 +206,7 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
 }
 
 /** For a conversation that one target stores, on a route with others: the error that makes an SDK send all of it. */
-function replayRequest({ inference }: LlmRequest, { targets, skipped }: Itinerary): PlainError | undefined {
+function replayRequest({ inference }: LlmRequest, { targets, skipped }: RoutePlan): PlainError | undefined {
   const error = targets.length + skipped.length > 1 ? inference?.api.replayRequest?.(inference.body) : undefined;
   const message = "The target that holds this conversation is down. Send its whole history, which a backup can serve.";
   return error && { ...error, message };

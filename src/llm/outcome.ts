@@ -1,13 +1,13 @@
 import type { Failure } from "../apis/failure.js";
-import { isTooDeep } from "../apis/json.js";
 import type { AnswerFacts, PlainError } from "../apis/wire-api.js";
-import type { Attempt } from "../core/attempt.js";
 import { messageOf } from "../core/errors.js";
-import type { Outcome } from "../core/outcome.js";
+import type { Attempt } from "../core/loop/attempt.js";
+import type { Outcome } from "../core/loop/outcome.js";
 import type { HttpHead } from "../transport/transport.js";
-import type { Bill } from "./bill.js";
-import { encode } from "./bytes.js";
-import type { LlmTarget } from "./target.js";
+import { encode } from "../util/bytes.js";
+import { isTooDeep } from "../util/json.js";
+import type { AttemptCost } from "./billing/attempt-cost.js";
+import type { LlmTarget } from "./routing/target.js";
 
 /** A response, whole. */
 export interface Reply {
@@ -32,7 +32,7 @@ export interface LlmOutcome extends Outcome {
   /** A guess at the tokens of output that arrived. */
   readonly outputSeen?: number | undefined;
   /** Absent for a request that passes through unread. */
-  readonly bill?: Bill | undefined;
+  readonly bill?: AttemptCost | undefined;
   /** The provider certainly did not run the request. */
   readonly refused?: boolean | undefined;
 }

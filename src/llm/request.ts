@@ -1,9 +1,9 @@
-import { CREDENTIAL_HEADERS, onlyReads, sdkHints, unreadWork, vendorOf, wireApiAt } from "../apis/index.js";
-import { isObject, type JsonObject, parseJson } from "../apis/json.js";
+import { CREDENTIAL_HEADERS, onlyReads, passThroughOutput, sdkHints, vendorOf, wireApiAt } from "../apis/index.js";
 import { withoutBearer } from "../apis/secrets.js";
 import type { Intent, Vendor, WireApi } from "../apis/wire-api.js";
 import { type HttpRequest, isStreamBody } from "../transport/transport.js";
-import { decode } from "./bytes.js";
+import { decode } from "../util/bytes.js";
+import { isObject, type JsonObject, parseJson } from "../util/json.js";
 import { type Controls, takeControls } from "./controls.js";
 
 /** A request to one of the wire APIs. */
@@ -42,13 +42,13 @@ export class LlmRequest {
   }
 
   /** It came by a door with no origin of its own, so only its model says where it is going. */
-  get isServed(): boolean {
+  get routesByModel(): boolean {
     return this.http.origin === "";
   }
 
   /** What a model makes for it, if it passes through unread. */
-  get unreadWork(): ReturnType<typeof unreadWork> {
-    return this.inference || this.http.method !== "POST" ? undefined : unreadWork(this.pathname);
+  get passThroughOutput(): ReturnType<typeof passThroughOutput> {
+    return this.inference || this.http.method !== "POST" ? undefined : passThroughOutput(this.pathname);
   }
 
   get vendor(): Vendor {
@@ -65,7 +65,7 @@ export class LlmRequest {
 
   #readInference(): Inference | undefined {
     const { method, headers, body: sent } = this.http;
-    const api = method === "POST" ? wireApiAt(this.pathname, this.query, headers, this.isServed) : undefined;
+    const api = method === "POST" ? wireApiAt(this.pathname, this.query, headers, this.routesByModel) : undefined;
     const source = api && (sent instanceof Uint8Array ? decode(sent) : sent);
     if (!api || typeof source !== "string") return undefined;
     const body = parseJson(source);

@@ -2,16 +2,16 @@ import * as v from "valibot";
 import { guards, retrySettings } from "../config/defaults.js";
 import type { Duration } from "../config/duration.js";
 import { abortSignal, callback, section, text, timeout, validate } from "../config/validate.js";
-import type { Attempt } from "../core/attempt.js";
-import { Call } from "../core/call.js";
-import { systemClock } from "../core/clock.js";
-import { Gate } from "../core/gate.js";
-import type { Ending, Interruption } from "../core/outcome.js";
+import { Gate } from "../core/gate/gate.js";
+import type { Attempt } from "../core/loop/attempt.js";
+import { Call } from "../core/loop/call.js";
+import type { Ending, Interruption } from "../core/loop/outcome.js";
 import { onlyAttempt } from "../core/settings.js";
 import type { Target } from "../core/target.js";
 import { LadderTrace } from "../observe/otel/function-traces.js";
 import { hasSdk } from "../observe/otel/sdk.js";
-import { type AttemptContext, FunctionWork, type Result } from "./function-work.js";
+import { systemClock } from "../util/clock.js";
+import { type AttemptContext, type FunctionOutcome, FunctionWork } from "./function-work.js";
 import { judgeThrown, type RetryIf } from "./thrown.js";
 
 export interface Strategy<Value> {
@@ -60,7 +60,7 @@ const schema = v.object({
 
 /** Whatever ends a strategy, the ladder does not come back to it. */
 class StrategyWork extends FunctionWork<Rung> {
-  override stop(interruption: Interruption): Result {
+  override stop(interruption: Interruption): FunctionOutcome {
     return { ...super.stop(interruption), billed: false, final: "target" };
   }
 }
@@ -125,21 +125,21 @@ function tryEach(
   { retryIf, signal }: FallbackOptions<unknown>,
   trace: LadderTrace | undefined,
 ) {
-  const work = (attempt: Attempt<Rung, Result>) => {
+  const work = (attempt: Attempt<Rung, FunctionOutcome>) => {
     const { name, run } = attempt.target;
     return new StrategyWork(attempt, trace?.strategy(name, run) ?? run, (error) => ({
-      verdict: attempt.ticket.failures === 0 && deservesRetry(error, retryIf) ? "transient" : "unfit",
+      verdict: attempt.candidate.failures === 0 && deservesRetry(error, retryIf) ? "transient" : "unfit",
     }));
   };
-  const attemptEnded = ({ outcome }: Attempt<Rung, Result>) => {
+  const attemptEnded = ({ outcome }: Attempt<Rung, FunctionOutcome>) => {
     const failure = outcome?.reason === "abort" ? "aborted" : "failed";
     trace?.strategyEnded(outcome?.verdict === "ok" ? "ok" : failure, outcome?.value);
   };
   const retry = retrySettings({ maxAttempts: Infinity });
   const terms = { clock: systemClock, retry, targets: rungs, timeoutMs: Infinity };
-  return new Promise<{ ending: Ending; attempts: readonly Attempt<Rung, Result>[] }>((resolve) => {
+  return new Promise<{ ending: Ending; attempts: readonly Attempt<Rung, FunctionOutcome>[] }>((resolve) => {
     const finish = (ending: Ending) => resolve({ ending, attempts: call.attempts });
-    const call: Call<Rung, Result> = new Call({ work, attemptEnded, finish }, terms, signal, 0);
+    const call: Call<Rung, FunctionOutcome> = new Call({ work, attemptEnded, finish }, terms, signal, 0);
     call.start();
   });
 }

@@ -1,6 +1,6 @@
-import type { Attempt, Work } from "../core/attempt.js";
 import { explain, StormjibError } from "../core/errors.js";
-import { type Interruption, interrupted } from "../core/outcome.js";
+import type { Attempt, Work } from "../core/loop/attempt.js";
+import { type Interruption, interrupted } from "../core/loop/outcome.js";
 import type { Target } from "../core/target.js";
 import type { Judged } from "./thrown.js";
 
@@ -12,7 +12,7 @@ export interface AttemptContext {
 }
 
 /** How one run of a function ended. */
-export interface Result extends Judged {
+export interface FunctionOutcome extends Judged {
   /** What it returned if the verdict is `ok`, else what it threw. */
   readonly value: unknown;
 }
@@ -37,14 +37,14 @@ const lazySignal: ProxyHandler<Lazy> = {
 };
 
 /** One run of a user's function, as an attempt of the loop. */
-export class FunctionWork<T extends Target> implements Work<Result> {
-  readonly #attempt: Attempt<T, Result>;
+export class FunctionWork<T extends Target> implements Work<FunctionOutcome> {
+  readonly #attempt: Attempt<T, FunctionOutcome>;
   readonly #fn: (context: AttemptContext) => unknown;
   readonly #judge: (error: unknown) => Judged;
   readonly #context: Lazy;
 
   constructor(
-    attempt: Attempt<T, Result>,
+    attempt: Attempt<T, FunctionOutcome>,
     fn: (context: AttemptContext) => unknown,
     judge: (error: unknown) => Judged,
   ) {
@@ -69,7 +69,7 @@ export class FunctionWork<T extends Target> implements Work<Result> {
     );
   }
 
-  stop(interruption: Interruption): Result {
+  stop(interruption: Interruption): FunctionOutcome {
     const value =
       interruption.kind === "abort" ? interruption.reason : new StormjibError("timeout", explain(interruption));
     controllerOf(this.#context).abort(value);
@@ -78,7 +78,7 @@ export class FunctionWork<T extends Target> implements Work<Result> {
 
   #threw(error: unknown): void {
     if (this.#attempt.outcome) return;
-    let result: Result;
+    let result: FunctionOutcome;
     try {
       result = { ...this.#judge(error), value: error };
     } catch (retryIfError) {

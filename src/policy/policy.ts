@@ -2,21 +2,21 @@ import { guards, retrySettings } from "../config/defaults.js";
 import type { GuardOptions, RetryOptions } from "../config/options.js";
 import { guardEntries, retryEntries } from "../config/schema.js";
 import { abortSignal, callback, section, text, validate } from "../config/validate.js";
-import type { Attempt } from "../core/attempt.js";
-import { Call } from "../core/call.js";
-import { type Clock, systemClock } from "../core/clock.js";
-import { checkSubscription, Emitter } from "../core/emitter.js";
 import { explain, StormjibError } from "../core/errors.js";
-import { Gate, type HealthEvent } from "../core/gate.js";
-import type { CallTerms, Job } from "../core/job.js";
-import type { Ending } from "../core/outcome.js";
+import { Gate, type HealthEvent } from "../core/gate/gate.js";
+import type { Attempt } from "../core/loop/attempt.js";
+import { Call } from "../core/loop/call.js";
+import type { CallTerms, Job } from "../core/loop/job.js";
+import type { Ending } from "../core/loop/outcome.js";
+import { type AttemptEvent, type CallSummary, callOutcome, summarize } from "../core/loop/records.js";
 import { Pacer } from "../core/pacing/pacer.js";
-import { type AttemptEvent, type CallSummary, callOutcome, summarize } from "../core/records.js";
 import { onlyAttempt } from "../core/settings.js";
 import type { Target } from "../core/target.js";
 import { RunTrace } from "../observe/otel/function-traces.js";
 import { hasSdk } from "../observe/otel/sdk.js";
-import { type AttemptContext, FunctionWork, type Result } from "./function-work.js";
+import { type Clock, systemClock } from "../util/clock.js";
+import { checkSubscription, Emitter } from "../util/emitter.js";
+import { type AttemptContext, type FunctionOutcome, FunctionWork } from "./function-work.js";
 import { type Judged, judgeThrown, type RetryIf } from "./thrown.js";
 
 export interface PolicyOptions extends GuardOptions {
@@ -64,8 +64,8 @@ const CODES = {
   deadline: "timeout",
 } as const;
 
-class Run implements Job<Target, Result> {
-  readonly call: Call<Target, Result>;
+class Run implements Job<Target, FunctionOutcome> {
+  readonly call: Call<Target, FunctionOutcome>;
   readonly #shared: Shared;
   readonly #fn: (context: AttemptContext) => unknown;
   readonly #resolve: (value: never) => void;
@@ -90,11 +90,11 @@ class Run implements Job<Target, Result> {
     return this.#id;
   }
 
-  work(attempt: Attempt<Target, Result>): FunctionWork<Target> {
+  work(attempt: Attempt<Target, FunctionOutcome>): FunctionWork<Target> {
     return new FunctionWork(attempt, this.#trace?.attempt(this.#fn) ?? this.#fn, this.#shared.judge);
   }
 
-  attemptEnded(attempt: Attempt<Target, Result>): void {
+  attemptEnded(attempt: Attempt<Target, FunctionOutcome>): void {
     const { startedAt } = this.call;
     this.#trace?.attemptEnded(summarize(attempt, startedAt), attempt.number);
     if (this.#shared.events.wants("attempt"))
@@ -122,7 +122,7 @@ class Run implements Job<Target, Result> {
   }
 }
 
-function errorFor(ending: Ending, last: Result | undefined): unknown {
+function errorFor(ending: Ending, last: FunctionOutcome | undefined): unknown {
   if (ending.kind === "abort") return ending.reason;
   return last || ending.kind === "settled" ? last?.value : new StormjibError(CODES[ending.kind], explain(ending));
 }

@@ -1,9 +1,9 @@
 import type { HeaderMap } from "../apis/failure.js";
 import { judgeError } from "../apis/index.js";
-import { fields, isObject, type JsonObject, parseJson } from "../apis/json.js";
 import { isStormjibError } from "../core/errors.js";
-import type { Outcome } from "../core/outcome.js";
+import type { Outcome } from "../core/loop/outcome.js";
 import { causes, networkFault } from "../transport/network-errors.js";
+import { fields, isObject, type JsonObject, parseJson } from "../util/json.js";
 
 export interface Judged extends Outcome {
   readonly status?: number | undefined;

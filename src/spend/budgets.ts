@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.js";
 import type { Ceiling, Nanos, Period } from "../store/store.js";
-import { toNanos, toUsd } from "./rates.js";
+import { toNanos, toUsd } from "./unit-prices.js";
 
 export interface Budget {
   readonly name: string;

@@ -5,7 +5,7 @@ import { DEFAULT_TENANT } from "../config/defaults.js";
 import { section, text, validate, wholeNumber } from "../config/validate.js";
 import type { Ledger } from "./ledger.js";
 import { loadPrices } from "./prices.js";
-import { cost, toUsd } from "./rates.js";
+import { cost, toUsd } from "./unit-prices.js";
 
 export interface ChargeOptions {
   /** Default `"default"`. */

@@ -1,9 +1,9 @@
 import { expect, it } from "vitest";
 import { charge, hold } from "../../test/support/spend-entries.js";
-import { systemClock } from "../core/clock.js";
 import { ROWS_KEPT } from "../store/memory-books.js";
+import { systemClock } from "../util/clock.js";
 import { Ledger } from "./ledger.js";
-import { toNanos } from "./rates.js";
+import { toNanos } from "./unit-prices.js";
 import { Claim } from "./waitlist.js";
 
 it.each([{ each: "tenant" }, { tenant: "latecomer" }] as const)(

@@ -1,8 +1,8 @@
 import type { Config } from "../config/schema.js";
 import { invalidOptions } from "../config/validate.js";
-import type { Clock } from "../core/clock.js";
 import { DEFAULT_FOLDER, openStore } from "../store/index.js";
 import type { Account, Admission, Charge, Hold, Nanos, Store } from "../store/store.js";
+import type { Clock } from "../util/clock.js";
 import { type Budget, type BudgetCeiling, ceilingsFor, readBudgets } from "./budgets.js";
 import { Calendar } from "./calendar.js";
 import { Prices } from "./prices.js";

@@ -1,6 +1,6 @@
 import type { ModelPrice, PriceOptions } from "@pydantic/genai-prices";
 import type { PriceOptions as ConfiguredPrice } from "../config/options.js";
-import type { Rate, Rates } from "./rates.js";
+import type { UnitPrice, UnitPrices } from "./unit-prices.js";
 
 type Catalogue = typeof import("@pydantic/genai-prices");
 
@@ -43,8 +43,8 @@ export function priceLine(key: string): string {
 
 /** Finds what a model costs: by the user's `prices`, else by the catalogue. */
 export class Prices {
-  readonly #configured: ReadonlyMap<string, Rates>;
-  readonly #remembered = new Map<string, Rates | null>();
+  readonly #configured: ReadonlyMap<string, UnitPrices>;
+  readonly #remembered = new Map<string, UnitPrices | null>();
   #forgetAt = 0;
 
   constructor(prices: Readonly<Record<string, Partial<ConfiguredPrice>>> = {}) {
@@ -52,7 +52,7 @@ export class Prices {
   }
 
   /** `null` where the price is unknown. `served` is the model that the provider says answered. */
-  rates(seller: Seller, served: string | undefined, tier: string | undefined, now: number): Rates | null {
+  rates(seller: Seller, served: string | undefined, tier: string | undefined, now: number): UnitPrices | null {
     if (now >= this.#forgetAt || this.#remembered.size >= MOST_REMEMBERED) {
       this.#remembered.clear();
       this.#forgetAt = now + REMEMBER_MS;
@@ -66,7 +66,7 @@ export class Prices {
     return rates;
   }
 
-  #find(seller: Seller, served: string, tier: string | undefined): Rates | null {
+  #find(seller: Seller, served: string, tier: string | undefined): UnitPrices | null {
     const names = [seller.name, served, seller.model];
     const configuredFor = (suffix: string) => names.map((name) => this.#configured.get(name + suffix)).find(Boolean);
     const plain = configuredFor("");
@@ -78,7 +78,7 @@ export class Prices {
   }
 }
 
-function configuredRates(price: Partial<ConfiguredPrice>): Rates {
+function configuredRates(price: Partial<ConfiguredPrice>): UnitPrices {
   const { input = 0, output = 0, cacheRead, cacheWrite, cacheWrite1h, webSearch } = price;
   return ratesOf({
     input_mtok: input,
@@ -90,7 +90,7 @@ function configuredRates(price: Partial<ConfiguredPrice>): Rates {
   });
 }
 
-function listedRates({ origin, priceList }: Seller, model: string, tier: string | undefined): Rates | null {
+function listedRates({ origin, priceList }: Seller, model: string, tier: string | undefined): UnitPrices | null {
   const known = origin === undefined ? undefined : catalogue?.findProvider({ providerApiUrl: origin })?.id;
   // Without a provider the catalogue goes by the model's name, which suits proxies and tests but not a known host.
   const providerIds = known ? [known] : [priceList, undefined];
@@ -110,9 +110,9 @@ function listedRates({ origin, priceList }: Seller, model: string, tier: string 
   return DISCOUNTED_TIERS.has(tier) ? { ...ratesOf(standard), isEstimate: true } : null;
 }
 
-function ratesOf(price: ModelPrice): Rates {
-  const input: Rate = price.input_mtok ?? 0;
-  const output: Rate = price.output_mtok ?? 0;
+function ratesOf(price: ModelPrice): UnitPrices {
+  const input: UnitPrice = price.input_mtok ?? 0;
+  const output: UnitPrice = price.output_mtok ?? 0;
   const cacheWrite = price.cache_write_mtok ?? input;
   return {
     input,

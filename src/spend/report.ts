@@ -4,7 +4,7 @@ import type { Balance, Charge, Period, Total } from "../store/store.js";
 import { appliesTo, type Budget } from "./budgets.js";
 import { daysBefore } from "./calendar.js";
 import type { Ledger } from "./ledger.js";
-import { toUsd } from "./rates.js";
+import { toUsd } from "./unit-prices.js";
 
 export interface SpendOptions {
   /** How many days to cover, ending today. Default 1. Budgets are always shown for their own period. */

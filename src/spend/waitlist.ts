@@ -1,6 +1,6 @@
-import { Alarm, type AlarmOwner } from "../core/alarm.js";
-import type { Clock } from "../core/clock.js";
-import { Queue, type Queued } from "../core/queue.js";
+import { Queue, type Queued } from "../core/gate/queue.js";
+import { Alarm, type AlarmOwner } from "../util/alarm.js";
+import type { Clock } from "../util/clock.js";
 
 /** Other processes free money without telling us. */
 const POLL_MS = 100;

@@ -3,14 +3,14 @@ import type { Admission, Ceiling, Charge, Hold, Store } from "./store.js";
 /** The version of the stored format. A store with any other is refused. */
 export const FORMAT = 1;
 
-export type Step =
+export type WriteOperation =
   | { readonly kind: "reserve"; readonly hold: Hold; readonly ceilings: readonly Ceiling[] }
   | { readonly kind: "settle"; readonly charge: Charge };
 
 export interface Batch {
   /** Counts up. A batch whose fate is unknown comes again under the same number, without its `reserve` steps. */
   readonly number: number;
-  readonly steps: readonly Step[];
+  readonly steps: readonly WriteOperation[];
   /** For how long from now the sender's holds are to be left alone. */
   readonly leaseMs: number;
 }

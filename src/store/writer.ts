@@ -1,5 +1,5 @@
 import { atExit, cancelAtExit } from "./at-exit.js";
-import type { Backend, Batch, Step } from "./backend.js";
+import type { Backend, Batch, WriteOperation } from "./backend.js";
 import { isVoid, voidCharge } from "./books.js";
 import type { Admission } from "./store.js";
 
@@ -18,8 +18,8 @@ interface Waiter<Value> {
 }
 
 export type Entry =
-  | Extract<Step, { kind: "settle" }>
-  | (Extract<Step, { kind: "reserve" }> & Waiter<Admission>)
+  | Extract<WriteOperation, { kind: "settle" }>
+  | (Extract<WriteOperation, { kind: "reserve" }> & Waiter<Admission>)
   | ({ readonly kind: "flush" } & Waiter<void>);
 
 /** Commits entries in order, a batch at a time. After a failure it rejects those who wait, and keeps every charge. */

@@ -1,14 +1,14 @@
 import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { test } from "vitest";
-import { judgeError, unreadWork } from "../../src/apis/index.js";
+import { judgeError, passThroughOutput } from "../../src/apis/index.js";
 import { promptSize } from "../../src/apis/prompt-size.js";
 import { servedPath } from "../../src/apis/served.js";
 import { readEntry } from "../../src/batch/entry.js";
 import { isTornResult } from "../../src/batch/result.js";
 import { takeControls } from "../../src/llm/controls.js";
-import { RepeatTrimmer } from "../../src/llm/repeat-trimmer.js";
-import { StreamGuard } from "../../src/llm/stream-guard.js";
+import { RepeatTrimmer } from "../../src/llm/response/repeat-trimmer.js";
+import { StreamGuard } from "../../src/llm/response/stream-guard.js";
 import { runs } from "../support/scale.js";
 import { placesIn } from "./mutations.js";
 import { SAMPLES, streamOf } from "./samples.js";
@@ -79,7 +79,7 @@ test("long text in a header, a path, an error or a batch line", () =>
     takeControls(headers);
     for (const { api } of SAMPLES) api.intent(text, {});
     servedPath(text);
-    unreadWork(text);
+    passThroughOutput(text);
     readEntry({ number: 1, bytes: Buffer.from(text) }, {});
     isTornResult(text);
   }));

@@ -1,7 +1,7 @@
 import { request } from "node:http";
 import { describe, expect, test, vi } from "vitest";
 import { readEntry } from "../../src/batch/entry.js";
-import { RepeatTrimmer } from "../../src/llm/repeat-trimmer.js";
+import { RepeatTrimmer } from "../../src/llm/response/repeat-trimmer.js";
 import { chat } from "../support/clients.js";
 import { DOORS, gateway, predefinedAt } from "../support/doors.js";
 import { provider, stormjib, verdicts } from "../support/harness.js";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Continuation } from "../../src/llm/continuation.js";
-import { Relay } from "../../src/llm/relay.js";
-import { StreamGuard } from "../../src/llm/stream-guard.js";
+import { Continuation } from "../../src/llm/response/continuation.js";
+import { StreamGuard } from "../../src/llm/response/stream-guard.js";
+import { StreamTranslator } from "../../src/llm/response/stream-translator.js";
 import { fuzz } from "./fuzz.js";
 import { anyBytes, chunked, cuts, edits, mutated, spliced, splices } from "./mutations.js";
 import { SAMPLES, streamOf } from "./samples.js";
@@ -43,8 +43,8 @@ test("any bytes get the same verdict, and pass on the same events, however they 
 
 test("a damaged stream is translated into a whole one, or fails", () =>
   fuzz(300, { stream: damaged, to: wire, cuts }, ({ stream: { from, bytes }, to, cuts }) => {
-    const relay = new Relay(from.codec.decoder(), to.codec.encoder({}), (event) => [event]);
-    const { verdict, passed } = scan(from.api, chunked(bytes, cuts), { relay });
+    const translator = new StreamTranslator(from.codec.decoder(), to.codec.encoder({}), (event) => [event]);
+    const { verdict, passed } = scan(from.api, chunked(bytes, cuts), { translator });
     if (verdict === "ok") expect(scan(to.api, [Buffer.from(passed)]).verdict).toBe("ok");
   }));
 
@@ -53,8 +53,8 @@ test("whatever was passed on can be taken up, or is declined", () =>
     const continuation = new Continuation(from.codec, from.plain(true));
     continuation.sent(Buffer.from(scan(from.api, [bytes.subarray(0, (bytes.length * share) / 100)]).passed));
     if (!continuation.takeUp(undefined)) return;
-    const relay = continuation.relay(from.codec.decoder());
-    const { verdict, reason } = scan(from.api, [Buffer.from(streamOf(from.streams[1]))], { relay });
+    const translator = continuation.translator(from.codec.decoder());
+    const { verdict, reason } = scan(from.api, [Buffer.from(streamOf(from.streams[1]))], { translator });
     expect(reason ?? verdict).toMatch(/^(ok|untranslatable)$/);
   }));
 

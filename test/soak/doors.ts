@@ -1,9 +1,9 @@
 import { Agent } from "node:http";
 import { serve } from "../../src/cli/serve.js";
-import { systemClock } from "../../src/core/clock.js";
 import { createFetch } from "../../src/fetch/fetch.js";
 import { Instance } from "../../src/instance.js";
 import { spendReport } from "../../src/spend/report.js";
+import { systemClock } from "../../src/util/clock.js";
 import { nanos } from "./audit.js";
 import { viaFetch, viaSocket } from "./callers.js";
 import { drawOptions, FRUGAL } from "./settings.js";

@@ -2,12 +2,12 @@ import { once } from "node:events";
 import { pipeline, Readable } from "node:stream";
 import { brotliCompressSync, constants, createGzip } from "node:zlib";
 import { describe, expect, test, vi } from "vitest";
-import * as limits from "../../src/llm/reply-limits.js";
+import * as limits from "../../src/llm/response/reply-limits.js";
 import { DOORS, gateway, predefinedAt } from "../support/doors.js";
 import { provider, server, stormjib } from "../support/harness.js";
 
 // `npm run soak` meets the real limits.
-vi.mock("../../src/llm/reply-limits.js", async (real) => {
+vi.mock("../../src/llm/response/reply-limits.js", async (real) => {
   const { IS_LONG } = await import("../support/scale.js");
   return Object.fromEntries(Object.entries(await real()).map(([name, most]) => [name, IS_LONG ? most : most / 1024]));
 });

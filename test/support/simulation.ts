@@ -1,7 +1,7 @@
 import { guards, retrySettings } from "../../src/config/defaults.js";
-import { Call } from "../../src/core/call.js";
-import { Gate } from "../../src/core/gate.js";
-import { interrupted } from "../../src/core/outcome.js";
+import { Gate } from "../../src/core/gate/gate.js";
+import { Call } from "../../src/core/loop/call.js";
+import { interrupted } from "../../src/core/loop/outcome.js";
 import { Pacer } from "../../src/core/pacing/pacer.js";
 import { onlyAttempt } from "../../src/core/settings.js";
 import { VirtualClock } from "./virtual-clock.js";
@@ -83,7 +83,7 @@ export class Simulation {
         const { ms, readings, ...outcome } = target.serve?.(target.load) ?? target.behave();
         const end = () => {
           target.running--;
-          if (readings) target.gate.limitsRead(attempt.trial, readings(), clock.time);
+          if (readings) target.gate.limitsRead(attempt.permit, readings(), clock.time);
           attempt.settle(outcome);
         };
         if (ms === 0) end();

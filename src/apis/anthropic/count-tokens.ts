@@ -10,8 +10,8 @@ export const countTokens: WireApi = {
   isFree: true,
   serves: (path) => path.endsWith(`/messages${SUFFIX}`),
   intent: (path, body) => messages.intent(path.slice(0, -SUFFIX.length), body),
-  address(inquiry) {
-    const address = messages.address(inquiry);
+  address(outgoing) {
+    const address = messages.address(outgoing);
     return { ...address, path: address.path + SUFFIX };
   },
   hasSideEffects: () => false,

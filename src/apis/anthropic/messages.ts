@@ -1,5 +1,5 @@
+import { count, fields, isObject, items, type JsonObject, someObject, text } from "../../util/json.js";
 import { hasError } from "../failure.js";
-import { count, fields, isObject, items, type JsonObject, someObject, text } from "../json.js";
 import type { WireApi } from "../wire-api.js";
 import { MessagesStreamReader } from "./stream.js";
 import { readBilling, readTerms, readUsage } from "./usage.js";

@@ -1,4 +1,4 @@
-import { fields, isObject, type JsonObject, text } from "../json.js";
+import { fields, isObject, type JsonObject, text } from "../../util/json.js";
 import { eventPattern, INTEGER, STRING } from "../plain-deltas.js";
 import type { AnswerFacts, EventKind, StreamReader } from "../wire-api.js";
 import { readBilling, readUsage } from "./usage.js";

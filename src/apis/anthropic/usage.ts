@@ -1,4 +1,4 @@
-import { count, fields, items, type JsonObject, text } from "../json.js";
+import { count, fields, items, type JsonObject, text } from "../../util/json.js";
 import type { Billing, Usage } from "../wire-api.js";
 
 export function readUsage(usage: JsonObject): Usage {

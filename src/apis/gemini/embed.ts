@@ -1,4 +1,4 @@
-import { fields, items } from "../json.js";
+import { fields, items } from "../../util/json.js";
 import type { WireApi } from "../wire-api.js";
 import { generateContent, modelPath } from "./generate.js";
 
@@ -9,11 +9,11 @@ export const embedContent: WireApi = {
   modelBound: true,
   demand: (...request) => ({ ...generateContent.demand(...request), outputCap: 0 }),
   serves: (path) => path.endsWith(":embedContent") || path.endsWith(":batchEmbedContents"),
-  address(inquiry) {
-    const { model, body } = inquiry;
+  address(outgoing) {
+    const { model, body } = outgoing;
     const name = `models/${model.replace(/^models\//, "")}`;
     const requests = items(body.requests).map((request) => ({ ...fields(request), model: name }));
     const patch = { ...(body.model !== undefined && { model: name }), ...(requests.length > 0 && { requests }) };
-    return { path: modelPath(inquiry), patch };
+    return { path: modelPath(outgoing), patch };
   },
 };

@@ -1,6 +1,6 @@
+import { count, fields, isObject, items, type JsonObject, someObject, text } from "../../util/json.js";
 import { hasError, outOfList } from "../failure.js";
-import { count, fields, isObject, items, type JsonObject, someObject, text } from "../json.js";
-import type { AnswerFacts, Billing, EventKind, Inquiry, StreamReader, Usage, WireApi } from "../wire-api.js";
+import type { AnswerFacts, Billing, EventKind, OutgoingRequest, StreamReader, Usage, WireApi } from "../wire-api.js";
 import { gemini } from "./vendor.js";
 
 /** Version, model and method. Under a base URL with a version of its own, as on Vertex, the first is absent. */
@@ -10,7 +10,7 @@ const isFileReference = ({ fileUri, file_uri }: JsonObject) => text(fileUri ?? f
 
 const unescaped = (segment: string) => segment.replace(/%[2-7][\dA-F]/gi, decodeURIComponent);
 
-export function modelPath({ model, stream, callerPath }: Inquiry): string {
+export function modelPath({ model, stream, callerPath }: OutgoingRequest): string {
   const [, version = "/v1beta", , method = stream ? "streamGenerateContent" : "generateContent"] =
     MODEL_PATH.exec(callerPath) ?? [];
   return `${version}/models/${encodeURIComponent(model.replace(/^models\//, ""))}:${method}`;
@@ -120,7 +120,7 @@ export const generateContent: WireApi = {
       ? { model: unescaped(match[2]), stream: match[3] === "streamGenerateContent", pathStart: match.index }
       : undefined;
   },
-  address: (inquiry) => ({ path: modelPath(inquiry), patch: {}, query: { alt: inquiry.stream ? "sse" : null } }),
+  address: (outgoing) => ({ path: modelPath(outgoing), patch: {}, query: { alt: outgoing.stream ? "sse" : null } }),
   hasSideEffects: (body) =>
     items(body.tools).some((tool) => Object.keys(fields(tool)).some((kind) => !CLIENT_TOOLS.has(kind))),
   usesStoredState: (body) =>

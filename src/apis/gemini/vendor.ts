@@ -1,6 +1,6 @@
 import { parseDuration } from "../../config/duration.js";
+import { fields, items, text } from "../../util/json.js";
 import type { ErrorDialect, ErrorFacts } from "../failure.js";
-import { fields, items, text } from "../json.js";
 import { waitInMessageMs } from "../wait-hints.js";
 import type { Vendor } from "../wire-api.js";
 

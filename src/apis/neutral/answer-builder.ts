@@ -1,4 +1,4 @@
-import { text } from "../json.js";
+import { text } from "../../util/json.js";
 import type { AnswerEvent, StopReason } from "./answer.js";
 import { cannotCarry } from "./codec.js";
 import { PORTABLE_ID, randomId } from "./ids.js";

@@ -1,6 +1,6 @@
 /** Constrained decoding wants every object closed to properties that it does not list. */
 
-import { fields, isObject, items, type JsonObject, text } from "../json.js";
+import { fields, isObject, items, type JsonObject, text } from "../../util/json.js";
 import { without } from "./fitting.js";
 import { describesObject, everyNode, isClosed, mapSchema } from "./json-schema.js";
 

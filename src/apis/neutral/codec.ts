@@ -1,5 +1,5 @@
+import type { JsonObject } from "../../util/json.js";
 import type { HeaderMap } from "../failure.js";
-import type { JsonObject } from "../json.js";
 import type { AnswerEvent, EventDecoder, EventEncoder, Resumption } from "./answer.js";
 import type { Prompt } from "./prompt.js";
 

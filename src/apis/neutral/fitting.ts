@@ -1,4 +1,4 @@
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../../util/json.js";
 import type { Fit } from "./codec.js";
 import { type Effort, nearestEffort } from "./effort.js";
 

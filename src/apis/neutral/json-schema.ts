@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../json.js";
+import { isObject, type JsonObject } from "../../util/json.js";
 import { cannotCarry } from "./codec.js";
 
 /** Keywords whose value is a schema or a list of them, and those whose value names several. */

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../../util/json.js";
 import { cannotCarry } from "./codec.js";
 import { PORTABLE_ID } from "./ids.js";
 import type { Content, Prompt, Text, ToolCall, ToolResult, Turn } from "./prompt.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../../util/json.js";
 import type { Effort } from "./effort.js";
 
 export interface Text {

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, text } from "../json.js";
+import { isObject, type JsonObject, text } from "../../util/json.js";
 import type { AnswerFacts, WireApi } from "../wire-api.js";
 import type { AnswerEvent, EventDecoder, StopReason } from "./answer.js";
 import { AnswerBuilder } from "./answer-builder.js";

@@ -1,6 +1,6 @@
 /** Strict readers for a caller's request. What they do not recognise is refused, never passed over. */
 
-import { isObject, type JsonObject, parseJson } from "../json.js";
+import { isObject, type JsonObject, parseJson } from "../../util/json.js";
 import { cannotCarry } from "./codec.js";
 
 /** The fields that an object may have. Any other that is not null makes the request untranslatable. */

@@ -1,4 +1,4 @@
-import { type JsonObject, text } from "../json.js";
+import { type JsonObject, text } from "../../util/json.js";
 import { cannotCarry } from "./codec.js";
 import type { Tool } from "./prompt.js";
 import { asObject, asString } from "./shape.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../../util/json.js";
 import type { Usage } from "../wire-api.js";
 import type { AnswerEvent, StopReason } from "./answer.js";
 import { randomId } from "./ids.js";

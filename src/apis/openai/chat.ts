@@ -1,5 +1,5 @@
+import { count, fields, isObject, items, type JsonObject, someObject, text } from "../../util/json.js";
 import { hasError } from "../failure.js";
-import { count, fields, isObject, items, type JsonObject, someObject, text } from "../json.js";
 import { eventPattern, inertMember, STRING } from "../plain-deltas.js";
 import type { AnswerFacts, Billing, EventKind, StreamReader, WireApi } from "../wire-api.js";
 import { addressing, demand, isFileReference, readTier, readUsage } from "./shared.js";

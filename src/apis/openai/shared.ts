@@ -1,4 +1,4 @@
-import { count, fields, isObject, type JsonObject, text } from "../json.js";
+import { count, fields, isObject, type JsonObject, text } from "../../util/json.js";
 import type { Demand, Usage, WireApi } from "../wire-api.js";
 import { openai } from "./vendor.js";
 

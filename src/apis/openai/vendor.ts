@@ -1,5 +1,5 @@
+import { fields, text } from "../../util/json.js";
 import type { ErrorDialect, ErrorFacts } from "../failure.js";
-import { fields, text } from "../json.js";
 import { waitHintMs, waitInMessageMs } from "../wait-hints.js";
 import type { Vendor } from "../wire-api.js";
 import { limitsIn } from "./limits.js";

@@ -5,7 +5,7 @@ import type { BatchOptions } from "../../batch/settings.js";
 import { readConfigFile } from "../../config/file.js";
 import { optionsSchema } from "../../config/schema.js";
 import { validate } from "../../config/validate.js";
-import { readProviders, readRoutes } from "../../llm/routes.js";
+import { readProviders, readRoutes } from "../../llm/routing/route-table.js";
 import { startTelemetry, type Telemetry } from "../telemetry.js";
 import { printError, Terminal } from "../terminal.js";
 import { Display } from "./display.js";

@@ -1,6 +1,6 @@
 import type { Progress } from "../../batch/progress.js";
 import { formatUsd } from "../../spend/budgets.js";
-import { toNanos } from "../../spend/rates.js";
+import { toNanos } from "../../spend/unit-prices.js";
 import { formatCount } from "../counts.js";
 
 export const money = (usd: number) => formatUsd(toNanos(usd));

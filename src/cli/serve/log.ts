@@ -1,7 +1,7 @@
 import { destination, type Logger, pino } from "pino";
 import { DEFAULT_TENANT } from "../../config/defaults.js";
-import { clip } from "../../core/clip.js";
-import type { CallRecord } from "../../llm/records.js";
+import type { CallRecord } from "../../llm/record/records.js";
+import { clip } from "../../util/clip.js";
 import { printable, type Style, Terminal } from "../terminal.js";
 
 const LEVEL_STYLES: Record<string, Style> = { info: "dim", warn: "red", error: "red" };

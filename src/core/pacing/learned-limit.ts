@@ -1,5 +1,5 @@
 import type { LimitReading } from "./load.js";
-import { Meter } from "./meter.js";
+import { TokenBucket } from "./token-bucket.js";
 
 const MINUTE_MS = 60_000;
 const WINDOWS_MS = [1000, 10_000, MINUTE_MS, 60 * MINUTE_MS, 24 * 60 * MINUTE_MS];
@@ -18,7 +18,7 @@ export interface Standpoint {
 }
 
 /** Our copy of one of a provider's buckets, corrected by every response that reports on it. */
-export class LearnedLimit extends Meter {
+export class LearnedLimit extends TokenBucket {
   limit = 0;
   #windowMs = MINUTE_MS;
   #latestPlace = 0;

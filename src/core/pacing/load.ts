@@ -32,7 +32,7 @@ const FIRST_OUTPUT_GUESS = 500;
 const LEARNING_RATE = 0.1;
 
 /** Turns estimates into what one target will count, learning from what it did count. */
-export class Scale {
+export class TokenEstimator {
   /** Counted input for each token estimated. Tokenizers differ, and cached input may be exempt. */
   #inputRatio = 1;
   #usualOutput: number | undefined;

@@ -1,11 +1,11 @@
-import type { Outcome } from "../outcome.js";
+import type { Outcome } from "../loop/outcome.js";
 import type { LimitSettings } from "../settings.js";
 import type { Target } from "../target.js";
 import { LearnedLimit } from "./learned-limit.js";
-import { type Amounts, type LimitReading, Scale, type Unit } from "./load.js";
-import { Meter } from "./meter.js";
+import { type Amounts, type LimitReading, TokenEstimator, type Unit } from "./load.js";
 import { RateSearch } from "./rate-search.js";
 import { SlowStart } from "./slow-start.js";
+import { TokenBucket } from "./token-bucket.js";
 
 const UNITS: readonly Unit[] = ["requests", "inputTokens", "outputTokens", "tokens"];
 /** A set limit is a ceiling, so it allows only the burst that timers need. */
@@ -38,7 +38,7 @@ export interface PacedLimit {
 
 interface Rule {
   readonly unit: Unit;
-  readonly meter: Meter;
+  readonly bucket: TokenBucket;
   readonly source: PacedLimit["source"];
 }
 
@@ -47,7 +47,7 @@ export class Pacer {
   /** Nothing goes before this: others who share the target's limits have had the turn. */
   heldUntil = -Infinity;
 
-  readonly #scale = new Scale();
+  readonly #estimator = new TokenEstimator();
   readonly #search = new RateSearch();
   readonly #rules: Rule[] = [];
   readonly #taken: Amounts = { requests: 0, inputTokens: 0, outputTokens: 0, tokens: 0 };
@@ -61,11 +61,11 @@ export class Pacer {
   #contested: { readonly unit: Unit; readonly since: number } | undefined;
 
   get limits(): PacedLimit[] {
-    const { meter } = this.#search;
-    const rules: readonly Rule[] = meter
-      ? [...this.#rules, { unit: "requests", meter, source: "search" }]
+    const { bucket } = this.#search;
+    const rules: readonly Rule[] = bucket
+      ? [...this.#rules, { unit: "requests", bucket, source: "search" }]
       : this.#rules;
-    return rules.map(({ unit, meter, source }) => ({ unit, perMinute: meter.perMs * 60_000, source }));
+    return rules.map(({ unit, bucket, source }) => ({ unit, perMinute: bucket.perMs * 60_000, source }));
   }
 
   get isContested(): boolean {
@@ -84,18 +84,18 @@ export class Pacer {
     const waveAt = this.#isInformed && !this.#isWary ? -Infinity : this.#slowStart.admitsAt(now);
     let at = Math.max(waveAt, this.heldUntil, this.#search.admitsAt());
     if (this.#rules.length === 0) return at;
-    const amounts = this.#scale.weigh(target.load);
-    for (const { unit, meter } of this.#rules) at = Math.max(at, meter.affordsAt(amounts[unit]));
+    const amounts = this.#estimator.weigh(target.load);
+    for (const { unit, bucket } of this.#rules) at = Math.max(at, bucket.affordsAt(amounts[unit]));
     return at;
   }
 
   /** When a call's turn comes, behind `ahead` others of the recent average size. A searched rate may yet rise, so it has no say. */
   turnAt(target: Target, ahead: number, now: number): number {
     if (this.#rules.length === 0) return now;
-    const own = this.#scale.weigh(target.load);
-    const turns = this.#rules.map(({ unit, meter }) => {
+    const own = this.#estimator.weigh(target.load);
+    const turns = this.#rules.map(({ unit, bucket }) => {
       const usual = this.#usual(unit) ?? own[unit];
-      return ahead > 0 ? meter.passesAt(own[unit] + ahead * usual, own[unit], now) : meter.affordsAt(own[unit]);
+      return ahead > 0 ? bucket.passesAt(own[unit] + ahead * usual, own[unit], now) : bucket.affordsAt(own[unit]);
     });
     return Math.max(now, ...turns);
   }
@@ -103,12 +103,12 @@ export class Pacer {
   start(target: Target, now: number): Pace {
     if (now - this.#lastStartedAt > COOLS_MS) this.#slowStart = new SlowStart();
     this.#lastStartedAt = now;
-    const amounts = this.#scale.weigh(target.load);
+    const amounts = this.#estimator.weigh(target.load);
     for (const unit of UNITS) this.#taken[unit] += amounts[unit];
     const marks: Partial<Amounts> | undefined = this.#isInformed ? {} : undefined;
-    for (const { unit, meter } of this.#rules) {
-      meter.take(amounts[unit], now);
-      if (marks && meter instanceof LearnedLimit) marks[unit] = meter.mark(now);
+    for (const { unit, bucket } of this.#rules) {
+      bucket.take(amounts[unit], now);
+      if (marks && bucket instanceof LearnedLimit) marks[unit] = bucket.mark(now);
     }
     this.#outputInFlight += amounts.outputTokens;
     this.#search.sent(now);
@@ -170,12 +170,12 @@ export class Pacer {
       this.#search.throttled({ sentAt: pace.startedAt, isNews: isFirstTry, isExplained, size }, now);
       this.#contested = pace.drained && { unit: pace.drained, since: now };
     }
-    const counted = outcome.used && target.load && this.#scale.learn(target.load, outcome.used);
+    const counted = outcome.used && target.load && this.#estimator.learn(target.load, outcome.used);
     if (!counted && !outcome.withdrawn) return;
-    for (const { unit, meter, source } of this.#rules) {
+    for (const { unit, bucket, source } of this.#rules) {
       // A response's headers have already corrected what was counted on arrival.
-      if (!counted) meter.take(-pace.amounts[unit], now);
-      else if (source === "set" || unit === "outputTokens") meter.take(counted[unit] - pace.amounts[unit], now);
+      if (!counted) bucket.take(-pace.amounts[unit], now);
+      else if (source === "set" || unit === "outputTokens") bucket.take(counted[unit] - pace.amounts[unit], now);
     }
   }
 
@@ -184,11 +184,11 @@ export class Pacer {
   }
 
   #learned(unit: Unit): LearnedLimit {
-    const known = this.#rules.find((rule) => rule.unit === unit && rule.source === "headers")?.meter;
+    const known = this.#rules.find((rule) => rule.unit === unit && rule.source === "headers")?.bucket;
     if (known) return known as LearnedLimit;
-    const meter = new LearnedLimit();
-    this.#rules.push({ unit, meter, source: "headers" });
-    return meter;
+    const bucket = new LearnedLimit();
+    this.#rules.push({ unit, bucket, source: "headers" });
+    return bucket;
   }
 
   /** Set limits travel with the target, since a gate outlives a change of configuration. */
@@ -204,7 +204,7 @@ export class Pacer {
     const perMs = perMinute / 60_000;
     const capacity = Math.max(1, perMs * SET_BURST_MS);
     if (perMinute === Infinity) this.#rules.splice(index, index < 0 ? 0 : 1);
-    else if (index < 0) this.#rules.push({ unit, meter: new Meter(perMs, capacity), source: "set" });
-    else Object.assign((this.#rules[index] as Rule).meter, { perMs, capacity });
+    else if (index < 0) this.#rules.push({ unit, bucket: new TokenBucket(perMs, capacity), source: "set" });
+    else Object.assign((this.#rules[index] as Rule).bucket, { perMs, capacity });
   }
 }

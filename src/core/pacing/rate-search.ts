@@ -1,6 +1,6 @@
 import { Descent } from "./descent.js";
-import { Meter } from "./meter.js";
 import { RefusalFilter } from "./refusal-filter.js";
+import { TokenBucket } from "./token-bucket.js";
 
 /** Each cut leaves this share of the estimated limit, and one climb wins the rest back. */
 const CUT = 0.9;
@@ -43,7 +43,7 @@ interface Run {
  */
 export class RateSearch {
   /** Absent while nothing suggests a limit. */
-  meter: Meter | undefined;
+  bucket: TokenBucket | undefined;
 
   readonly #filter = new RefusalFilter();
   #run: Run = { from: -Infinity, sent: 0, refused: 0 };
@@ -59,13 +59,13 @@ export class RateSearch {
   #neededAt = -Infinity;
 
   admitsAt(): number {
-    return Math.max(this.#heldUntil, this.meter?.affordsAt(1) ?? -Infinity);
+    return Math.max(this.#heldUntil, this.bucket?.affordsAt(1) ?? -Infinity);
   }
 
   sent(now: number): void {
     if (this.#refusal) this.#resume(this.#refusal.sentAt, this.#refusal.tookMs, now);
-    if (this.meter) this.#take(this.meter, now);
-    this.#filter.sent(this.meter !== undefined, now);
+    if (this.bucket) this.#take(this.bucket, now);
+    this.#filter.sent(this.bucket !== undefined, now);
     this.#recent = this.#recent * fading(now - this.#lastSentAt) + 1;
     this.#lastSentAt = now;
     this.#run.sent++;
@@ -75,10 +75,10 @@ export class RateSearch {
     this.#recent -= fading(this.#lastSentAt - sentAt);
     // The limit may be on tokens, and then small requests would take each as it came unless they are held back.
     const bulk = isExplained ? 1 : Math.max(1, size);
-    if (this.meter && bulk > 1) this.#hold((bulk - 1) / this.meter.perMs, now);
+    if (this.bucket && bulk > 1) this.#hold((bulk - 1) / this.bucket.perMs, now);
     if (sentAt < this.#resumedAt) return;
     this.#run.refused++;
-    const isLimitKnown = this.meter !== undefined;
+    const isLimitKnown = this.bucket !== undefined;
     const weight = isLimitKnown ? 1 : isNews ? 1 + Number(isExplained) : 0;
     if (!this.#filter.refused(weight * bulk, isLimitKnown, now)) return;
     const tookMs = Math.min(now - sentAt, RECENT_MS);
@@ -91,14 +91,14 @@ export class RateSearch {
 
   /** For when something other than the search shows that there is room. */
   raiseTo(rate: number): void {
-    if (!this.meter || this.meter.perMs >= rate) return;
-    this.meter.perMs = rate;
+    if (!this.bucket || this.bucket.perMs >= rate) return;
+    this.bucket.perMs = rate;
     this.#climb = { from: rate, ms: CLIMB_MS, progress: 0 };
     this.#descent = undefined;
   }
 
   forget(): void {
-    this.meter = this.#refusal = this.#descent = undefined;
+    this.bucket = this.#refusal = this.#descent = undefined;
     this.#heldUntil = -Infinity;
   }
 
@@ -110,18 +110,18 @@ export class RateSearch {
     this.#refusal = undefined;
     this.#resumedAt = this.#neededAt = now;
     const { sent, refused } = this.#run;
-    if (this.meter && refused >= sent) {
+    if (this.bucket && refused >= sent) {
       // There is no rate to measure. This attempt is a probe, and the rest wait to see whether it is refused.
       this.#heldUntil = now + 1.25 * tookMs;
-      this.meter.set(1, now);
+      this.bucket.set(1, now);
       return;
     }
-    const rate = this.meter ? this.#cut(this.meter.perMs, now) : this.#guess();
+    const rate = this.bucket ? this.#cut(this.bucket.perMs, now) : this.#guess();
     const patientMs = this.#descent ? Math.min(PATIENCE * (now - refusedAt), LONGEST_CLIMB_MS) : 0;
     this.#climb = { from: rate, ms: Math.max(CLIMB_MS, patientMs), progress: 0 };
     this.#run = { from: refusedAt, sent: 0, refused: 0 };
-    this.meter = new Meter(rate, 1);
-    this.meter.set(1, now);
+    this.bucket = new TokenBucket(rate, 1);
+    this.bucket.set(1, now);
   }
 
   #guess(): number {
@@ -141,15 +141,15 @@ export class RateSearch {
     return descent.peak;
   }
 
-  #take(meter: Meter, now: number): void {
-    meter.capacity = 1 + TIMER_MS * meter.perMs;
-    const heldBack = meter.levelAt(now) < meter.capacity;
-    meter.take(1, now);
+  #take(bucket: TokenBucket, now: number): void {
+    bucket.capacity = 1 + TIMER_MS * bucket.perMs;
+    const heldBack = bucket.levelAt(now) < bucket.capacity;
+    bucket.take(1, now);
     // A rate that holds nobody back is not being tested.
     if (heldBack) {
       const climb = this.#climb;
-      climb.progress += 1 / Math.max(CLIMB_ATTEMPTS, climb.ms * meter.perMs);
-      meter.perMs = climb.from / CUT ** (climb.progress ** 3);
+      climb.progress += 1 / Math.max(CLIMB_ATTEMPTS, climb.ms * bucket.perMs);
+      bucket.perMs = climb.from / CUT ** (climb.progress ** 3);
       this.#neededAt = now;
     } else if (now - this.#neededAt > FORGET_MS) this.forget();
   }

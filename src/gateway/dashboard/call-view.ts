@@ -1,4 +1,4 @@
-import type { AttemptRecord, CallRecord } from "../../llm/records.js";
+import type { AttemptRecord, CallRecord } from "../../llm/record/records.js";
 import { resultOf } from "../../observe/stats/result.js";
 import { abridge } from "./abridge.js";
 import type { AttemptView, CallView, Fate } from "./state.js";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { History } from "./history.js";
 import { CALLS_KEPT } from "./recent-calls.js";
-import { MOST_NAMES } from "./step.js";
 import { conditionOf } from "./target-views.js";
+import { MOST_NAMES } from "./time-bucket.js";
 
 const NOON = Date.UTC(2027, 0, 4, 12);
 const attempt = (fields = {}) => ({ target: "a/m", verdict: "ok", offsetMs: 0, durationMs: 100, ...fields });

@@ -1,4 +1,4 @@
-import type { CallRecord } from "../../llm/records.js";
+import type { CallRecord } from "../../llm/record/records.js";
 import { callView } from "./call-view.js";
 import { RecentCalls } from "./recent-calls.js";
 import { Series } from "./series.js";

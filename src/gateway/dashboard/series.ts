@@ -1,13 +1,13 @@
 import type { AttemptCounts, AttemptView, CallView, Period } from "./state.js";
-import { Step } from "./step.js";
+import { TimeBucket } from "./time-bucket.js";
 
 const STEPS = 60;
-const NO_STEP = new Step(-1);
+const NO_STEP = new TimeBucket(-1);
 
 /** The latest 60 steps of time. */
 export class Series {
   readonly #stepMs: number;
-  readonly #ring = new Array<Step>(STEPS).fill(NO_STEP);
+  readonly #ring = new Array<TimeBucket>(STEPS).fill(NO_STEP);
 
   constructor(spanMs: number) {
     this.#stepMs = spanMs / STEPS;
@@ -28,7 +28,7 @@ export class Series {
 
   read(now: number): Period {
     const steps = this.#steps(now);
-    const whole = new Step(-1);
+    const whole = new TimeBucket(-1);
     for (const step of steps) whole.absorb(step);
     return {
       from: (this.#indexAt(now) - STEPS + 1) * this.#stepMs,
@@ -48,13 +48,13 @@ export class Series {
     return Math.floor(time / this.#stepMs);
   }
 
-  #open(index: number): Step {
+  #open(index: number): TimeBucket {
     const place = index % STEPS;
-    if (this.#ring[place]?.index !== index) this.#ring[place] = new Step(index);
-    return this.#ring[place] as Step;
+    if (this.#ring[place]?.index !== index) this.#ring[place] = new TimeBucket(index);
+    return this.#ring[place] as TimeBucket;
   }
 
-  #steps(now: number): Step[] {
+  #steps(now: number): TimeBucket[] {
     const first = this.#indexAt(now) - STEPS + 1;
     return this.#ring.map((_, offset) => {
       const step = this.#ring[(first + offset) % STEPS];

@@ -1,5 +1,5 @@
-import { LATE, withTimeLimit } from "../../core/time-limit.js";
 import type { Spend, SpendTotals } from "../../spend/report.js";
+import { LATE, withTimeLimit } from "../../util/time-limit.js";
 import { abridge } from "./abridge.js";
 import type { Spender, SpendView } from "./state.js";
 

@@ -1,8 +1,8 @@
 import type { AlertSettings } from "../../config/defaults.js";
-import type { Sleeper } from "../../core/clock.js";
-import { Emitter } from "../../core/emitter.js";
 import type { Engine } from "../../llm/engine.js";
 import type { Budget } from "../../spend/budgets.js";
+import type { Sleeper } from "../../util/clock.js";
+import { Emitter } from "../../util/emitter.js";
 import type { RollingStats } from "../stats/stats.js";
 import type { Alert, Finding } from "./alert.js";
 import { inBackground } from "./background-clock.js";

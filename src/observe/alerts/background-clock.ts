@@ -1,4 +1,4 @@
-import type { Clock } from "../../core/clock.js";
+import type { Clock } from "../../util/clock.js";
 
 /** The same clock, with timers that keep no process alive. */
 export function inBackground(clock: Clock): Clock {

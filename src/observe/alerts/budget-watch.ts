@@ -1,4 +1,4 @@
-import type { CallRecord } from "../../llm/records.js";
+import type { CallRecord } from "../../llm/record/records.js";
 import { appliesTo, type Budget, formatUsd } from "../../spend/budgets.js";
 import type { Ledger } from "../../spend/ledger.js";
 import { periodOf } from "../../store/books.js";

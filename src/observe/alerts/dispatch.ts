@@ -1,7 +1,7 @@
 import type { AlertSettings } from "../../config/defaults.js";
-import type { Clock } from "../../core/clock.js";
-import { withTimeLimit } from "../../core/time-limit.js";
 import { createTransport } from "../../transport/index.js";
+import type { Clock } from "../../util/clock.js";
+import { withTimeLimit } from "../../util/time-limit.js";
 import type { Alert } from "./alert.js";
 import { Courier, type Retrying } from "./courier.js";
 import { sinksFor } from "./sinks.js";

@@ -1,7 +1,7 @@
 import type { AlertSettings } from "../../config/defaults.js";
-import { clip } from "../../core/clip.js";
-import type { HealthEvent } from "../../core/gate.js";
-import type { TargetState } from "../../llm/gates.js";
+import type { HealthEvent } from "../../core/gate/gate.js";
+import type { TargetState } from "../../llm/routing/gate-registry.js";
+import { clip } from "../../util/clip.js";
 import type { Finding } from "./alert.js";
 import { resolveDelayMs } from "./rate-findings.js";
 

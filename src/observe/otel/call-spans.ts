@@ -1,6 +1,6 @@
 import { type Attributes, type Context, context, SpanKind, type Tracer, trace } from "@opentelemetry/api";
-import { clip } from "../../core/clip.js";
-import type { AttemptRecord, CallRecord } from "../../llm/records.js";
+import type { AttemptRecord, CallRecord } from "../../llm/record/records.js";
+import { clip } from "../../util/clip.js";
 import { attemptAttributes, errorTypeOf, type Service, serverAt, serviceOf } from "./conventions.js";
 import { endSpan } from "./end-span.js";
 

@@ -1,12 +1,12 @@
 import type { Attributes } from "@opentelemetry/api";
 import { codecOf } from "../../apis/codecs.js";
-import { isObject, parseJson } from "../../apis/json.js";
 import type { AnswerEvent } from "../../apis/neutral/answer.js";
 import { type Codec, Untranslatable } from "../../apis/neutral/codec.js";
 import type { Content, Prompt, ToolCall, Turn } from "../../apis/neutral/prompt.js";
-import type { CallRecord } from "../../llm/records.js";
-import { EventParser } from "../../llm/sse.js";
-import type { Transcript } from "../../llm/transcript.js";
+import { EventParser } from "../../apis/sse.js";
+import type { CallRecord } from "../../llm/record/records.js";
+import type { Transcript } from "../../llm/record/transcript.js";
+import { isObject, parseJson } from "../../util/json.js";
 import { redactor } from "./redaction.js";
 
 /** A collector refuses a whole batch of spans once it passes a few megabytes. */

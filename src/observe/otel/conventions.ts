@@ -1,8 +1,8 @@
 import type { Attributes } from "@opentelemetry/api";
-import { clip } from "../../core/clip.js";
-import type { AttemptSummary } from "../../core/records.js";
-import type { CallRecord } from "../../llm/records.js";
-import { OTHER } from "./labels.js";
+import type { AttemptSummary } from "../../core/loop/records.js";
+import type { CallRecord } from "../../llm/record/records.js";
+import { clip } from "../../util/clip.js";
+import { OTHER } from "./metrics/labels.js";
 
 /** By wire API: the operation, and whose API it is. One that is not here runs no model. */
 const APIS: Readonly<Record<string, { operation: string; provider: string }>> = {

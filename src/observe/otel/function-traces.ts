@@ -1,10 +1,10 @@
 import { isStormjibError } from "../../core/errors.js";
-import type { AttemptSummary, CallSummary } from "../../core/records.js";
+import type { AttemptSummary, CallSummary } from "../../core/loop/records.js";
 import { attemptAttributes, errorTypeOf } from "./conventions.js";
-import { type Labels, metric } from "./instruments.js";
-import { LabelValues, OTHER } from "./labels.js";
 import { LiveSpan } from "./live-span.js";
-import { Metered } from "./meter.js";
+import { type Labels, metric } from "./metrics/instruments.js";
+import { LabelValues, OTHER } from "./metrics/labels.js";
+import { Metered } from "./metrics/meter.js";
 import { harmlessly } from "./sdk.js";
 
 const names = new LabelValues();

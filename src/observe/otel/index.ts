@@ -1,13 +1,13 @@
 import type { Attributes } from "@opentelemetry/api";
 import type { Config } from "../../config/schema.js";
 import type { Engine } from "../../llm/engine.js";
-import type { CallRecord } from "../../llm/records.js";
-import { TRANSCRIPT } from "../../llm/transcript.js";
+import type { CallRecord } from "../../llm/record/records.js";
+import { TRANSCRIPT } from "../../llm/record/transcript.js";
 import { writeCallSpans } from "./call-spans.js";
 import { contentAttributes } from "./content.js";
 import { wantsContent, wantsLatest } from "./conventions.js";
-import { engineMetrics } from "./engine-metrics.js";
-import { Metered } from "./meter.js";
+import { engineMetrics } from "./metrics/engine-metrics.js";
+import { Metered } from "./metrics/meter.js";
 import { configuredSecrets } from "./redaction.js";
 import { currentTracer, harmlessly, hasSdk } from "./sdk.js";
 

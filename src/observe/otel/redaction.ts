@@ -1,6 +1,6 @@
 import { REDACTED, secretsAmong, withoutSecrets } from "../../apis/secrets.js";
 import type { Config } from "../../config/schema.js";
-import { readProviders } from "../../llm/routes.js";
+import { readProviders } from "../../llm/routing/route-table.js";
 
 const SECRET_IN_QUERY = /([?&][\w-]*(?:key|token|secret|signature|sig|credential)=)[^\s&"']+/gi;
 /** Keys that we were never given, and tokens that a function made: a bearer, the vendors' prefixes, a JWT. */

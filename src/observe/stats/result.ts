@@ -1,5 +1,5 @@
-import type { AttemptRecord, CallRecord } from "../../llm/records.js";
-import type { Result } from "./rolling.js";
+import type { AttemptRecord, CallRecord } from "../../llm/record/records.js";
+import type { CallResult } from "./rolling.js";
 
 /** What we refuse, with no attempt, because of the request itself or its sender's budget. */
 const REFUSED_REQUESTS = new Set([
@@ -12,7 +12,7 @@ const REFUSED_REQUESTS = new Set([
 ]);
 
 /** How a call counts towards the service's health. `undefined` for an abort, or a fault that was the caller's own. */
-export function resultOf({ outcome, attempts, fellBackFrom, reason = "" }: CallRecord): Result | undefined {
+export function resultOf({ outcome, attempts, fellBackFrom, reason = "" }: CallRecord): CallResult | undefined {
   if (outcome === "ok") return fellBackFrom || (attempts.length > 1 && attempts.some(hasFailed)) ? "rescued" : "ok";
   if (outcome === "aborted") return undefined;
   if (attempts.length === 0 || reason === "thread_not_found") return REFUSED_REQUESTS.has(reason) ? undefined : "error";

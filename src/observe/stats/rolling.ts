@@ -18,11 +18,11 @@ export interface Rates {
   readonly p99Ms: number | null;
 }
 
-export type Result = "ok" | "rescued" | "error";
+export type CallResult = "ok" | "rescued" | "error";
 
 interface Slice {
   readonly index: number;
-  readonly results: Record<Result, number>;
+  readonly results: Record<CallResult, number>;
   readonly latencies: DDSketch;
 }
 
@@ -40,7 +40,7 @@ export class Rolling {
     this.#sliceMs = windowMs / SLICES;
   }
 
-  add(result: Result, latencyMs: number | undefined, now: number): void {
+  add(result: CallResult, latencyMs: number | undefined, now: number): void {
     const index = Math.floor(now / this.#sliceMs);
     let slice = this.#slices.at(-1);
     if (slice?.index !== index) {
@@ -62,7 +62,7 @@ export class Rolling {
 
   read(now: number): Rates {
     const slices = this.#isEmpty(now) ? [] : this.#slices;
-    const total = (result: Result) => slices.reduce((sum, { results }) => sum + results[result], 0);
+    const total = (result: CallResult) => slices.reduce((sum, { results }) => sum + results[result], 0);
     const latencies = new DDSketch();
     for (const slice of slices) latencies.merge(slice.latencies);
     const quantile = (share: number) => (latencies.count > 0 ? latencies.getValueAtQuantile(share) : null);

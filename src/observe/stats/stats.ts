@@ -1,9 +1,9 @@
-import type { HealthEvent } from "../../core/gate.js";
+import type { HealthEvent } from "../../core/gate/gate.js";
 import type { PacedLimit } from "../../core/pacing/pacer.js";
 import type { Engine } from "../../llm/engine.js";
-import type { CallRecord } from "../../llm/records.js";
+import type { CallRecord } from "../../llm/record/records.js";
 import { isCallersDoing, resultOf } from "./result.js";
-import { type Rates, type Result, Rolling } from "./rolling.js";
+import { type CallResult, type Rates, Rolling } from "./rolling.js";
 
 /** Callers choose model names, so there is a limit to how many targets get figures of their own. */
 const MOST_TARGETS = 200;
@@ -102,6 +102,6 @@ export class RollingStats {
 }
 
 /** A quick failure would flatter the latencies, but a slow one kept its caller waiting as an answer does. */
-function latencyToCount(result: Result, latencyMs: number | undefined): number | undefined {
+function latencyToCount(result: CallResult, latencyMs: number | undefined): number | undefined {
   return result === "error" && (latencyMs ?? 0) < SLOW_FAILURE_MS ? undefined : latencyMs;
 }

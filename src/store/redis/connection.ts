@@ -1,7 +1,7 @@
 import type { Redis, RedisOptions } from "ioredis";
-import { systemClock } from "../../core/clock.js";
 import { messageOf } from "../../core/errors.js";
-import { LATE, type Timers, withTimeLimit } from "../../core/time-limit.js";
+import { systemClock } from "../../util/clock.js";
+import { LATE, type Timers, withTimeLimit } from "../../util/time-limit.js";
 
 /** For connecting and getting the reply, together. */
 const REQUEST_LIMIT_MS = 2000;

@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import { LATE, withTimeLimit } from "../../core/time-limit.js";
+import { LATE, withTimeLimit } from "../../util/time-limit.js";
 import type { Delay, Fleet, SharedLimits } from "../fleet.js";
 import { REPLY_TIMERS, RedisConnection } from "./connection.js";
 

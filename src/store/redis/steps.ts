@@ -1,4 +1,4 @@
-import type { Step } from "../backend.js";
+import type { WriteOperation } from "../backend.js";
 import { isVoid, lostCharge, periodOf, tally, zeroSums } from "../books.js";
 import type { Charge } from "../store.js";
 
@@ -10,7 +10,7 @@ export function fieldOf(name: string | undefined): string {
 }
 
 /** A step as the commit script takes it. */
-export function encodeStep(step: Step) {
+export function encodeStep(step: WriteOperation) {
   if (step.kind === "settle") {
     return { id: fieldOf(step.charge.id), charge: isVoid(step.charge) ? undefined : entryOf(step.charge) };
   }

@@ -1,4 +1,4 @@
-import { fields, type JsonObject, text } from "../../json.js";
+import { fields, type JsonObject, text } from "../../../util/json.js";
 import type { StopReason } from "../../neutral/answer.js";
 import type { AnswerBuilder, CallInProgress } from "../../neutral/answer-builder.js";
 import type { AnswerDialect } from "../../neutral/reading.js";

@@ -1,5 +1,5 @@
+import { count, fields, type JsonObject, text } from "../../../util/json.js";
 import type { HeaderMap } from "../../failure.js";
-import { count, fields, type JsonObject, text } from "../../json.js";
 import { cannotCarry } from "../../neutral/codec.js";
 import { type Effort, effortOfBudget, readEffort } from "../../neutral/effort.js";
 import { inlineMedia, mediaAt } from "../../neutral/media.js";

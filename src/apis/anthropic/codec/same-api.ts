@@ -1,4 +1,4 @@
-import { count, fields, items, type JsonObject, numberIn, text } from "../../json.js";
+import { count, fields, items, type JsonObject, numberIn, text } from "../../../util/json.js";
 import { cannotCarry, type Destination, type Fit } from "../../neutral/codec.js";
 import { effortNamed } from "../../neutral/effort.js";
 import { Losses, patchFor, patchWithin, UNCHANGED } from "../../neutral/fitting.js";

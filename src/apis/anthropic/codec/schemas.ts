@@ -1,4 +1,4 @@
-import { type JsonObject, text } from "../../json.js";
+import { type JsonObject, text } from "../../../util/json.js";
 import { closed } from "../../neutral/closed-schema.js";
 import { cannotCarry } from "../../neutral/codec.js";
 import { type Losses, without } from "../../neutral/fitting.js";

@@ -1,4 +1,4 @@
-import { count, fields, type JsonObject, text } from "../../json.js";
+import { count, fields, type JsonObject, text } from "../../../util/json.js";
 import type { AnswerEvent, EventEncoder, Resumption, StopReason } from "../../neutral/answer.js";
 import { gather, inputOf, namedEvent, textTemplate } from "../../neutral/writing.js";
 import { NO_USAGE } from "../../usage.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../json.js";
+import type { JsonObject } from "../../../util/json.js";
 import { BUDGETS, type Effort } from "../../neutral/effort.js";
 import type { Losses } from "../../neutral/fitting.js";
 

@@ -1,6 +1,6 @@
 /** Gemini's JSON is a protobuf's, which has several spellings for one request. */
 
-import { fields, isObject, type JsonObject } from "../../json.js";
+import { fields, isObject, type JsonObject } from "../../../util/json.js";
 import { without } from "../../neutral/fitting.js";
 import { mapSchema, mapValues } from "../../neutral/json-schema.js";
 import { exact } from "../../neutral/shape.js";

@@ -1,4 +1,4 @@
-import { type JsonObject, text } from "../../json.js";
+import { type JsonObject, text } from "../../../util/json.js";
 import { cannotCarry } from "../../neutral/codec.js";
 import { inlineMedia, kindOf, mediaAt } from "../../neutral/media.js";
 import { type Content, textPart } from "../../neutral/prompt.js";

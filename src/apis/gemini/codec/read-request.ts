@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, text } from "../../json.js";
+import { isObject, type JsonObject, text } from "../../../util/json.js";
 import { cannotCarry } from "../../neutral/codec.js";
 import { type Effort, effortOfBudget, readEffort } from "../../neutral/effort.js";
 import { mapSchema } from "../../neutral/json-schema.js";

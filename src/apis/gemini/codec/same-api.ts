@@ -1,4 +1,4 @@
-import { fields, type JsonObject, numberIn } from "../../json.js";
+import { fields, type JsonObject, numberIn } from "../../../util/json.js";
 import { cannotCarry, type Destination, type Fit } from "../../neutral/codec.js";
 import { Losses, patchWithin, UNCHANGED, without } from "../../neutral/fitting.js";
 import { mapValues } from "../../neutral/json-schema.js";

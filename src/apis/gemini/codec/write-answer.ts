@@ -1,4 +1,4 @@
-import { count, fields, type JsonObject, text } from "../../json.js";
+import { count, fields, type JsonObject, text } from "../../../util/json.js";
 import type { AnswerEvent, EventEncoder, Resumption, StopReason } from "../../neutral/answer.js";
 import { dataEvent, gather, inputOf, textTemplate, type WholeCall } from "../../neutral/writing.js";
 import type { Usage } from "../../wire-api.js";

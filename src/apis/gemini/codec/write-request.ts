@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../json.js";
+import type { JsonObject } from "../../../util/json.js";
 import { cannotCarry, type Destination, type WrittenRequest } from "../../neutral/codec.js";
 import { Losses, nonEmpty } from "../../neutral/fitting.js";
 import { attachmentsOf, PDF, sourceFor, wordsOf } from "../../neutral/media.js";

@@ -1,6 +1,6 @@
 /** What Chat and Responses requests have in common. */
 
-import { fields, isObject, type JsonObject, text } from "../../json.js";
+import { fields, isObject, type JsonObject, text } from "../../../util/json.js";
 import { cannotCarry } from "../../neutral/codec.js";
 import { mediaAt } from "../../neutral/media.js";
 import type { Content, JsonOutput, ToolChoice } from "../../neutral/prompt.js";

@@ -1,6 +1,6 @@
 /** What is written alike for Chat and Responses. */
 
-import { fields, items, type JsonObject } from "../../json.js";
+import { fields, items, type JsonObject } from "../../../util/json.js";
 import { closed } from "../../neutral/closed-schema.js";
 import { cannotCarry } from "../../neutral/codec.js";
 import type { Losses } from "../../neutral/fitting.js";

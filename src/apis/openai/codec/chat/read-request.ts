@@ -1,4 +1,4 @@
-import { fields, type JsonObject, text } from "../../../json.js";
+import { fields, type JsonObject, text } from "../../../../util/json.js";
 import { readEffort } from "../../../neutral/effort.js";
 import { mediaAt } from "../../../neutral/media.js";
 import { type Content, type Prompt, type Tool, textPart } from "../../../neutral/prompt.js";

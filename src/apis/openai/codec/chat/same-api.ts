@@ -1,4 +1,4 @@
-import { fields, items, type JsonObject, numberIn } from "../../../json.js";
+import { fields, items, type JsonObject, numberIn } from "../../../../util/json.js";
 import type { Destination, Fit } from "../../../neutral/codec.js";
 import { effortNamed } from "../../../neutral/effort.js";
 import { Losses, patchFor, without } from "../../../neutral/fitting.js";

@@ -1,4 +1,4 @@
-import { count, fields, items, type JsonObject, text } from "../../../json.js";
+import { count, fields, items, type JsonObject, text } from "../../../../util/json.js";
 import type { AnswerEvent, EventEncoder, Resumption, StopReason } from "../../../neutral/answer.js";
 import { nonEmpty } from "../../../neutral/fitting.js";
 import { dataEvent, gather, textTemplate } from "../../../neutral/writing.js";

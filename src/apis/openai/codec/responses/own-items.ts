@@ -4,7 +4,7 @@
  * a continued stream are kept too, under the provider's ids: it has stored their broken form, or nothing.
  */
 
-import { fields, items, type JsonObject } from "../../../json.js";
+import { fields, items, type JsonObject } from "../../../../util/json.js";
 import { without } from "../../../neutral/fitting.js";
 import { randomId } from "../../../neutral/ids.js";
 

@@ -1,4 +1,4 @@
-import { fields, type JsonObject, text } from "../../../json.js";
+import { fields, type JsonObject, text } from "../../../../util/json.js";
 import { cannotCarry } from "../../../neutral/codec.js";
 import { readEffort } from "../../../neutral/effort.js";
 import { mediaAt } from "../../../neutral/media.js";

@@ -1,4 +1,4 @@
-import { count, fields, isObject, items, type JsonObject, text } from "../../../json.js";
+import { count, fields, isObject, items, type JsonObject, text } from "../../../../util/json.js";
 import type { Resumption } from "../../../neutral/answer.js";
 import { isStructured } from "../reading.js";
 import { remember } from "./own-items.js";

@@ -1,4 +1,4 @@
-import { fields, type JsonObject, numberIn } from "../../../json.js";
+import { fields, type JsonObject, numberIn } from "../../../../util/json.js";
 import type { Destination, Fit } from "../../../neutral/codec.js";
 import { effortNamed } from "../../../neutral/effort.js";
 import { Losses, patchFor, patchWithin, UNCHANGED, without } from "../../../neutral/fitting.js";

@@ -1,4 +1,4 @@
-import { fields, type JsonObject } from "../../../json.js";
+import { fields, type JsonObject } from "../../../../util/json.js";
 import type { AnswerEvent, EventEncoder, StopReason } from "../../../neutral/answer.js";
 import { gather, namedEvent } from "../../../neutral/writing.js";
 import { NO_USAGE } from "../../../usage.js";

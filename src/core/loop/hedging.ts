@@ -1,0 +1,79 @@
+import type { Gate } from "../gate/gate.js";
+import type { Target } from "../target.js";
+import type { Candidate } from "./candidate.js";
+import { canStart } from "./select-target.js";
+
+/** One hedge for every twenty calls is 5%. */
+const CALLS_PER_HEDGE = 20;
+const MOST_SAVED_HEDGES = 20;
+/** A target that throttled anyone this recently has no room for spare attempts. */
+const THROTTLE_MEMORY_MS = 5000;
+const SAMPLES = 200;
+const FEWEST_SAMPLES = 20;
+
+/** The latest times to first content of one kind of call at one target. */
+class Latencies {
+  /** Past this, an attempt is unusually slow. Clear of the 90th percentile, so that ordinary spread uses no budget. */
+  slowMs = Infinity;
+  readonly #samples: number[] = [];
+  #count = 0;
+
+  add(ms: number): void {
+    this.#samples[this.#count++ % SAMPLES] = ms;
+    if (this.#count % FEWEST_SAMPLES !== 0) return;
+    const sorted = this.#samples.toSorted((a, b) => a - b);
+    this.slowMs = 1.25 * (sorted[Math.ceil(0.9 * sorted.length) - 1] as number);
+  }
+}
+
+/** Keeps hedges within their share of calls. The first is an advance, so that a process with few calls gets one. */
+export class HedgeBudget {
+  #credit = CALLS_PER_HEDGE;
+  #advance = CALLS_PER_HEDGE;
+
+  earn(): void {
+    if (this.#advance > 0) this.#advance--;
+    else this.#credit = Math.min(this.#credit + 1, MOST_SAVED_HEDGES * CALLS_PER_HEDGE);
+  }
+
+  take(): boolean {
+    if (this.#credit < CALLS_PER_HEDGE) return false;
+    this.#credit -= CALLS_PER_HEDGE;
+    return true;
+  }
+}
+
+/** When one kind of call gets a rival attempt, and where. */
+export class Hedging {
+  readonly budget: HedgeBudget;
+  readonly #setDelayMs: number | undefined;
+  readonly #latencies = new WeakMap<Gate, Latencies>();
+
+  constructor(budget: HedgeBudget, setDelayMs: number | undefined) {
+    this.budget = budget;
+    this.#setDelayMs = setDelayMs;
+  }
+
+  delayMs({ gate }: Target): number {
+    return this.#setDelayMs ?? this.#latencies.get(gate)?.slowMs ?? Infinity;
+  }
+
+  learn({ gate }: Target, firstContentMs: number): void {
+    if (!this.#latencies.has(gate)) this.#latencies.set(gate, new Latencies());
+    this.#latencies.get(gate)?.add(firstContentMs);
+  }
+
+  /** A healthy target with room to spare: another if there is one, else the slow attempt's own. */
+  rivalFor<T extends Target>(
+    slow: Candidate<T>,
+    candidates: readonly Candidate<T>[],
+    now: number,
+  ): Candidate<T> | undefined {
+    const rival = [...candidates.filter((other) => other !== slow), slow].find((candidate) => {
+      const { breaker, unusableUntil, throttledAt } = candidate.target.gate;
+      const isWell = breaker.state === "closed" && unusableUntil <= now && throttledAt < now - THROTTLE_MEMORY_MS;
+      return isWell && candidate.standing !== "ruledOut" && canStart(candidate, now);
+    });
+    return rival && this.budget.take() ? rival : undefined;
+  }
+}

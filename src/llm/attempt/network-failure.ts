@@ -1,0 +1,28 @@
+import { describeNetworkError, headerLimitPassed, networkFault } from "../../transport/network-errors.js";
+import { RedirectError } from "../../transport/redirects.js";
+import { type LlmOutcome, tooLarge } from "../outcome.js";
+
+/** An error from the transport, as an outcome. */
+export function networkFailure(
+  error: unknown,
+  origin: string,
+  hasHead: boolean,
+  originHasAnswered: boolean,
+): LlmOutcome {
+  const headerLimit = headerLimitPassed(error);
+  if (headerLimit) return tooLarge("The response's headers", headerLimit);
+  const fault = networkFault(error);
+  const neverSent = !hasHead && (fault === "unreachable" || fault === "untrusted");
+  const reason = neverSent ? "unreachable" : "connection_lost";
+  const what = neverSent ? `Could not reach ${origin}` : `The connection to ${origin} failed`;
+  return {
+    verdict: "transient",
+    reason,
+    refused: neverSent,
+    billed: hasHead,
+    // An error that is not the network's, from a stubbed `fetch` perhaps, is as likely to be a mistake as a typo is.
+    unknownAddress: !hasHead && fault !== "connection_lost" && !originHasAnswered,
+    final: fault === "untrusted" || error instanceof RedirectError ? "target" : undefined,
+    error: { status: 502, code: reason, message: `${what}: ${describeNetworkError(error)}` },
+  };
+}

@@ -1,0 +1,73 @@
+import type { Usage } from "../../apis/wire-api.js";
+import type { HealthEvent } from "../../core/gate/gate.js";
+import type { AttemptEvent, AttemptSummary, CallSummary } from "../../core/loop/records.js";
+import type { Skipped } from "../routing/router.js";
+import type { TRANSCRIPT, Transcript } from "./transcript.js";
+
+export interface AttemptRecord extends AttemptSummary {
+  /** Where it went: a scheme, a host and perhaps a port. */
+  readonly origin: string;
+  /** The wire API that the target was called in, or `other`. */
+  readonly api: string;
+  /** The provider's id for the request. */
+  readonly requestId: string | undefined;
+  /** It was a rival to a slow attempt. */
+  readonly hedge: boolean;
+  /** Absent where the provider did no work, or we never learned how much. */
+  readonly usage: Usage | undefined;
+  /** `null` where the price is unknown. */
+  readonly costUsd: number | null;
+  readonly estimated: boolean;
+}
+
+/** As the caller set them. */
+export interface RequestParameters {
+  readonly maxTokens: number | undefined;
+  readonly temperature: number | undefined;
+  readonly topP: number | undefined;
+}
+
+/** What happened to one call. It holds no prompt, answer or key. */
+export interface CallRecord extends CallSummary<AttemptRecord> {
+  /** Milliseconds since the epoch. */
+  readonly startedAt: number;
+  /** Whose answer or error the caller got: `provider/model`, or `host/model` with no route. */
+  readonly target: string;
+  /** The route's first choice, where a lesser target answered in its place. */
+  readonly fellBackFrom: string | undefined;
+  /** The wire API, or `other` for a request that was passed through. */
+  readonly api: string;
+  readonly stream: boolean;
+  readonly tenant: string;
+  readonly requestedModel: string | undefined;
+  readonly parameters: RequestParameters | undefined;
+  /** The provider's id for its answer. */
+  readonly responseId: string | undefined;
+  /** The model that the provider says answered. */
+  readonly model: string | undefined;
+  /** The status that the caller got. */
+  readonly status: number | undefined;
+  /** For a failed call, a short, stable name for the cause. */
+  readonly reason: string | undefined;
+  /** Why the model stopped, in the API's own words. */
+  readonly stopReason: string | undefined;
+  /** Of the answer, and zeros where there was none. */
+  readonly usage: Usage;
+  /** Of all the attempts. `null` where a price is unknown, and for a request that was passed through. */
+  readonly costUsd: number | null;
+  /** Some of the usage or cost is our estimate. */
+  readonly estimated: boolean;
+  /** From the start of the call, waits and failed attempts included. */
+  readonly firstContentMs: number | undefined;
+  readonly skipped: readonly Skipped[];
+  /** The hints that were left out of the request to `target`. */
+  readonly dropped: readonly string[];
+}
+
+export interface EngineEvents {
+  call: CallRecord;
+  attempt: AttemptEvent<AttemptRecord>;
+  health: HealthEvent;
+  /** @internal */
+  [TRANSCRIPT]: { readonly record: CallRecord; readonly transcript: Transcript };
+}

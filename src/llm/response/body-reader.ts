@@ -1,0 +1,21 @@
+import type { LlmOutcome } from "../outcome.js";
+
+/** Reads the body of one response, and says how the attempt turned out. */
+export interface BodyReader {
+  /** Returns an outcome as soon as it is certain. */
+  data(chunk: Uint8Array): LlmOutcome | undefined;
+  /** The body ended as HTTP says that it should. */
+  end(): LlmOutcome;
+  /** The body will not go on. `cause` stands unless what has already come says more. */
+  cut(cause: LlmOutcome): LlmOutcome;
+}
+
+/** Where a reader sends a body that is passed on as it arrives. */
+export interface Outlet {
+  /** The answer has begun, although it may still be held back. */
+  content(): void;
+  /** From the first write on, the caller has seen this attempt and there can be no other. */
+  write(chunk: Uint8Array): void;
+  /** The last event has come, so the end of the body is not worth a long wait. */
+  closing(): void;
+}

@@ -1,0 +1,164 @@
+import { judgeError } from "../../apis/index.js";
+import { likelyOutputTokens, tokensOfText } from "../../apis/prompt-size.js";
+import { EventFramer, EventParser, type SseEvent } from "../../apis/sse.js";
+import type { EventKind, StreamReader, WireApi } from "../../apis/wire-api.js";
+import type { HttpHead } from "../../transport/transport.js";
+import { ByteQueue, decode, encode } from "../../util/bytes.js";
+import { type JsonObject, parseJson } from "../../util/json.js";
+import { broken, type LlmOutcome, reportedInside, tooLarge } from "../outcome.js";
+import type { BodyReader, Outlet } from "./body-reader.js";
+import { MOST_HELD_BYTES, MOST_PASSED_BYTES } from "./reply-limits.js";
+import type { StreamTranslator } from "./stream-translator.js";
+
+const BLANK_LINE = encode("\n\n");
+
+export interface StreamTerms {
+  readonly api: WireApi;
+  /** As the target got it. */
+  readonly request: JsonObject;
+  readonly buffering: boolean;
+  /** Usage was asked for by us and not by the caller, whose code may not expect its event. */
+  readonly hidesUsage?: boolean | undefined;
+  /** Rewrites the events. Without one, they pass byte for byte. */
+  readonly translator?: StreamTranslator | undefined;
+}
+
+/**
+ * Watches an answer's stream. It holds the opening events until the first content (or, when buffering, everything
+ * until the end), passes the rest on, and calls it a success only on the API's own proof.
+ */
+export class StreamGuard implements BodyReader {
+  readonly #terms: StreamTerms;
+  readonly #reader: StreamReader;
+  readonly #head: HttpHead;
+  readonly #outlet: Outlet;
+  readonly #framer = new EventFramer();
+  readonly #held = new ByteQueue();
+  #hasContent = false;
+  #flowing = false;
+  #outputSeen = 0;
+  #received = 0;
+
+  constructor(terms: StreamTerms, head: HttpHead, outlet: Outlet) {
+    this.#terms = terms;
+    this.#reader = terms.api.readStream(terms.request);
+    this.#head = head;
+    this.#outlet = outlet;
+  }
+
+  data(chunk: Uint8Array): LlmOutcome | undefined {
+    const events = this.#framer.push(chunk);
+    const outcome = events && this.#scan(events);
+    if (outcome) return outcome;
+    this.#received += chunk.length;
+    // A translator keeps the text, and the input of tools, for the events that end the answer.
+    const most = this.#terms.translator ? MOST_HELD_BYTES : MOST_PASSED_BYTES;
+    if (this.#received > most) return this.#conclude(tooLarge("The stream", most));
+    return this.#framer.heldBytes + this.#held.size > MOST_HELD_BYTES
+      ? this.#conclude(tooLarge("What was held of the stream", MOST_HELD_BYTES))
+      : undefined;
+  }
+
+  end(): LlmOutcome {
+    return this.cut(broken("cut_short", "The stream ended before the answer was complete."));
+  }
+
+  cut(cause: LlmOutcome): LlmOutcome {
+    // The caller belongs to the winner now, however complete this answer is.
+    if (cause.reason === "lost_race") return { ...cause, facts: this.#reader.facts() };
+    // A last event may lack its blank line. One that was cut in two reads as malformed, but is the lesser fault.
+    const outcome = this.#framer.heldBytes > 0 && cause.verdict !== "caller" ? this.data(BLANK_LINE) : undefined;
+    return outcome?.reason === "malformed"
+      ? { ...cause, facts: outcome.facts, outputSeen: outcome.outputSeen }
+      : (outcome ?? this.#conclude(cause));
+  }
+
+  #scan(bytes: Uint8Array): LlmOutcome | undefined {
+    const { translator, hidesUsage } = this.#terms;
+    const text = decode(bytes);
+    const parser = new EventParser(text);
+    // Where the text that has yet to be passed on begins.
+    let from = 0;
+    for (let event = this.#next(parser); event; event = this.#next(parser)) {
+      const data = parseJson(event.data) ?? event.data;
+      const kind = this.#kindOf(event, data);
+      const isSound = kind === "last" ? this.#reader.complete : kind !== "error" && kind !== "malformed";
+      if (kind === "content") this.#onContent(data);
+      const fault = isSound ? translator?.read(data, kind === "last") : this.#fault(kind, data);
+      if (fault) {
+        this.#pass(translator ? encode(translator.take()) : bytesOf(text, bytes, from, event.start));
+        return this.#conclude(fault);
+      }
+      if (kind === "last") this.#onLast();
+      if (kind === "usage" && hidesUsage && !translator) {
+        this.#pass(bytesOf(text, bytes, from, event.start));
+        from = parser.position;
+      }
+    }
+    this.#pass(translator ? encode(translator.take()) : bytesOf(text, bytes, from, text.length));
+    return undefined;
+  }
+
+  #next(parser: EventParser): SseEvent | undefined {
+    const { translator } = this.#terms;
+    const plain = this.#hasContent && (translator ? this.#reader.plainText : this.#reader.plainDelta);
+    for (let quoted = plain && parser.skip(plain); plain && quoted; quoted = parser.skip(plain)) {
+      this.#outputSeen += tokensOfText(quoted.length - 2);
+      translator?.readText(quoted);
+    }
+    return parser.next();
+  }
+
+  #onContent(data: unknown): void {
+    this.#outputSeen += likelyOutputTokens(data);
+    if (this.#hasContent) return;
+    this.#hasContent = true;
+    this.#flowing ||= !this.#terms.buffering;
+    this.#outlet.content();
+  }
+
+  #onLast(): void {
+    this.#flowing = true;
+    this.#outlet.closing();
+  }
+
+  #kindOf(event: SseEvent, data: unknown): EventKind {
+    if (!event.bare) return this.#reader.read(data, event.name);
+    return this.#terms.api.errorIn(data) ? "error" : "malformed";
+  }
+
+  #fault(kind: EventKind, data: unknown): LlmOutcome {
+    if (kind === "last") return broken("cut_short", "The stream was closed before the answer was complete.");
+    if (kind === "malformed") return broken("malformed", "The stream holds something that is not one of its events.");
+    const error = this.#terms.api.errorIn(data) ?? { error: typeof data === "string" ? { message: data } : data };
+    const outcome = reportedInside(judgeError(undefined, this.#head.headers, error), this.#head, error);
+    return this.#hasContent ? { ...outcome, billed: true, refused: false } : outcome;
+  }
+
+  #pass(bytes: Uint8Array): void {
+    this.#held.push(bytes);
+    if (this.#flowing) this.#release();
+  }
+
+  #release(): void {
+    if (this.#held.size > 0) this.#outlet.write(this.#held.take());
+  }
+
+  /** Nothing that goes wrong after the proof of a whole answer can spoil it. */
+  #conclude(fault: LlmOutcome): LlmOutcome {
+    const seen = { facts: this.#reader.facts(), outputSeen: this.#outputSeen };
+    if (!this.#reader.complete) return { ...fault, ...seen };
+    const { translator } = this.#terms;
+    const lost = translator?.finish();
+    if (lost) return { ...lost, ...seen };
+    if (translator) this.#held.push(encode(translator.take()));
+    this.#release();
+    return { verdict: "ok", ...seen };
+  }
+}
+
+/** A part of a text that was decoded from `bytes`. */
+function bytesOf(text: string, bytes: Uint8Array, from: number, to: number): Uint8Array {
+  if (from === 0 && to === text.length) return bytes;
+  return text.length === bytes.length ? bytes.subarray(from, to) : encode(text.slice(from, to));
+}

@@ -1,0 +1,100 @@
+import { Gate, type HealthEvent } from "../../core/gate/gate.js";
+import { type PacedLimit, Pacer } from "../../core/pacing/pacer.js";
+import type { Clock } from "../../util/clock.js";
+
+const MOST_GATES = 10_000;
+/** A credential that has gone unused for this long, while another was used, is taken to have been replaced. */
+const REPLACED_AFTER_MS = 120_000;
+/** From best to worst. */
+const HEALTH = ["closed", "half-open", "open", "unusable"] as const;
+
+export interface TargetState {
+  readonly name: string;
+  /** Its breaker's state, or `unusable` while it is being skipped. */
+  readonly health: (typeof HEALTH)[number];
+  readonly running: number;
+  readonly queued: number;
+  readonly limits: readonly PacedLimit[];
+  /** On the engine's clock: its latest attempt, and the end of its latest spell as unusable, unless it has answered since. */
+  readonly startedAt: number;
+  readonly unusableUntil: number;
+  /** Likewise, when its open breaker next admits a probe. */
+  readonly shutUntil: number;
+  readonly hasAnswered: boolean;
+}
+
+/** The shared state for each address, credential and model. Callers choose those, so the idlest are forgotten. */
+export class GateRegistry {
+  readonly #clock: Clock;
+  readonly #onHealth: (event: HealthEvent) => void;
+  readonly #gates = new Map<string, Gate>();
+  readonly #names = new WeakMap<Gate, string>();
+  readonly #answeredOrigins = new Set<string>();
+  #sweepAt = MOST_GATES;
+
+  constructor(clock: Clock, onHealth: (event: HealthEvent) => void) {
+    this.#clock = clock;
+    this.#onHealth = onHealth;
+  }
+
+  /** `name` is what people call it; several credentials may share one. */
+  for(key: string, name: string): Gate {
+    let gate = this.#gates.get(key);
+    if (!gate) {
+      if (this.#gates.size >= this.#sweepAt) this.#sweep();
+      gate = new Gate(this.#clock, this.#onHealth, new Pacer());
+      this.#gates.set(key, gate);
+      this.#names.set(gate, name);
+    }
+    return gate;
+  }
+
+  /** How each target that has been used stands. Where the credentials in use differ in health, the worst counts. */
+  snapshot(): TargetState[] {
+    const now = this.#clock.now();
+    const used = [...this.#gates.values()].filter((gate) => gate.startedAt > -Infinity || gate.queued > 0);
+    const lastUsedAt = new Map<string, number>();
+    for (const gate of used) {
+      const name = this.#names.get(gate) as string;
+      lastUsedAt.set(name, Math.max(gate.startedAt, lastUsedAt.get(name) ?? -Infinity));
+    }
+    const states = new Map<string, TargetState>();
+    for (const gate of used) {
+      const name = this.#names.get(gate) as string;
+      const shutUntil = gate.breaker.shutUntil();
+      const unusedMs = (lastUsedAt.get(name) as number) - Math.max(gate.startedAt, shutUntil);
+      if (unusedMs > REPLACED_AFTER_MS && gate.running + gate.queued === 0) continue;
+      const health = gate.unusableUntil > now ? "unusable" : gate.breaker.state;
+      const other = states.get(name);
+      states.set(name, {
+        name,
+        health: other && HEALTH.indexOf(other.health) > HEALTH.indexOf(health) ? other.health : health,
+        running: gate.running + (other?.running ?? 0),
+        queued: gate.queued + (other?.queued ?? 0),
+        limits: other && other.startedAt > gate.startedAt ? other.limits : (gate.pacer?.limits ?? []),
+        startedAt: Math.max(gate.startedAt, other?.startedAt ?? -Infinity),
+        unusableUntil: Math.max(gate.unusableUntil, other?.unusableUntil ?? -Infinity),
+        shutUntil: Math.max(shutUntil, other?.shutUntil ?? -Infinity),
+        hasAnswered: gate.answeredAt > -Infinity || (other?.hasAnswered ?? false),
+      });
+    }
+    return [...states.values()];
+  }
+
+  hasAnswered(origin: string): boolean {
+    return this.#answeredOrigins.has(origin);
+  }
+
+  answered(origin: string): void {
+    if (this.#answeredOrigins.size >= MOST_GATES) this.#answeredOrigins.clear();
+    this.#answeredOrigins.add(origin);
+  }
+
+  /** A gate that is in use stays, whatever its age: a second one for the same target would double its limits. */
+  #sweep(): void {
+    const idle = [...this.#gates].filter(([, gate]) => gate.running === 0 && gate.queued === 0);
+    idle.sort(([, a], [, b]) => Math.sign(a.startedAt - b.startedAt) || 0);
+    for (const [key] of idle.slice(0, MOST_GATES / 4)) this.#gates.delete(key);
+    this.#sweepAt = Math.max(MOST_GATES, this.#gates.size + MOST_GATES / 4);
+  }
+}

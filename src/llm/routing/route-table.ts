@@ -1,0 +1,115 @@
+import type { Host } from "../../apis/host.js";
+import { HOSTS, PREDEFINED_PROVIDERS } from "../../apis/hosts.js";
+import { CREDENTIAL_HEADERS } from "../../apis/index.js";
+import { guards, type TargetSettings } from "../../config/defaults.js";
+import { API_NAMES, type TokenSource } from "../../config/options.js";
+import type { Config, GuardConfig } from "../../config/schema.js";
+import { invalidOptions } from "../../config/validate.js";
+import type { JsonObject } from "../../util/json.js";
+
+export interface Provider {
+  readonly name: string;
+  readonly host: Host;
+  readonly origin: string;
+  /** With no slash at its end. */
+  readonly basePath: string;
+  readonly apiKey: string | TokenSource | undefined;
+  readonly headers: Readonly<Record<string, string>>;
+  /** The key in the environment, which only the vendor's own host or a predefined provider is given. */
+  readonly environmentKey: string | undefined;
+  /** Nothing but a key will get an answer here. */
+  readonly needsKey: boolean;
+  readonly config: ProviderConfig;
+  readonly guards: TargetSettings;
+}
+
+/** One entry of a route. */
+export interface RouteEntry {
+  readonly name: string;
+  readonly provider: Provider;
+  readonly model: string;
+  readonly rank: number;
+  readonly params: JsonObject | undefined;
+  readonly guards: TargetSettings;
+}
+
+type ProviderConfig = NonNullable<Config["providers"]>[string];
+type RouteConfig = NonNullable<Config["routes"]>[string];
+
+export function readProviders(config: Config): Map<string, Provider> {
+  const names = new Set([...Object.keys(config.providers ?? {}), ...PREDEFINED_PROVIDERS]);
+  return new Map([...names].map((name) => [name, readProvider(name, config.providers?.[name] ?? {}, config)]));
+}
+
+function readProvider(name: string, own: ProviderConfig, config: Config): Provider {
+  const predefined = PREDEFINED_PROVIDERS.find((known) => known === name);
+  const api = own.api ?? predefined;
+  if (!api)
+    throw invalidOptions([{ path: ["providers", name, "api"], message: `must be one of ${API_NAMES.join(", ")}` }]);
+  if (name.includes("/"))
+    throw invalidOptions([{ path: ["providers", name], message: "must have no slash in its name" }]);
+
+  const host = HOSTS[api];
+  const missing = host.requires(own).filter((option) => own[option] === undefined);
+  if (missing.length > 0) {
+    throw invalidOptions(
+      missing.map((option) => ({ path: ["providers", name, option], message: `is needed for ${api}` })),
+    );
+  }
+  const home = host.defaultBaseUrl(own);
+  const { origin, pathname } = new URL((own.baseUrl ?? home) as string);
+  const isHome = home === undefined || origin === new URL(home).origin;
+  const readsEnvironment = isHome || (predefined !== undefined && HOSTS[predefined].keyVariables === host.keyVariables);
+  const keys = readsEnvironment ? host.keyVariables.map((variable) => globalThis.process?.env[variable]?.trim()) : [];
+  const headers = Object.entries(own.headers ?? {}).map(([header, value]) => [header.toLowerCase(), value]);
+  return {
+    name,
+    host,
+    origin,
+    basePath: pathname.replace(/\/+$/, ""),
+    apiKey: own.apiKey,
+    headers: Object.fromEntries(headers),
+    environmentKey: keys.find(Boolean),
+    needsKey: isHome && !headers.some(([header]) => CREDENTIAL_HEADERS.includes(header as string)),
+    config: own,
+    guards: guards(config, own),
+  };
+}
+
+export function keyRemedy({ name, host }: Provider): string {
+  return `set ${[...host.keyVariables.slice(0, 1), `providers.${name}.apiKey`].join(" or ")}`;
+}
+
+export function readRoutes(
+  config: Config,
+  providers: ReadonlyMap<string, Provider>,
+): Map<string, readonly RouteEntry[]> {
+  const readRoute = (requested: string, route: RouteConfig) =>
+    route.flatMap((entry, rank) =>
+      [entry].flat().map((member, place): RouteEntry => {
+        const own = typeof member === "string" ? { target: member } : member;
+        const name = own.target as string;
+        const slash = name.indexOf("/");
+        const provider = providers.get(name.slice(0, slash));
+        if (!provider) {
+          const path = ["routes", requested, rank, ...(Array.isArray(entry) ? [place] : [])];
+          const known = [...providers.keys()].join(", ");
+          throw invalidOptions([
+            { path, message: `names the provider "${name.slice(0, slash)}", which is not one of ${known}` },
+          ]);
+        }
+        const { params } = own as { params?: JsonObject };
+        return {
+          name,
+          provider,
+          model: name.slice(slash + 1),
+          rank,
+          params,
+          guards: guards(config, provider.config, own as GuardConfig),
+        };
+      }),
+    );
+  return new Map(
+    Object.entries(config.routes ?? {}).map(([requested, route]) => [requested, readRoute(requested, route)]),
+  );
+}

@@ -1,0 +1,79 @@
+import type { Billing, Usage } from "../apis/wire-api.js";
+import type { Nanos } from "../store/store.js";
+
+/** USD for a million tokens. A tier's price holds for the whole of a request whose input passes its start. */
+export type UnitPrice =
+  number | { readonly base: number; readonly tiers: readonly { readonly start: number; readonly price: number }[] };
+
+export interface UnitPrices {
+  readonly input: UnitPrice;
+  readonly output: UnitPrice;
+  readonly cacheRead: UnitPrice;
+  readonly cacheWrite: UnitPrice;
+  readonly cacheWrite1h: UnitPrice;
+  readonly reasoning: UnitPrice;
+  readonly audioInput: UnitPrice;
+  readonly audioOutput: UnitPrice;
+  readonly imageOutput: UnitPrice;
+  /** USD for a thousand. */
+  readonly webSearch: UnitPrice;
+  readonly request: UnitPrice;
+  /** The tier's own price is unknown, and these are the standard ones. */
+  readonly isEstimate: boolean;
+}
+
+/** The most that a request may use. */
+export interface Bounds {
+  readonly inputTokens: number;
+  readonly outputTokens: number;
+  readonly webSearches: number;
+  /** The dearest way in which its input may be written to a cache. */
+  readonly cacheWrite: "none" | "short" | "long";
+  readonly hasAudio: boolean;
+  readonly surcharge: number;
+}
+
+const NANOS_PER_USD = 1e9;
+export const toNanos = (usd: number): Nanos => Math.round(usd * NANOS_PER_USD);
+export const toUsd = (nanos: Nanos): number => nanos / NANOS_PER_USD;
+
+function priceAt(rate: UnitPrice, inputTokens: number): number {
+  return typeof rate === "number"
+    ? rate
+    : (rate.tiers.findLast(({ start }) => inputTokens > start)?.price ?? rate.base);
+}
+
+export function cost(rates: UnitPrices, usage: Usage, billing: Billing = {}): Nanos {
+  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, reasoningTokens } = usage;
+  const { longCacheWriteTokens = 0, audioInputTokens = 0, audioOutputTokens = 0, imageOutputTokens = 0 } = billing;
+  const usd = (rate: UnitPrice, count: number) => (count > 0 ? count * priceAt(rate, inputTokens) : 0);
+  const perMillion =
+    usd(rates.input, inputTokens - cacheReadTokens - cacheWriteTokens - audioInputTokens) +
+    usd(rates.cacheRead, cacheReadTokens) +
+    usd(rates.cacheWrite, cacheWriteTokens - longCacheWriteTokens) +
+    usd(rates.cacheWrite1h, longCacheWriteTokens) +
+    usd(rates.audioInput, audioInputTokens) +
+    usd(rates.output, outputTokens - reasoningTokens - audioOutputTokens - imageOutputTokens) +
+    usd(rates.reasoning, reasoningTokens) +
+    usd(rates.audioOutput, audioOutputTokens) +
+    usd(rates.imageOutput, imageOutputTokens);
+  const perThousand = usd(rates.webSearch, billing.webSearches ?? 0) + usd(rates.request, 1);
+  return toNanos((perMillion * (billing.surcharge ?? 1)) / 1e6 + perThousand / 1e3);
+}
+
+/** The cost if every token that may be used is, and in the dearest way. */
+export function worstCost(rates: UnitPrices, bounds: Bounds): Nanos {
+  const dearest = (...candidates: (UnitPrice | false)[]) =>
+    Math.max(...candidates.map((rate) => (rate ? priceAt(rate, bounds.inputTokens) : 0)));
+  const { cacheWrite, hasAudio } = bounds;
+  const input = dearest(
+    rates.input,
+    cacheWrite !== "none" && rates.cacheWrite,
+    cacheWrite === "long" && rates.cacheWrite1h,
+    hasAudio && rates.audioInput,
+  );
+  const output = dearest(rates.output, rates.reasoning, rates.imageOutput, hasAudio && rates.audioOutput);
+  const perMillion = bounds.inputTokens * input + bounds.outputTokens * output;
+  const perThousand = bounds.webSearches * dearest(rates.webSearch) + dearest(rates.request);
+  return toNanos((perMillion * bounds.surcharge) / 1e6 + perThousand / 1e3);
+}
