@@ -1,4 +1,4 @@
-import { DDSketch } from "@datadog/sketches-js";
+import { Quantiles } from "../../util/quantiles.js";
 
 const SLICES = 20;
 
@@ -23,7 +23,7 @@ export type CallResult = "ok" | "rescued" | "error";
 interface Slice {
   readonly index: number;
   readonly results: Record<CallResult, number>;
-  readonly latencies: DDSketch;
+  readonly latencies: Quantiles;
 }
 
 /** Counts and latencies over a window that moves in steps, in memory that does not grow with traffic. */
@@ -45,13 +45,12 @@ export class Rolling {
     let slice = this.#slices.at(-1);
     if (slice?.index !== index) {
       if (this.#isEmpty(now)) this.#firstAt = now;
-      slice = { index, results: { ok: 0, rescued: 0, error: 0 }, latencies: new DDSketch() };
+      slice = { index, results: { ok: 0, rescued: 0, error: 0 }, latencies: new Quantiles() };
       this.#slices.push(slice);
     }
     this.addedAt = now;
     slice.results[result]++;
-    // A floor keeps the sketch's range, and so its size, bounded.
-    if (latencyMs !== undefined) slice.latencies.accept(Math.max(latencyMs, 0.1));
+    if (latencyMs !== undefined) slice.latencies.add(latencyMs);
   }
 
   #isEmpty(now: number): boolean {
@@ -63,9 +62,8 @@ export class Rolling {
   read(now: number): Rates {
     const slices = this.#isEmpty(now) ? [] : this.#slices;
     const total = (result: CallResult) => slices.reduce((sum, { results }) => sum + results[result], 0);
-    const latencies = new DDSketch();
+    const latencies = new Quantiles();
     for (const slice of slices) latencies.merge(slice.latencies);
-    const quantile = (share: number) => (latencies.count > 0 ? latencies.getValueAtQuantile(share) : null);
     const count = total("ok") + total("rescued") + total("error");
     const from = Math.max(this.#firstAt ?? now, (Math.floor(now / this.#sliceMs) - SLICES) * this.#sliceMs);
     return {
@@ -74,9 +72,9 @@ export class Rolling {
       errorRate: count > 0 ? total("error") / count : 0,
       rescued: total("rescued"),
       perSecond: (1000 * count) / Math.max(1000, now - from),
-      p50Ms: quantile(0.5),
-      p95Ms: quantile(0.95),
-      p99Ms: quantile(0.99),
+      p50Ms: latencies.at(0.5),
+      p95Ms: latencies.at(0.95),
+      p99Ms: latencies.at(0.99),
     };
   }
 }
