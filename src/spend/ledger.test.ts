@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { charge, hold } from "../../test/support/spend-entries.js";
-import { ROWS_KEPT } from "../store/memory-books.js";
+import { ROWS_KEPT } from "../store/memory-tables.js";
 import { systemClock } from "../util/clock.js";
 import { Ledger } from "./ledger.js";
 import { toNanos } from "./unit-prices.js";

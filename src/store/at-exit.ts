@@ -1,17 +1,17 @@
 /** One listener serves every store, however many a process opens. */
-const duties = new Set<() => void>();
+const callbacks = new Set<() => void>();
 
-function runDuties(): void {
-  for (const duty of duties) duty();
+function runCallbacks(): void {
+  for (const callback of callbacks) callback();
 }
 
-/** Runs `duty` if the process ends before `cancelAtExit(duty)`. */
-export function atExit(duty: () => void): void {
+/** Runs `callback` if the process ends before `cancelAtExit(duty)`. */
+export function atExit(callback: () => void): void {
   // Ahead of lmdb's own listener, which closes its files.
-  if (duties.size === 0) process.prependListener("exit", runDuties);
-  duties.add(duty);
+  if (callbacks.size === 0) process.prependListener("exit", runCallbacks);
+  callbacks.add(callback);
 }
 
-export function cancelAtExit(duty: () => void): void {
-  if (duties.delete(duty) && duties.size === 0) process.off("exit", runDuties);
+export function cancelAtExit(callback: () => void): void {
+  if (callbacks.delete(callback) && callbacks.size === 0) process.off("exit", runCallbacks);
 }

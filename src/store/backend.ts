@@ -8,23 +8,23 @@ export type WriteOperation =
   | { readonly kind: "settle"; readonly charge: Charge };
 
 export interface Batch {
-  /** Counts up. A batch whose fate is unknown comes again under the same number, without its `reserve` steps. */
+  /** Counts up. An unconfirmed batch is resent under the same number, without its `reserve` operations. */
   readonly number: number;
-  readonly steps: readonly WriteOperation[];
-  /** For how long from now the sender's holds are to be left alone. */
+  readonly operations: readonly WriteOperation[];
+  /** How long from now until the sender's holds expire. */
   readonly leaseMs: number;
 }
 
-/** A place that several processes keep their spend in. Each instance is one owner of holds. */
+/** Storage for spend that several processes share. Each instance is one owner of holds. */
 export interface Backend extends Pick<Store, "balances" | "tenants" | "totals" | "history"> {
   /**
-   * In one transaction: charges the holds of dead owners, takes the steps in order, and renews the lease. Gives an
-   * admission for each `reserve` step. Batches come one at a time, and none may be applied twice or out of turn.
+   * In one transaction: charges the holds of dead owners, applies the operations in order, and renews the lease. Returns
+   * an admission for each `reserve`. Batches come one at a time, and none may be applied twice or out of order.
    */
   commit(batch: Batch): Admission[] | Promise<Admission[]>;
   /** A synchronous `commit` can still be called while the process exits. */
   readonly isSynchronous: boolean;
-  /** Lets go of files and sockets. Any later use opens them again, so that a straggler's charge is not lost. */
+  /** Closes files and sockets. Any later use opens them again, so that a late charge is not lost. */
   close(): Promise<void>;
 }
 

@@ -21,7 +21,7 @@ export interface Fleet {
   /** Takes tokens that were used beyond those admitted, or gives some back. */
   correct(target: string, limits: SharedLimits, tokens: number): void;
   pause(target: string, ms: number): void;
-  /** Notes for `forMs` how `name` stands. False if that was the last thing noted, and never while the store is down. */
+  /** Stores the state of `name` for `forMs`. False if it was already stored; always true while the store is down. */
   isNews(name: string, state: string, forMs: number): Promise<boolean>;
   close(): void;
 }

@@ -3,14 +3,14 @@ import { messageOf } from "../core/errors.js";
 import type { Fleet } from "./fleet.js";
 import { LmdbBackend } from "./lmdb/backend.js";
 import { MemoryStore } from "./memory.js";
-import type { IsBudgeted } from "./memory-books.js";
+import type { IsBudgeted } from "./memory-tables.js";
 import { RedisBackend } from "./redis/backend.js";
 import { RedisFleet } from "./redis/fleet.js";
 import { SharedStore } from "./shared.js";
 import type { Store } from "./store.js";
 
 export const DEFAULT_FOLDER = ".stormjib";
-/** Mistyped ones too: taken for a folder, they would quietly give each machine a budget of its own. */
+/** Matches mistyped URLs too: read as a folder, they would silently give each machine a budget of its own. */
 export const isServer = (spec: string): boolean => /:\/\/|^(redis|valkey)s?:|:\d+$/i.test(spec);
 
 /** Hosts whose disks neither last nor are shared, by a variable that each sets. */
@@ -32,7 +32,7 @@ const EPHEMERAL_HOSTS = {
 
 /**
  * Opens `"memory"`, a folder or a Redis URL, and throws if it cannot be used. Redis is not contacted until needed.
- * `isBudgeted` lets the memory store sum up a crowd of tenants that no budget looks at.
+ * `isBudgeted` lets the memory store merge excess tenants that no budget applies to.
  */
 export function openStore(
   spec: string | undefined,

@@ -1,6 +1,6 @@
 let ownPidSpace: string | undefined;
 
-/** Names the place where this process's id has its meaning. Containers can share a folder without sharing ids. */
+/** Identifies this process's host and pid namespace. Containers can share a folder without sharing ids. */
 export function pidSpace(): string {
   if (ownPidSpace !== undefined) return ownPidSpace;
   ownPidSpace = process.getBuiltinModule("node:os").hostname();
@@ -8,7 +8,7 @@ export function pidSpace(): string {
     if (process.platform === "linux")
       ownPidSpace += process.getBuiltinModule("node:fs").readlinkSync("/proc/self/ns/pid");
   } catch {
-    // With no way to tell whose ids are ours, no other process's is taken for one.
+    // The namespace is unknown, so no other process is assumed to share it.
     ownPidSpace = crypto.randomUUID();
   }
   return ownPidSpace;

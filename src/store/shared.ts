@@ -1,15 +1,15 @@
 import type { Backend } from "./backend.js";
 import type { Account, Admission, Ceiling, Charge, Hold, Period, Store } from "./store.js";
-import { Writer } from "./writer.js";
+import { WriteQueue } from "./write-queue.js";
 
-/** An owner that has committed nothing for this long is taken for dead. */
+/** An owner that has committed nothing for this long is presumed dead. */
 export const LEASE_MS = 25_000;
 export const HEARTBEAT_MS = 5000;
 
-/** A store that outlasts the process and is shared with others: a backend, a writer, and a heartbeat. */
+/** A store that outlasts the process and is shared with others: a backend, a write queue and a heartbeat. */
 export class SharedStore implements Store {
   readonly #backend: Backend;
-  readonly #writer: Writer;
+  readonly #writes: WriteQueue;
   /** The ids of holds that are asked for or held, and not yet settled. */
   readonly #open = new Set<string>();
   #heartbeat: NodeJS.Timeout | undefined;
@@ -17,18 +17,18 @@ export class SharedStore implements Store {
 
   constructor(backend: Backend) {
     this.#backend = backend;
-    this.#writer = new Writer(backend, () => (this.#isClosed ? 0 : LEASE_MS));
+    this.#writes = new WriteQueue(backend, () => (this.#isClosed ? 0 : LEASE_MS));
   }
 
   async reserve(hold: Hold, ceilings: readonly Ceiling[]): Promise<Admission> {
-    if (this.#writer.outage) throw this.#writer.outage.error;
+    if (this.#writes.outage) throw this.#writes.outage.error;
     this.#isClosed = false;
     this.#open.add(hold.id);
-    this.#heartbeat ??= setInterval(() => this.#beat(), HEARTBEAT_MS).unref();
+    this.#heartbeat ??= setInterval(() => this.#renewLease(), HEARTBEAT_MS).unref();
     let admission: Admission | undefined;
     try {
       admission = await new Promise<Admission>((resolve, reject) => {
-        this.#writer.add({ kind: "reserve", hold, ceilings, resolve, reject });
+        this.#writes.add({ kind: "reserve", hold, ceilings, resolve, reject });
       });
       return admission;
     } finally {
@@ -38,10 +38,10 @@ export class SharedStore implements Store {
 
   settle(charge: Charge): void {
     const wasHeld = this.#open.delete(charge.id);
-    this.#writer.add({ kind: "settle", charge }, !wasHeld);
+    this.#writes.add({ kind: "settle", charge }, !wasHeld);
   }
 
-  // A flush also charges the holds of the dead, so no reader sees them as reserved.
+  // A flush also charges the holds of dead owners, so no reader sees them as reserved.
 
   async balances(day: string, accounts: readonly Account[]) {
     await this.flush();
@@ -64,7 +64,7 @@ export class SharedStore implements Store {
   }
 
   flush(): Promise<void> {
-    return new Promise((resolve, reject) => this.#writer.add({ kind: "flush", resolve, reject }));
+    return new Promise((resolve, reject) => this.#writes.add({ kind: "flush", resolve, reject }));
   }
 
   /** Holds that are still open lose their lease, and count as lost until they are settled. */
@@ -72,16 +72,16 @@ export class SharedStore implements Store {
     this.#isClosed = true;
     this.#stopHeartbeat();
     try {
-      if (this.#open.size > 0 || !this.#writer.isIdle) await this.flush();
+      if (this.#open.size > 0 || !this.#writes.isIdle) await this.flush();
     } finally {
-      this.#writer.stopIfIdle();
+      this.#writes.stopIfIdle();
       await this.#backend.close();
     }
   }
 
-  #beat(): void {
+  #renewLease(): void {
     if (this.#open.size === 0) this.#stopHeartbeat();
-    // Every commit renews the lease, and the writer repeats one that fails.
+    // Every commit renews the lease, and the queue retries one that fails.
     else this.flush().catch(() => {});
   }
 

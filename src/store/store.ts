@@ -76,8 +76,8 @@ export interface Store {
   /** Checks and holds in one step, across all processes. Rejects, and promptly, when the store cannot be reached. */
   reserve(hold: Hold, ceilings: readonly Ceiling[]): Admission | Promise<Admission>;
   /**
-   * Books a charge in place of the hold with its id, if there is one. It never throws and never waits: the write is
-   * repeated until it lands, and counts once. A `failed` charge of 0 with no tokens only lets the hold go.
+   * Records a charge in place of the hold with its id, if there is one. It never throws and never waits: the write is
+   * retried until it commits, and counts once. A `failed` charge of 0 with no tokens only releases the hold.
    */
   settle(charge: Charge): void;
   /** For the periods that `day` is in. */
@@ -88,8 +88,8 @@ export interface Store {
   totals(from: string, to: string): Promise<Total[]>;
   /** The latest charges, newest first. Only so many are kept. */
   history(limit: number): Promise<Charge[]>;
-  /** Resolves when every `settle` so far has landed. Rejects if the store cannot be reached. */
+  /** Resolves when every `settle` so far is committed. Rejects if the store cannot be reached. */
   flush(): Promise<void>;
-  /** Flushes, and lets go. */
+  /** Flushes, then closes files and sockets. */
   close(): Promise<void>;
 }

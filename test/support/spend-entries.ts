@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { zeroSums } from "../../src/store/books.js";
+import { zeroSums } from "../../src/store/accounting.js";
 import { openStore } from "../../src/store/index.js";
 import type { Balance, Ceiling, Charge, Hold, Period, Store, Total } from "../../src/store/store.js";
 

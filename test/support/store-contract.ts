@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { HISTORY_LENGTH, PERIODS, voidCharge } from "../../src/store/books.js";
+import { HISTORY_LENGTH, PERIODS, voidCharge } from "../../src/store/accounting.js";
 import type { Store } from "../../src/store/store.js";
 import { ceiling, charge, DAY, everyone, hold, zeroTotal } from "./spend-entries.js";
 

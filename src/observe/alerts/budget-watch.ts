@@ -1,7 +1,7 @@
 import type { CallRecord } from "../../llm/record/records.js";
 import { appliesTo, type Budget, formatUsd } from "../../spend/budgets.js";
 import type { Ledger } from "../../spend/ledger.js";
-import { periodOf } from "../../store/books.js";
+import { periodOf } from "../../store/accounting.js";
 import type { Finding } from "./alert.js";
 import { MOST_TRACKED } from "./tracker.js";
 

@@ -1,12 +1,12 @@
 import { messageOf } from "../../core/errors.js";
+import { admit, balanceOf, hasMoney, isVoid, lostCharge, periodOf, release } from "../accounting.js";
 import type { Backend, Batch } from "../backend.js";
-import { admit, balanceOf, hasMoney, isVoid, lostCharge, periodOf, release } from "../books.js";
 import type { Account, Admission, Hold, Period } from "../store.js";
 import { Files, keyOf, within } from "./files.js";
-import { hasLapsed, leaseFor } from "./lease.js";
+import { hasExpired, leaseFor } from "./lease.js";
 import { Transaction } from "./transaction.js";
 
-/** Spend in a folder, for all the processes of one machine. A commit is synchronous, so its fate is never in doubt. */
+/** Spend in a folder, for all the processes of one machine. A commit is synchronous, so its outcome is always known. */
 export class LmdbBackend implements Backend {
   readonly isSynchronous = true;
   readonly #folder: string;
@@ -29,16 +29,16 @@ export class LmdbBackend implements Backend {
       throw new Error(`The store in ${this.#folder} cannot be written: ${messageOf(cause)}`, { cause });
     }
     let next = 0;
-    for (const step of batch.steps) {
-      if (step.kind === "settle") this.#holds.delete(step.charge.id);
-      else if (admissions[next++]?.kind === "held") this.#holds.set(step.hold.id, step.hold);
+    for (const operation of batch.operations) {
+      if (operation.kind === "settle") this.#holds.delete(operation.charge.id);
+      else if (admissions[next++]?.kind === "held") this.#holds.set(operation.hold.id, operation.hold);
     }
     return admissions;
   }
 
   async balances(day: string, accounts: readonly Account[]) {
-    const books = new Transaction(this.#files);
-    return accounts.map((account) => balanceOf(books, day, account));
+    const tables = new Transaction(this.#files);
+    return accounts.map((account) => balanceOf(tables, day, account));
   }
 
   async tenants(day: string, per: Period) {
@@ -67,42 +67,42 @@ export class LmdbBackend implements Backend {
     return this.#open;
   }
 
-  #apply({ steps, leaseMs }: Batch): Admission[] {
+  #apply({ operations, leaseMs }: Batch): Admission[] {
     const { holds, leases } = this.#files;
-    const books = new Transaction(this.#files);
-    this.#chargeTheDead(books);
+    const tables = new Transaction(this.#files);
+    this.#chargeExpiredHolds(tables);
 
     const admissions: Admission[] = [];
-    for (const step of steps) {
-      if (step.kind === "reserve") {
-        const admission = admit(books, step.hold, step.ceilings);
-        if (admission.kind === "held") holds.putSync([this.#owner, keyOf(step.hold.id)], step.hold);
+    for (const operation of operations) {
+      if (operation.kind === "reserve") {
+        const admission = admit(tables, operation.hold, operation.ceilings);
+        if (admission.kind === "held") holds.putSync([this.#owner, keyOf(operation.hold.id)], operation.hold);
         admissions.push(admission);
         continue;
       }
-      const key: [string, string] = [this.#owner, keyOf(step.charge.id)];
+      const key: [string, string] = [this.#owner, keyOf(operation.charge.id)];
       const stored = holds.get(key);
-      const remembered = this.#holds.get(step.charge.id);
+      const remembered = this.#holds.get(operation.charge.id);
       if (stored) {
         holds.removeSync(key);
-        release(books, stored);
-      } else if (remembered) books.refund(lostCharge(remembered));
-      if (!isVoid(step.charge)) books.charge(step.charge);
+        release(tables, stored);
+      } else if (remembered) tables.refund(lostCharge(remembered));
+      if (!isVoid(operation.charge)) tables.charge(operation.charge);
     }
 
-    books.save();
+    tables.save();
     if (admissions.length > 0 || this.#holds.size > 0) leases.putSync(this.#owner, leaseFor(leaseMs));
     return admissions;
   }
 
-  #chargeTheDead(books: Transaction): void {
+  #chargeExpiredHolds(tables: Transaction): void {
     const { holds, leases } = this.#files;
     for (const { key: owner, value: lease } of [...leases.getRange()]) {
-      if (owner === this.#owner || !hasLapsed(lease)) continue;
+      if (owner === this.#owner || !hasExpired(lease)) continue;
       for (const { key, value: hold } of [...holds.getRange(within(owner))]) {
         holds.removeSync(key);
-        release(books, hold);
-        books.charge(lostCharge(hold));
+        release(tables, hold);
+        tables.charge(lostCharge(hold));
       }
       leases.removeSync(owner);
     }

@@ -10,7 +10,7 @@ const SKIP_FLUSH = 0x10000;
 
 const PLAIN_NAME = /^[\w.:@/-]{1,128}$/;
 
-/** Keys are short and have separators of their own, so any unusual name is filed under its hash. */
+/** Keys are short and have separators of their own, so any unusual name is stored under its hash. */
 export function keyOf(name: string): string {
   if (PLAIN_NAME.test(name)) return name;
   // As UTF-16, because UTF-8 would make all lone surrogates alike.

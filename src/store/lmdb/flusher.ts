@@ -7,7 +7,7 @@ const PAUSE_MS = 10;
 type Lmdb = typeof import("lmdb") & { nativeAddon?: { onExit?: () => void } };
 type Root = RootDatabase & { env: { sync(done?: (error?: Error) => void): void } };
 
-const midFlush = new Set<Root>();
+const flushing = new Set<Root>();
 let restoreExitListener: (() => void) | undefined;
 
 /** Brings commits to the disk soon after they are made, off the main thread. */
@@ -41,13 +41,13 @@ export class Flusher {
   async #flush(): Promise<void> {
     // A reader that was killed would keep old pages from being used again.
     this.#root.readerCheck();
-    midFlush.add(this.#root);
+    flushing.add(this.#root);
     restoreExitListener ??= replaceExitListener(this.#lmdb);
     try {
       await new Promise((resolve) => this.#root.env.sync(resolve));
     } finally {
-      midFlush.delete(this.#root);
-      if (midFlush.size === 0) {
+      flushing.delete(this.#root);
+      if (flushing.size === 0) {
         restoreExitListener?.();
         restoreExitListener = undefined;
       }
@@ -67,5 +67,5 @@ function replaceExitListener({ nativeAddon }: Lmdb): (() => void) | undefined {
 }
 
 function flushOnly(): void {
-  for (const root of midFlush) root.env.sync();
+  for (const root of flushing) root.env.sync();
 }

@@ -1,11 +1,11 @@
 import { isGone, pidSpace } from "../processes.js";
 
-/** An owner's claim to be alive. */
+/** Says until when an owner counts as alive. */
 export interface Lease {
   /** Epoch milliseconds. */
   readonly until: number;
   readonly pid: number;
-  /** Where `pid` has its meaning. */
+  /** The host and namespace of `pid`. */
   readonly pidSpace: string;
 }
 
@@ -13,6 +13,6 @@ export function leaseFor(ms: number): Lease {
   return { until: Date.now() + ms, pid: process.pid, pidSpace: pidSpace() };
 }
 
-export function hasLapsed(lease: Lease): boolean {
+export function hasExpired(lease: Lease): boolean {
   return lease.until <= Date.now() || (lease.pidSpace === pidSpace() && isGone(lease.pid));
 }

@@ -8,7 +8,7 @@ import { sharedStoreContract } from "../../../test/support/store-contract.js";
 import { FORMAT } from "../backend.js";
 import { openStore } from "../index.js";
 import { HEARTBEAT_MS, LEASE_MS } from "../shared.js";
-import { hasLapsed, leaseFor } from "./lease.js";
+import { hasExpired, leaseFor } from "./lease.js";
 
 async function setFormat(path: string, format: number): Promise<void> {
   const root = open({ path, encoding: "json" });
@@ -65,8 +65,8 @@ describe("the lmdb store", () => {
 
   it("does not judge another container's process by its id", () => {
     const ofNoProcess = { ...leaseFor(LEASE_MS), pid: 2 ** 30 };
-    expect(hasLapsed(ofNoProcess)).toBe(true);
-    expect(hasLapsed({ ...ofNoProcess, pidSpace: "elsewhere" })).toBe(false);
+    expect(hasExpired(ofNoProcess)).toBe(true);
+    expect(hasExpired({ ...ofNoProcess, pidSpace: "elsewhere" })).toBe(false);
   });
 
   it("opens whole a store of format 1, left by a process that died with a hold", async () => {

@@ -1,9 +1,9 @@
 import type { Database } from "lmdb";
-import { type Books, book, type Editable, HISTORY_LENGTH, zeroSums } from "../books.js";
+import { applyCharge, type Editable, HISTORY_LENGTH, type SpendTables, zeroSums } from "../accounting.js";
 import type { Charge } from "../store.js";
 import { EVERYONE, type Files, keyOf } from "./files.js";
 
-/** The rows of one database that a transaction touches. Each is read once and written once, however many steps use it. */
+/** The rows of one database that a transaction touches. Each is read once and written once, however often it is used. */
 class Rows<Row, Key extends string[]> {
   readonly #database: Database<Row, Key>;
   readonly #rows = new Map<string, { key: Key; row: Row; isEdited: boolean }>();
@@ -25,8 +25,8 @@ class Rows<Row, Key extends string[]> {
   }
 }
 
-/** The books as one lmdb transaction sees them. Edits reach it on `save`. */
-export class Transaction implements Books {
+/** The tables as one lmdb transaction sees them. Edits reach it on `save`. */
+export class Transaction implements SpendTables {
   readonly #history: Files["history"];
   readonly #balances;
   readonly #totals;
@@ -52,7 +52,7 @@ export class Transaction implements Books {
   }
 
   charge(charge: Charge): void {
-    book(this, charge);
+    applyCharge(this, charge);
     this.#latest ??= [...this.#history.getKeys({ reverse: true, limit: 1 })][0] ?? 0;
     this.#history.putSync(++this.#latest, charge);
     if (this.#latest > HISTORY_LENGTH) this.#history.removeSync(this.#latest - HISTORY_LENGTH);
@@ -60,7 +60,7 @@ export class Transaction implements Books {
 
   /** Undoes the `lost` charge of an owner that turned out to be alive. */
   refund(charge: Charge): void {
-    book(this, charge, -1);
+    applyCharge(this, charge, -1);
     for (const { key, value } of this.#history.getRange({ reverse: true })) {
       if (value.id !== charge.id) continue;
       this.#history.removeSync(key);

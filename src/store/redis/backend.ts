@@ -1,12 +1,12 @@
 import { messageOf } from "../../core/errors.js";
+import { HELD, HISTORY_LENGTH, hasMoney, periodOf, zeroSums } from "../accounting.js";
 import { type Backend, type Batch, FORMAT, wrongFormat } from "../backend.js";
-import { HELD, HISTORY_LENGTH, hasMoney, periodOf, zeroSums } from "../books.js";
 import type { Account, Admission, Charge, Period, Total } from "../store.js";
 import { COMMIT_SCRIPT } from "./commit-script.js";
 import { RedisConnection } from "./connection.js";
-import { EVERYONE, encodeStep, fieldOf } from "./steps.js";
+import { EVERYONE, encodeOperation, fieldOf } from "./operations.js";
 
-type Verdict = ["held"] | [kind: "wait" | "over", ceilingIndex: number, spent: string, reserved: string];
+type AdmissionReply = ["held"] | [kind: "wait" | "over", ceilingIndex: number, spent: string, reserved: string];
 
 /** Spend in Redis or Valkey, for any number of machines. */
 export class RedisBackend implements Backend {
@@ -19,16 +19,16 @@ export class RedisBackend implements Backend {
     this.#connection = new RedisConnection(url);
   }
 
-  commit({ number, leaseMs, steps }: Batch): Promise<Admission[]> {
-    const args = [this.#key("format"), this.#owner, number, leaseMs, JSON.stringify(steps.map(encodeStep))];
+  commit({ number, leaseMs, operations }: Batch): Promise<Admission[]> {
+    const args = [this.#key("format"), this.#owner, number, leaseMs, JSON.stringify(operations.map(encodeOperation))];
     return this.#connection.request(async (redis) => {
       const reply = await redis.evalsha(this.#scriptHash, 1, ...args).catch((error) => {
         if (!messageOf(error).startsWith("NOSCRIPT")) throw error;
         return redis.eval(COMMIT_SCRIPT, 1, ...args);
       });
-      const [format, ...verdicts] = reply as [string, ...Verdict[]];
+      const [format, ...admissions] = reply as [string, ...AdmissionReply[]];
       if (format !== `${FORMAT}`) throw new Error(wrongFormat(format));
-      return verdicts.map(admissionOf);
+      return admissions.map(admissionOf);
     });
   }
 
@@ -90,8 +90,8 @@ export class RedisBackend implements Backend {
   }
 }
 
-function admissionOf(verdict: Verdict): Admission {
-  if (verdict[0] === "held") return HELD;
-  const [kind, ceilingIndex, spent, reserved] = verdict;
+function admissionOf(reply: AdmissionReply): Admission {
+  if (reply[0] === "held") return HELD;
+  const [kind, ceilingIndex, spent, reserved] = reply;
   return { kind, ceilingIndex, balance: { spent: Number(spent), reserved: Number(reserved) } };
 }

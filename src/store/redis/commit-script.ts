@@ -1,17 +1,17 @@
+import { HISTORY_LENGTH } from "../accounting.js";
 import { FORMAT } from "../backend.js";
-import { HISTORY_LENGTH } from "../books.js";
 
-/** How long Redis remembers what an owner may yet need: its last batch's number, and its holds charged as lost. */
-const MEMORY_SECONDS = 7 * 24 * 3600;
+/** How long Redis keeps an owner's last batch number, and its holds that were charged as lost. */
+const RETENTION_SECONDS = 7 * 24 * 3600;
 
 /**
- * `Backend.commit`, with the rules of books.ts. It takes the format's key, then the owner, the batch's number, the
- * lease in milliseconds and the steps of steps.ts. It gives the store's format, then `[kind, ceilingIndex, spent,
- * reserved]` for each `reserve` step. Amounts come and go as text, because Lua would round them to 14 digits.
+ * `Backend.commit`, with the rules of accounting.ts. It takes the format's key, then the owner, the batch's number, the
+ * lease in milliseconds and the operations of operations.ts. It gives the store's format, then `[kind, ceilingIndex, spent,
+ * reserved]` for each `reserve` operation. Amounts come and go as text, because Lua would round them to 14 digits.
  */
 export const COMMIT_SCRIPT = `
 local prefix = string.sub(KEYS[1], 1, -#'format' - 1)
-local owner, batch, leaseMs, steps = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), cjson.decode(ARGV[4])
+local owner, batch, leaseMs, operations = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), cjson.decode(ARGV[4])
 local leases, history = prefix .. 'leases', prefix .. 'history'
 
 local format = redis.call('GET', KEYS[1]) or '${FORMAT}'
@@ -22,7 +22,7 @@ redis.call('SET', KEYS[1], format)
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
--- Each sum is read once and written once, however many steps use it.
+-- Each sum is read once and written once, however many operations use it.
 local sums = {}
 local function sum(key, field)
   sums[key] = sums[key] or {}
@@ -38,7 +38,7 @@ local function add(key, field, amount)
 end
 local function text(number) return string.format('%.0f', number) end
 
-local function post(entry, column, sign)
+local function addToBalances(entry, column, sign)
   for _, period in ipairs({ entry.day, string.sub(entry.day, 1, 7), 'total' }) do
     add('balances:' .. period, column .. ' *', sign * entry.nanos)
     add('balances:' .. period, column .. ' ' .. entry.tenant, sign * entry.nanos)
@@ -46,8 +46,8 @@ local function post(entry, column, sign)
 end
 
 local days = {}
-local function book(entry, sign)
-  post(entry, 'spent', sign)
+local function applyCharge(entry, sign)
+  addToBalances(entry, 'spent', sign)
   for column, amount in pairs(entry.sums) do add('totals:' .. entry.day, column .. ' ' .. entry.row, sign * amount) end
   days[entry.day] = true
   if sign > 0 then redis.call('LPUSH', history, entry.record) else redis.call('LREM', history, 1, entry.record) end
@@ -60,15 +60,15 @@ local function take(key, id)
   return cjson.decode(stored)
 end
 
-local function chargeTheDead(dead)
+local function chargeExpiredHolds(dead)
   local holds, lost = prefix .. 'holds:' .. dead, prefix .. 'lost:' .. dead
   for _, stored in ipairs(redis.call('HVALS', holds)) do
     local hold = cjson.decode(stored)
-    post(hold, 'reserved', -1)
-    book(hold, 1)
+    addToBalances(hold, 'reserved', -1)
+    applyCharge(hold, 1)
     redis.call('HSET', lost, hold.id, stored)
   end
-  redis.call('EXPIRE', lost, ${MEMORY_SECONDS})
+  redis.call('EXPIRE', lost, ${RETENTION_SECONDS})
   redis.call('DEL', holds)
   redis.call('ZREM', leases, dead)
 end
@@ -85,7 +85,7 @@ local function reserve(hold, ceilings)
     if room < reserved then wait = wait or { 'wait', index - 1, text(spent), text(reserved) } end
   end
   if wait then return wait end
-  post(hold, 'reserved', 1)
+  addToBalances(hold, 'reserved', 1)
   redis.call('HSET', holds, hold.id, cjson.encode(hold))
   return { 'held' }
 end
@@ -93,24 +93,24 @@ end
 local function settle(id, charge)
   local hold = take(holds, id)
   if hold then
-    post(hold, 'reserved', -1)
+    addToBalances(hold, 'reserved', -1)
   else
-    local takenForLost = take(lost, id)
-    if takenForLost then book(takenForLost, -1) end
+    local chargedAsLost = take(lost, id)
+    if chargedAsLost then applyCharge(chargedAsLost, -1) end
   end
-  if charge then book(charge, 1) end
+  if charge then applyCharge(charge, 1) end
 end
 
 for _, dead in ipairs(redis.call('ZRANGEBYSCORE', leases, '-inf', text(now))) do
-  if dead ~= owner then chargeTheDead(dead) end
+  if dead ~= owner then chargeExpiredHolds(dead) end
 end
 
 local reply = { format }
 local applied = prefix .. 'applied:' .. owner
-if #steps > 0 and batch > (tonumber(redis.call('GET', applied)) or 0) then
-  redis.call('SET', applied, ARGV[2], 'EX', ${MEMORY_SECONDS})
-  for _, step in ipairs(steps) do
-    if step.hold then reply[#reply + 1] = reserve(step.hold, step.ceilings) else settle(step.id, step.charge) end
+if #operations > 0 and batch > (tonumber(redis.call('GET', applied)) or 0) then
+  redis.call('SET', applied, ARGV[2], 'EX', ${RETENTION_SECONDS})
+  for _, operation in ipairs(operations) do
+    if operation.hold then reply[#reply + 1] = reserve(operation.hold, operation.ceilings) else settle(operation.id, operation.charge) end
   end
 end
 

@@ -7,14 +7,14 @@ import { LATE, type Timers, withTimeLimit } from "../../util/time-limit.js";
 const REQUEST_LIMIT_MS = 2000;
 const IS_TLS: Record<string, boolean> = { "redis:": false, "valkey:": false, "rediss:": true, "valkeys:": true };
 
-/** They ring after I/O, so that after a stall of our own, a reply that has already come is not taken for late. */
+/** These fire after I/O, so a reply that arrived while the event loop was blocked does not time out. */
 export const REPLY_TIMERS: Timers = {
   after: (ms, sleeper) => setTimeout(() => setImmediate(() => sleeper.wake()), ms),
   cancel: systemClock.cancel,
 };
 
 /**
- * One connection to Redis or Valkey, made when a request needs it and dropped at the first doubt. It never resends a
+ * One connection to Redis or Valkey, made when a request needs it and dropped on any error. It never resends a
  * command, since only the caller knows whether that is safe, and it keeps the process alive only during a request.
  */
 export class RedisConnection {
@@ -22,7 +22,7 @@ export class RedisConnection {
   readonly prefix: string;
   readonly #address: string;
   readonly #options: Pick<RedisOptions, "host" | "port" | "db" | "username" | "password" | "tls">;
-  #link: Link | undefined;
+  #client: SocketClient | undefined;
 
   /** Throws on a bad URL, without quoting it. */
   constructor(text: string) {
@@ -51,23 +51,23 @@ export class RedisConnection {
   /** Rejects if there is no reply in time. The commands may then have run, or may run yet. */
   async request<Reply>(send: (redis: Redis) => Promise<Reply>): Promise<Reply> {
     const { Redis } = await import("ioredis");
-    if (!this.#link || this.#link.redis.status === "end") this.#link = new Link(Redis, this.#options);
-    const link = this.#link;
+    if (!this.#client || this.#client.redis.status === "end") this.#client = new SocketClient(Redis, this.#options);
+    const client = this.#client;
     try {
-      const reply = await withTimeLimit(link.ready.then(send), REQUEST_LIMIT_MS, REPLY_TIMERS);
+      const reply = await withTimeLimit(client.ready.then(send), REQUEST_LIMIT_MS, REPLY_TIMERS);
       if (reply === LATE) throw new Error(`no reply within ${REQUEST_LIMIT_MS} ms`);
       return reply;
     } catch (error) {
-      if (this.#link === link) this.close();
+      if (this.#client === client) this.close();
       // No `cause`: the errors of ioredis carry their command's arguments, and so the password.
-      throw new Error(`Redis at ${this.#address} cannot be used: ${this.#redact(messageOf(link.error ?? error))}`);
+      throw new Error(`Redis at ${this.#address} cannot be used: ${this.#redact(messageOf(client.error ?? error))}`);
     }
   }
 
   /** The next request connects again. */
   close(): void {
-    this.#link?.destroy();
-    this.#link = undefined;
+    this.#client?.destroy();
+    this.#client = undefined;
   }
 
   #redact(message: string): string {
@@ -77,10 +77,10 @@ export class RedisConnection {
 }
 
 /** A client that lasts for one socket. */
-class Link {
+class SocketClient {
   readonly redis: Redis;
   readonly ready: Promise<Redis>;
-  /** The first, which is the reason for any others. */
+  /** The first error, which causes any later ones. */
   error: unknown;
 
   constructor(Client: typeof Redis, options: Pick<RedisOptions, "host" | "port" | "db">) {

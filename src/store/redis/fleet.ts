@@ -4,7 +4,7 @@ import type { Delay, Fleet, SharedLimits } from "../fleet.js";
 import { REPLY_TIMERS, RedisConnection } from "./connection.js";
 
 /** An attempt waits no longer than this to be admitted by the fleet. */
-const PATIENCE_MS = 500;
+const ADMIT_TIMEOUT_MS = 500;
 const RECHECK_MS = 2000;
 /** How far ahead of its schedule a limit may run, to make up for late timers. */
 const BURST_MS = 100;
@@ -52,8 +52,8 @@ export class RedisFleet implements Fleet {
     { requestsPerMinute, tokensPerMinute }: SharedLimits,
     tokens: number,
   ): Promise<Delay | undefined> {
-    const asking = this.#limits("admit", target, 60_000 / requestsPerMinute, (60_000 * tokens) / tokensPerMinute);
-    const reply = await withTimeLimit(asking, PATIENCE_MS, REPLY_TIMERS);
+    const request = this.#limits("admit", target, 60_000 / requestsPerMinute, (60_000 * tokens) / tokensPerMinute);
+    const reply = await withTimeLimit(request, ADMIT_TIMEOUT_MS, REPLY_TIMERS);
     if (reply === LATE || reply === undefined) return undefined;
     const [ms, isPause] = reply as [number, number];
     return ms > 0 ? { ms, isPause: isPause === 1 } : undefined;
@@ -64,14 +64,14 @@ export class RedisFleet implements Fleet {
   }
 
   pause(target: string, ms: number): void {
-    void this.#ask((redis) =>
+    void this.#tryRequest((redis) =>
       redis.eval(PAUSE_SCRIPT, 1, `${this.#key(target)}:pause`, Math.ceil(Math.min(ms, 2 ** 31))),
     );
   }
 
   async isNews(name: string, state: string, forMs: number): Promise<boolean> {
     const key = `${this.#key(name)}:state`;
-    return (await this.#ask((redis) => redis.eval(SWAP_SCRIPT, 1, key, state, Math.ceil(forMs)))) !== state;
+    return (await this.#tryRequest((redis) => redis.eval(SWAP_SCRIPT, 1, key, state, Math.ceil(forMs)))) !== state;
   }
 
   close(): void {
@@ -82,7 +82,9 @@ export class RedisFleet implements Fleet {
     const key = this.#key(target);
     const costs = Object.entries({ requests: requestMs, tokens: tokensMs }).filter(([, ms]) => ms !== 0);
     const keys = [`${key}:pause`, ...costs.map(([unit]) => `${key}:${unit}`)];
-    return this.#ask((redis) => redis.eval(LIMITS_SCRIPT, keys.length, ...keys, action, ...costs.map(([, ms]) => ms)));
+    return this.#tryRequest((redis) =>
+      redis.eval(LIMITS_SCRIPT, keys.length, ...keys, action, ...costs.map(([, ms]) => ms)),
+    );
   }
 
   #key(name: string): string {
@@ -91,7 +93,7 @@ export class RedisFleet implements Fleet {
   }
 
   /** `undefined` while Redis is down. It is then tried by one request every so often. */
-  async #ask<Reply>(send: (redis: Redis) => Promise<Reply>): Promise<Reply | undefined> {
+  async #tryRequest<Reply>(send: (redis: Redis) => Promise<Reply>): Promise<Reply | undefined> {
     const now = performance.now();
     if (now < this.#downUntil) return undefined;
     if (this.#downUntil > 0) this.#downUntil = now + RECHECK_MS;

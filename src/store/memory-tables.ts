@@ -1,4 +1,4 @@
-import { type Books, type Editable, hasMoney, periodOf, zeroSums } from "./books.js";
+import { type Editable, hasMoney, periodOf, type SpendTables, zeroSums } from "./accounting.js";
 import type { Account, Balance, Total } from "./store.js";
 
 export const DAYS_KEPT = 62;
@@ -7,11 +7,11 @@ export const ROWS_KEPT = 1000;
 /** The name under which the rest are summed. */
 export const OTHER = "(other)";
 
-/** Whether a budget is held against this tenant's account, which must then be kept apart at any cost in memory. */
+/** Whether a budget applies to this tenant's account. If so it always gets its own row. */
 export type IsBudgeted = (account: Account) => boolean;
 
-/** All that is known of one period. Only days have totals. */
-class Page {
+/** The rows of one period. Only days have totals. */
+class PeriodRows {
   readonly everyone: Editable<Balance> = { spent: 0, reserved: 0 };
   readonly tenants = new Map<string, Editable<Balance>>();
   /** By model, then by tenant: two look-ups cost less than joining a key. */
@@ -19,12 +19,12 @@ class Page {
   totalCount = 0;
 }
 
-const NOTHING: Balance = { spent: 0, reserved: 0 };
+const ZERO_BALANCE: Balance = { spent: 0, reserved: 0 };
 const perOf = (period: string) => (period === "total" ? "total" : period.length === 7 ? "month" : "day");
 
-/** Books of bounded size: old days are forgotten, and a crowd of names is summed as one. */
-export class MemoryBooks implements Books {
-  readonly #pages = new Map<string, Page>();
+/** Tables of bounded size: old days are dropped, and names beyond `ROWS_KEPT` are summed under `OTHER`. */
+export class MemoryTables implements SpendTables {
+  readonly #periods = new Map<string, PeriodRows>();
   readonly #isBudgeted: IsBudgeted;
 
   constructor(isBudgeted: IsBudgeted) {
@@ -32,12 +32,12 @@ export class MemoryBooks implements Books {
   }
 
   balance(period: string, tenant: string | undefined): Balance {
-    const page = this.#pages.get(period);
-    return (tenant === undefined ? page?.everyone : page?.tenants.get(tenant)) ?? NOTHING;
+    const rows = this.#periods.get(period);
+    return (tenant === undefined ? rows?.everyone : rows?.tenants.get(tenant)) ?? ZERO_BALANCE;
   }
 
   editBalance(period: string, tenant: string | undefined): Editable<Balance> {
-    const { everyone, tenants } = this.#page(period);
+    const { everyone, tenants } = this.#rowsOf(period);
     if (tenant === undefined) return everyone;
     const known = tenants.get(tenant);
     if (known) return known;
@@ -48,47 +48,47 @@ export class MemoryBooks implements Books {
   }
 
   editTotal(day: string, model: string, tenant: string): Editable<Total> {
-    const page = this.#page(day);
-    const known = page.totals.get(model)?.get(tenant);
+    const rows = this.#rowsOf(day);
+    const known = rows.totals.get(model)?.get(tenant);
     if (known) return known;
-    if (page.totalCount >= ROWS_KEPT) {
-      // A crowd of tenants must not hide which model the money went on.
+    if (rows.totalCount >= ROWS_KEPT) {
+      // Tenants are merged first, so that spend by model stays accurate.
       if (tenant !== OTHER) return this.editTotal(day, model, OTHER);
-      if (model !== OTHER && page.totalCount >= ROWS_KEPT * 1.1) return this.editTotal(day, OTHER, OTHER);
+      if (model !== OTHER && rows.totalCount >= ROWS_KEPT * 1.1) return this.editTotal(day, OTHER, OTHER);
     }
     const total = { day, model, tenant, ...zeroSums() };
-    page.totals.set(model, (page.totals.get(model) ?? new Map()).set(tenant, total));
-    page.totalCount++;
+    rows.totals.set(model, (rows.totals.get(model) ?? new Map()).set(tenant, total));
+    rows.totalCount++;
     return total;
   }
 
   tenants(period: string): (Balance & { tenant: string })[] {
-    const tenants = this.#pages.get(period)?.tenants ?? [];
+    const tenants = this.#periods.get(period)?.tenants ?? [];
     return [...tenants].map(([tenant, balance]) => ({ tenant, ...balance })).filter(hasMoney);
   }
 
   totals(from: string, to: string): Total[] {
-    return [...this.#pages]
+    return [...this.#periods]
       .filter(([period]) => from <= period && period <= to)
-      .flatMap(([, page]) => [...page.totals.values()])
+      .flatMap(([, rows]) => [...rows.totals.values()])
       .flatMap((byTenant) => [...byTenant.values()].map((total) => ({ ...total })));
   }
 
-  #page(period: string): Page {
-    let page = this.#pages.get(period);
-    if (!page) {
+  #rowsOf(period: string): PeriodRows {
+    let rows = this.#periods.get(period);
+    if (!rows) {
       if (perOf(period) === "day") this.#makeRoomForDay();
-      page = new Page();
-      this.#pages.set(period, page);
+      rows = new PeriodRows();
+      this.#periods.set(period, rows);
     }
-    return page;
+    return rows;
   }
 
   #makeRoomForDay(): void {
-    const [oldest, ...rest] = [...this.#pages.keys()].filter((period) => perOf(period) === "day").sort();
+    const [oldest, ...rest] = [...this.#periods.keys()].filter((period) => perOf(period) === "day").sort();
     if (oldest === undefined || rest.length + 1 < DAYS_KEPT) return;
-    this.#pages.delete(oldest);
+    this.#periods.delete(oldest);
     const month = periodOf(oldest, "month");
-    if (!rest.some((day) => day.startsWith(month))) this.#pages.delete(month);
+    if (!rest.some((day) => day.startsWith(month))) this.#periods.delete(month);
   }
 }

@@ -5,11 +5,11 @@ export const HISTORY_LENGTH = 10_000;
 
 export type Editable<Row> = { -readonly [Key in keyof Row]: Row[Key] };
 
-/** The sums of a `Total`, without what they are filed under. */
+/** The sums of a `Total`, without its key. */
 export type Sums = Omit<Total, "day" | "model" | "tenant">;
 
 /** Rows of sums, wherever they are kept. A row that is edited starts from zero, and is changed in place. */
-export interface Books {
+export interface SpendTables {
   /** `period` comes from `periodOf`, and `tenant` is `undefined` for everyone. */
   balance(period: string, tenant: string | undefined): Balance;
   editBalance(period: string, tenant: string | undefined): Editable<Balance>;
@@ -31,38 +31,38 @@ export function hasMoney({ spent, reserved }: Balance): boolean {
   return spent !== 0 || reserved !== 0;
 }
 
-export function balanceOf(books: Books, day: string, { per, tenant }: Account): Balance {
-  const { spent, reserved } = books.balance(periodOf(day, per), tenant);
+export function balanceOf(tables: SpendTables, day: string, { per, tenant }: Account): Balance {
+  const { spent, reserved } = tables.balance(periodOf(day, per), tenant);
   return { spent, reserved };
 }
 
 export const HELD: Admission = { kind: "held" };
 
-/** Sets the hold's money aside if it fits under every ceiling. */
-export function admit(books: Books, hold: Hold, ceilings: readonly Ceiling[]): Admission {
+/** Reserves the hold's amount if it fits under every ceiling. */
+export function admit(tables: SpendTables, hold: Hold, ceilings: readonly Ceiling[]): Admission {
   let wait: Admission | undefined;
   for (const [ceilingIndex, ceiling] of ceilings.entries()) {
-    const balance = balanceOf(books, hold.day, ceiling);
+    const balance = balanceOf(tables, hold.day, ceiling);
     const room = ceiling.nanos - balance.spent - hold.nanos;
     if (room < 0) return { kind: "over", ceilingIndex, balance };
     if (room < balance.reserved) wait ??= { kind: "wait", ceilingIndex, balance };
   }
   if (wait) return wait;
-  post(books, hold, 0, hold.nanos);
+  addToBalances(tables, hold, 0, hold.nanos);
   return HELD;
 }
 
-export function release(books: Books, hold: Hold): void {
-  post(books, hold, 0, -hold.nanos);
+export function release(tables: SpendTables, hold: Hold): void {
+  addToBalances(tables, hold, 0, -hold.nanos);
 }
 
-/** Adds a charge to its accounts and its total, or with a sign of -1 takes it back. */
-export function book(books: Books, charge: Charge, sign: 1 | -1 = 1): void {
-  if (charge.nanos) post(books, charge, sign * charge.nanos, 0);
-  tally(books.editTotal(charge.day, charge.model, charge.tenant), charge, sign);
+/** Adds a charge to its accounts and its total, or with a sign of -1 subtracts it. */
+export function applyCharge(tables: SpendTables, charge: Charge, sign: 1 | -1 = 1): void {
+  if (charge.nanos) addToBalances(tables, charge, sign * charge.nanos, 0);
+  addToSums(tables.editTotal(charge.day, charge.model, charge.tenant), charge, sign);
 }
 
-export function tally(sums: Editable<Sums>, charge: Charge, sign: 1 | -1): Sums {
+export function addToSums(sums: Editable<Sums>, charge: Charge, sign: 1 | -1): Sums {
   const nanos = sign * (charge.nanos ?? 0);
   if (charge.kind === "answer") sums.calls += sign;
   else if (charge.kind === "hedge") sums.hedged += nanos;
@@ -75,11 +75,11 @@ export function tally(sums: Editable<Sums>, charge: Charge, sign: 1 | -1): Sums 
   return sums;
 }
 
-function post(books: Books, { day, tenant }: Hold | Charge, spent: Nanos, reserved: Nanos): void {
+function addToBalances(tables: SpendTables, { day, tenant }: Hold | Charge, spent: Nanos, reserved: Nanos): void {
   for (const per of PERIODS) {
     const period = periodOf(day, per);
-    add(books.editBalance(period, undefined), spent, reserved);
-    add(books.editBalance(period, tenant), spent, reserved);
+    add(tables.editBalance(period, undefined), spent, reserved);
+    add(tables.editBalance(period, tenant), spent, reserved);
   }
 }
 
@@ -93,7 +93,7 @@ export function lostCharge(hold: Hold): Charge {
   return { ...hold, kind: "lost", estimated: true, inputTokens: 0, outputTokens: 0 };
 }
 
-/** A charge that lets its hold go and leaves no trace. */
+/** A charge that releases its hold and records nothing. */
 export function voidCharge(hold: Hold): Charge {
   return { ...hold, nanos: 0, kind: "failed", estimated: false, inputTokens: 0, outputTokens: 0 };
 }

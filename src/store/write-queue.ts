@@ -1,16 +1,16 @@
+import { isVoid, voidCharge } from "./accounting.js";
 import { atExit, cancelAtExit } from "./at-exit.js";
 import type { Backend, Batch, WriteOperation } from "./backend.js";
-import { isVoid, voidCharge } from "./books.js";
 import type { Admission } from "./store.js";
 
 /** Long enough to spread the cost of a commit, short enough not to hold up other processes. */
-const BATCH_STEPS = 500;
-/** A commit costs as much as dozens of charges, so those that nobody waits for go at a lull, or after the longest wait. */
-const LULL_MS = 5;
+const BATCH_SIZE = 500;
+/** A commit costs as much as dozens of charges, so one that nobody waits for is delayed until the queue is idle. */
+const IDLE_MS = 5;
 const LONGEST_WAIT_MS = 100;
 const RETRY_MS = 250;
 /** How long charges that cannot be written keep alive a process that has nothing else to do. */
-const PATIENCE_MS = 30_000;
+const KEEP_ALIVE_MS = 30_000;
 
 interface Waiter<Value> {
   resolve(value: Value): void;
@@ -22,18 +22,18 @@ export type Entry =
   | (Extract<WriteOperation, { kind: "reserve" }> & Waiter<Admission>)
   | ({ readonly kind: "flush" } & Waiter<void>);
 
-/** Commits entries in order, a batch at a time. After a failure it rejects those who wait, and keeps every charge. */
-export class Writer {
+/** Commits entries in order, a batch at a time. After a failure it rejects all waiters, and keeps every charge. */
+export class WriteQueue {
   readonly #backend: Backend;
   readonly #leaseMs: () => number;
   #queue: Entry[] = [];
   #batchNumber = 1;
-  /** How many entries at the head of the queue make up a batch that failed, and so may have landed. */
+  /** How many entries at the head of the queue make up a batch that failed, and so may have been applied. */
   #inDoubt: number | undefined;
   #isRunning = false;
   #startedAt = -Infinity;
-  #later: NodeJS.Timeout | undefined;
-  /** From a failed commit until the backlog has landed. */
+  #timer: NodeJS.Timeout | undefined;
+  /** From a failed commit until the backlog is committed. */
   outage: { readonly error: unknown; readonly since: number } | undefined;
 
   constructor(backend: Backend, leaseMs: () => number) {
@@ -51,13 +51,13 @@ export class Writer {
     atExit(this.#writeAtExit);
     if (entry.kind === "settle" && this.outage) this.#retryLater();
     else if (!mayWait || this.#isRunning || performance.now() - this.#startedAt > LONGEST_WAIT_MS) this.#start();
-    else this.#later = this.#later?.refresh() ?? setTimeout(() => this.#start(), LULL_MS);
+    else this.#timer = this.#timer?.refresh() ?? setTimeout(() => this.#start(), IDLE_MS);
   }
 
   /** Stops retrying and forgets the outage, unless charges are still waiting to be written. */
   stopIfIdle(): void {
     if (!this.isIdle) return;
-    this.#cancelLater();
+    this.#cancelTimer();
     this.outage = undefined;
   }
 
@@ -65,13 +65,13 @@ export class Writer {
     if (this.#isRunning) return;
     this.#isRunning = true;
     this.#startedAt = performance.now();
-    this.#cancelLater();
+    this.#cancelTimer();
     // All that this turn of the event loop adds shares one commit.
     setImmediate(() => this.#commit());
   }
 
   async #commit(): Promise<void> {
-    const entries = this.#queue.slice(0, this.#inDoubt ?? BATCH_STEPS);
+    const entries = this.#queue.slice(0, this.#inDoubt ?? BATCH_SIZE);
     try {
       const admissions = this.#backend.commit(this.#batchOf(entries));
       // No `await` after a synchronous commit: an exit in that gap would write the batch again.
@@ -82,8 +82,8 @@ export class Writer {
   }
 
   #batchOf(entries: readonly Entry[]): Batch {
-    const steps = entries.filter((entry) => entry.kind !== "flush");
-    return { number: this.#batchNumber, steps, leaseMs: this.#leaseMs() };
+    const operations = entries.filter((entry) => entry.kind !== "flush");
+    return { number: this.#batchNumber, operations, leaseMs: this.#leaseMs() };
   }
 
   #succeed(entries: readonly Entry[], admissions: Admission[]): void {
@@ -96,7 +96,7 @@ export class Writer {
       if (entry.kind === "reserve") entry.resolve(admissions[next++] as Admission);
       else if (entry.kind === "flush") entry.resolve();
     }
-    if (this.#queue.length < BATCH_STEPS) this.outage = undefined;
+    if (this.#queue.length < BATCH_SIZE) this.outage = undefined;
     if (this.#queue.length > 0) this.#start();
     else cancelAtExit(this.#writeAtExit);
   }
@@ -117,13 +117,13 @@ export class Writer {
 
   #retryLater(): void {
     if (this.#isRunning || !this.outage) return;
-    this.#later ??= setTimeout(() => this.#start(), RETRY_MS).unref();
-    if (performance.now() - this.outage.since < PATIENCE_MS && this.#queue.some(isSpend)) this.#later.ref();
+    this.#timer ??= setTimeout(() => this.#start(), RETRY_MS).unref();
+    if (performance.now() - this.outage.since < KEEP_ALIVE_MS && this.#queue.some(isSpend)) this.#timer.ref();
   }
 
-  #cancelLater(): void {
-    clearTimeout(this.#later);
-    this.#later = undefined;
+  #cancelTimer(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
   }
 
   /** `process.exit()` gives no more turns of the event loop. */
