@@ -3,7 +3,7 @@ export class BatchError extends Error {
   override readonly name = "BatchError";
 }
 
-/** An id or other text from a file, fit to be part of a message. */
+/** Quotes and shortens untrusted text for use in a message. */
 export function quoted(value: string | number): string {
   const text = String(value);
   return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);

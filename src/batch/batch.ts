@@ -1,19 +1,19 @@
 import { existsSync } from "node:fs";
 import { Instance } from "../instance.js";
 import { toNanos, toUsd } from "../spend/unit-prices.js";
-import { AppendLog } from "./append-log.js";
 import { withCleanup } from "./cleanup.js";
-import { FailedFile } from "./failed-file.js";
-import { Input } from "./input.js";
-import { lock } from "./lock.js";
-import { clearIfNew, outputPaths, placeOf } from "./output.js";
+import { checkInput } from "./input/check-input.js";
+import { Input } from "./input/input.js";
+import { AppendLog } from "./output/append-log.js";
+import { FailedFile } from "./output/failed-file.js";
+import { lock } from "./output/lock.js";
+import { canonicalOutput, clearIfNew, outputPaths } from "./output/paths.js";
+import { resume } from "./output/resume.js";
 import { type Listener, Progress } from "./progress.js";
-import { resume } from "./resume.js";
-import { type EarlyEnd, Run } from "./run.js";
-import { carryOver, RunAccount } from "./run-account.js";
+import { type EarlyEnd, Run } from "./run/run.js";
+import { RunSpendStore, readJournalTotal } from "./run/run-spend-store.js";
+import { DEFAULT_WINDOW, Window } from "./run/window.js";
 import { type BatchOptions, configToRun, lineDefaults } from "./settings.js";
-import { surveyInput } from "./survey.js";
-import { DEFAULT_WINDOW, Window } from "./window.js";
 
 const UNCAPPED =
   "Some lines set no cap on their output, so answers longer than allowance.outputTokens could pass the budget.";
@@ -23,43 +23,43 @@ export interface RunListener extends Listener {
   started(run: Run, progress: Progress): void;
 }
 
-export interface Ending {
+export interface BatchOutcome {
   readonly progress: Progress;
-  readonly stop: EarlyEnd | undefined;
+  readonly earlyEnd: EarlyEnd | undefined;
 }
 
 /** Runs the lines of the input that `output` has no result for. Throws a `BatchError` if it cannot begin. */
-export function runBatch(options: BatchOptions, output: string, listener: RunListener): Promise<Ending> {
-  return withCleanup(async (keep) => {
-    const input = keep(await Input.open(options.input, lineDefaults(options)));
+export function runBatch(options: BatchOptions, output: string, listener: RunListener): Promise<BatchOutcome> {
+  return withCleanup(async (closeLater) => {
+    const input = closeLater(await Input.open(options.input, lineDefaults(options)));
     const paths = await outputPaths(output, input);
-    keep({ close: await lock(placeOf(paths)) });
-    const { engine, alerts } = keep(new Instance(configToRun(options)));
+    closeLater({ close: await lock(canonicalOutput(paths)) });
+    const { engine, alerts } = closeLater(new Instance(configToRun(options)));
     await engine.loading;
 
-    const survey = await surveyInput(input, engine, listener);
-    const progress = new Progress(survey.goodLines, survey.badLines);
+    const checked = await checkInput(input, engine, listener);
+    const progress = new Progress(checked.goodLines, checked.badLines);
 
     clearIfNew(paths);
-    const out = keep(await AppendLog.open(paths.out));
-    const mendEnd = await resume(out, survey.roster, progress, listener);
-    mendEnd();
-    const failed = keep(await FailedFile.open(paths.failed, survey.roster)).log;
+    const out = closeLater(await AppendLog.open(paths.out));
+    const repairEnd = await resume(out, checked.index, progress, listener);
+    repairEnd();
+    const failed = closeLater(await FailedFile.open(paths.failed, checked.index)).log;
 
     const isCapped = options.budgetUsd !== undefined;
-    if (isCapped && survey.uncappedLines > 0) listener.notice(UNCAPPED);
+    if (isCapped && checked.uncappedLines > 0) listener.notice(UNCAPPED);
     if (isCapped || existsSync(paths.journal)) {
-      const journal = keep(await AppendLog.open(paths.journal));
-      const spent = await carryOver(journal, toNanos(progress.spentUsd));
+      const journal = closeLater(await AppendLog.open(paths.journal));
+      const spent = await readJournalTotal(journal, toNanos(progress.spentUsd));
       progress.spentUsd = toUsd(spent);
       const cap = isCapped ? engine.ledger.budgets.at(-1) : undefined;
-      if (cap) alerts.assign(cap, placeOf(paths));
-      engine.ledger.interpose((store) => new RunAccount(store, journal, spent, cap));
+      if (cap) alerts.assign(cap, canonicalOutput(paths));
+      engine.ledger.interpose((store) => new RunSpendStore(store, journal, spent, cap));
     }
 
     const window = new Window(options.window ?? DEFAULT_WINDOW);
-    const run = new Run({ engine, input, survey, out, failed, window, progress, listener });
+    const run = new Run({ engine, input, checked, out, failed, window, progress, listener });
     listener.started(run, progress);
-    return { progress, stop: await run.finish() };
+    return { progress, earlyEnd: await run.finish() };
   });
 }

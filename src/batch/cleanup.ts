@@ -2,9 +2,9 @@ interface Closable {
   close(): unknown;
 }
 
-/** Closes all that `work` keeps, last first, however it ends. One that fails to close does not hold up the rest. */
+/** Closes what `work` registers, in reverse order, however it ends. A failure to close does not skip the rest. */
 export async function withCleanup<Value>(
-  work: (keep: <Kept extends Closable>(kept: Kept) => Kept) => Promise<Value>,
+  work: (closeLater: <Resource extends Closable>(resource: Resource) => Resource) => Promise<Value>,
 ): Promise<Value> {
   const open: Closable[] = [];
   const closeAll = async (): Promise<void> => {
@@ -14,8 +14,8 @@ export async function withCleanup<Value>(
       if (open.length > 0) await closeAll();
     }
   };
-  return work((kept) => {
-    open.push(kept);
-    return kept;
+  return work((resource) => {
+    open.push(resource);
+    return resource;
   }).finally(closeAll);
 }

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { Engine } from "../llm/engine.js";
 import { systemClock } from "../util/clock.js";
-import { AppendLog } from "./append-log.js";
 import { withCleanup } from "./cleanup.js";
-import { httpRequest, Input } from "./input.js";
-import { outputPaths } from "./output.js";
+import { checkInput } from "./input/check-input.js";
+import { httpRequest, Input } from "./input/input.js";
+import { AppendLog } from "./output/append-log.js";
+import { outputPaths } from "./output/paths.js";
+import { resume } from "./output/resume.js";
 import { type Listener, Progress } from "./progress.js";
-import { resume } from "./resume.js";
 import { type BatchOptions, configToQuote, lineDefaults, withAnyKeys } from "./settings.js";
-import { surveyInput } from "./survey.js";
 
 /** What the lines that would go to one target would cost, if each took one attempt. */
 export interface TargetEstimate {
@@ -26,20 +26,20 @@ export interface Estimate {
 
 /** Makes the checks of a run and prices what it would send. It sends nothing, and writes nothing. */
 export function dryRun(options: BatchOptions, output: string | undefined, listener: Listener): Promise<Estimate> {
-  return withCleanup(async (keep) => {
-    const input = keep(await Input.open(options.input, lineDefaults(options)));
+  return withCleanup(async (closeLater) => {
+    const input = closeLater(await Input.open(options.input, lineDefaults(options)));
     const config = configToQuote(options.config);
-    const engine = keep(new Engine(config, systemClock));
-    const keyless = keep(new Engine(withAnyKeys(config), systemClock));
+    const engine = closeLater(new Engine(config, systemClock));
+    const keyless = closeLater(new Engine(withAnyKeys(config), systemClock));
     await engine.loading;
 
-    const { roster, goodLines, badLines } = await surveyInput(input, engine, listener);
+    const { index, goodLines, badLines } = await checkInput(input, engine, listener);
     const progress = new Progress(goodLines, badLines);
     const out = output && (await outputPaths(output, input)).out;
-    if (out && existsSync(out)) await resume(keep(await AppendLog.open(out, "r")), roster, progress, listener);
+    if (out && existsSync(out)) await resume(closeLater(await AppendLog.open(out, "r")), index, progress, listener);
 
     const targets = new Map<string, TargetEstimate>();
-    for await (const entry of input.entries((line) => roster.standing(line) === "new")) {
+    for await (const entry of input.entries((line) => index.status(line) === "new")) {
       if ("problem" in entry) continue;
       const body = entry.body();
       const asIs = engine.quote(httpRequest(entry.path, body));

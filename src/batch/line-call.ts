@@ -5,9 +5,9 @@ import type { CallRecord } from "../llm/record/records.js";
 import type { HttpHead, HttpRequest } from "../transport/transport.js";
 import { ByteQueue, decode } from "../util/bytes.js";
 import { fields, parseJson, text } from "../util/json.js";
-import type { Entry } from "./entry.js";
-import { httpRequest } from "./input.js";
-import type { LineResult } from "./result.js";
+import type { Entry } from "./input/entry.js";
+import { httpRequest } from "./input/input.js";
+import type { LineResult } from "./output/result.js";
 
 /** One line's way through the engine. It may be sent more than once, and keeps count across them. */
 export class LineCall implements Responder {

@@ -1,4 +1,4 @@
-/** How a run stands. The counts of lines include those of earlier runs. */
+/** A run's counts and cost. Line counts include earlier runs. */
 export class Progress {
   readonly total: number;
   answered = 0;
@@ -32,7 +32,7 @@ export class Progress {
   }
 }
 
-/** Hears what a person should know. Messages may quote a file or a provider, and so hold any character. */
+/** Receives messages for the user. Messages may quote a file or a provider, and so hold any character. */
 export interface Listener {
   lineFailed(line: number, message: string): void;
   notice(message: string): void;

@@ -2,7 +2,7 @@ import { PREDEFINED_PROVIDERS } from "../apis/hosts.js";
 import { providerOfModel } from "../apis/model-names.js";
 import { allowance, passesThrough } from "../config/defaults.js";
 import type { Config, GuardConfig } from "../config/schema.js";
-import type { LineDefaults } from "./entry.js";
+import type { LineDefaults } from "./input/entry.js";
 
 export interface BatchOptions {
   readonly input: string;
@@ -30,14 +30,17 @@ export function lineDefaults({ config, model, maxTokens, budgetUsd }: BatchOptio
   };
 }
 
-/** The configuration for a run. The run's own budget comes last, where `RunAccount` looks for it. */
+/** The configuration for a run. The run's own budget comes last, where `RunSpendStore` looks for it. */
 export function configToRun({ config, budgetUsd }: BatchOptions): Config {
   const { providers = {}, routes = {}, budgets = [] } = config;
-  const target = <Target extends GuardConfig>(one: string | Target) => (typeof one === "string" ? one : patient(one));
+  const target = <Target extends GuardConfig>(one: string | Target) =>
+    typeof one === "string" ? one : withoutWaitLimits(one);
   return {
-    ...patient(config),
-    providers: mapValues(providers, patient),
-    routes: mapValues(routes, (route) => route.map((step) => (Array.isArray(step) ? step.map(target) : target(step)))),
+    ...withoutWaitLimits(config),
+    providers: mapValues(providers, withoutWaitLimits),
+    routes: mapValues(routes, (route) =>
+      route.map((entry) => (Array.isArray(entry) ? entry.map(target) : target(entry))),
+    ),
     budgets: budgetUsd === undefined ? budgets : [...budgets, { usd: budgetUsd, per: "total", name: "--budget" }],
     store: config.store ?? (budgets.length > 0 ? undefined : "memory"),
   };
@@ -55,9 +58,9 @@ export function withAnyKeys(config: Config): Config {
 }
 
 /** Nobody is waiting for a line, so its queue has no limit, and a limit on its call bounds only each attempt. */
-function patient<TargetSettings extends GuardConfig>(guards: TargetSettings): TargetSettings {
-  const { call, attempt = call, ...timeouts } = guards.timeouts ?? {};
-  return { ...guards, timeouts: { ...timeouts, attempt }, limits: { ...guards.limits, queue: Infinity } };
+function withoutWaitLimits<Settings extends GuardConfig>(settings: Settings): Settings {
+  const { call, attempt = call, ...timeouts } = settings.timeouts ?? {};
+  return { ...settings, timeouts: { ...timeouts, attempt }, limits: { ...settings.limits, queue: Infinity } };
 }
 
 function mapValues<From, To>(table: Record<string, From>, change: (value: From) => To): Record<string, To> {

@@ -40,7 +40,7 @@ describe("a line that fails", () => {
       retry: { maxAttempts: 1 },
     });
     bench.provider.always((request) => (says(request, "poison") ? { error: "server_error" } : {}));
-    expect((await bench.run({ window: 1 })).stop?.code).toBe("outage");
+    expect((await bench.run({ window: 1 })).earlyEnd?.code).toBe("outage");
     await bench.run({ window: 1 });
     expect([bench.ids(), bench.ids(".failed")]).toEqual([["fine"], idsUpTo(10)]);
   });
@@ -82,7 +82,7 @@ describe("a run stops, and later resumes,", () => {
   it("when the provider's address is wrong", async () => {
     const bench = await workbench(linesOf(30));
     bench.provider.always({ raw: { status: 404, body: "Not Found" } });
-    expect([(await bench.run({ window: 2 })).stop?.code, bench.text()]).toEqual(["outage", ""]);
+    expect([(await bench.run({ window: 2 })).earlyEnd?.code, bench.text()]).toEqual(["outage", ""]);
   });
 
   it("at its budget, which counts earlier runs until the output is deleted", async () => {

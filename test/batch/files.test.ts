@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, linkSync, readdirSync, writeFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { LONGEST_LINE } from "../../src/batch/entry.js";
+import { LONGEST_LINE } from "../../src/batch/input/entry.js";
 import { chatLine, idsUpTo, linesOf, says, workbench } from "./workbench.js";
 
 describe("the input", () => {

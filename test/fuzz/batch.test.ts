@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readEntry } from "../../src/batch/entry.js";
+import { readEntry } from "../../src/batch/input/entry.js";
 import { readLines } from "../../src/batch/lines.js";
-import { formatBadLine, isTornResult, readResult } from "../../src/batch/result.js";
+import { formatBadLine, isTornResult, readResult } from "../../src/batch/output/result.js";
 import { fuzz } from "./fuzz.js";
 import { anyBytes, edits, mutated, spliced, splices, written } from "./mutations.js";
 import { SAMPLES } from "./samples.js";

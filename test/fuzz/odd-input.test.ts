@@ -1,6 +1,6 @@
 import { request } from "node:http";
 import { describe, expect, test, vi } from "vitest";
-import { readEntry } from "../../src/batch/entry.js";
+import { readEntry } from "../../src/batch/input/entry.js";
 import { RepeatTrimmer } from "../../src/llm/response/repeat-trimmer.js";
 import { chat } from "../support/clients.js";
 import { DOORS, gateway, predefinedAt } from "../support/doors.js";

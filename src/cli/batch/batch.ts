@@ -1,5 +1,5 @@
 import { setFlagsFromString } from "node:v8";
-import { type Ending, runBatch } from "../../batch/batch.js";
+import { type BatchOutcome, runBatch } from "../../batch/batch.js";
 import { dryRun } from "../../batch/dry-run.js";
 import type { BatchOptions } from "../../batch/settings.js";
 import { readConfigFile } from "../../config/file.js";
@@ -43,9 +43,9 @@ export async function batchCommand(input: string, flags: BatchFlags): Promise<nu
     }
     if (!output) throw new Error("Say where the results go, with -o results.jsonl.");
     telemetry = await startTelemetry();
-    const ending = await watchRun(options, output, display);
-    stdout.print(...summary(ending, output, display.elapsedMs, stdout));
-    return statusOf(ending);
+    const outcome = await watchRun(options, output, display);
+    stdout.print(...summary(outcome, output, display.elapsedMs, stdout));
+    return statusOf(outcome);
   } catch (error) {
     printError(error);
     return display.hasStarted ? EXIT.stopped : EXIT.notBegun;
@@ -54,7 +54,7 @@ export async function batchCommand(input: string, flags: BatchFlags): Promise<nu
   }
 }
 
-/** Left alone, V8 grows the old heap to four times what is alive, and on Node 24 the young one to 128 MB. */
+/** By default V8 grows the old heap to four times what is alive, and on Node 24 the young one to 128 MB. */
 function keepHeapSmall(): void {
   setFlagsFromString("--heap-growing-percent=30");
   setFlagsFromString("--semi-space-growth-factor=1");
@@ -69,7 +69,7 @@ function readConfig(path: string | undefined) {
   });
 }
 
-async function watchRun(options: BatchOptions, output: string, display: Display): Promise<Ending> {
+async function watchRun(options: BatchOptions, output: string, display: Display): Promise<BatchOutcome> {
   const interrupts = new Interrupts(display);
   try {
     return await runBatch(options, output, {
@@ -86,7 +86,7 @@ async function watchRun(options: BatchOptions, output: string, display: Display)
   }
 }
 
-function statusOf({ progress, stop }: Ending): number {
-  if (stop && progress.remaining > 0) return stop.code === "interrupted" ? EXIT.interrupted : EXIT.stopped;
+function statusOf({ progress, earlyEnd }: BatchOutcome): number {
+  if (earlyEnd && progress.remaining > 0) return earlyEnd.code === "interrupted" ? EXIT.interrupted : EXIT.stopped;
   return progress.unanswered > 0 ? EXIT.linesFailed : EXIT.answered;
 }

@@ -2,7 +2,7 @@ import type { Listener, Progress } from "../../batch/progress.js";
 import { formatCount } from "../counts.js";
 import { progressBar } from "../progress-bar.js";
 import { type Output, printable, Terminal } from "../terminal.js";
-import { pace, span, spending } from "./figures.js";
+import { formatDuration, formatRate, formatSpend } from "./format.js";
 
 const REDRAW_MS = 200;
 const PLAIN_LINE_MS = 10_000;
@@ -60,8 +60,8 @@ export class Display implements Listener {
     const status = [
       `${formatCount(answered)}/${formatCount(total)} done`,
       `${formatCount(unanswered)} failed`,
-      ...(rate > 0 ? [pace(rate), `${span((1000 * remaining) / rate)} left`] : []),
-      spending(progress),
+      ...(rate > 0 ? [formatRate(rate), `${formatDuration((1000 * remaining) / rate)} left`] : []),
+      formatSpend(progress),
     ].join(", ");
     if (this.#terminal.isLive) this.#terminal.show(this.#bar(progress), status);
     else this.#terminal.print(status);

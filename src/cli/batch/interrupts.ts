@@ -1,12 +1,12 @@
 import type { Listener } from "../../batch/progress.js";
-import type { Run } from "../../batch/run.js";
+import type { Run } from "../../batch/run/run.js";
 import { counted } from "../counts.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 /** Under `npx`, one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
-const ECHO_MS = 50;
+const DUPLICATE_SIGNAL_MS = 50;
 
-/** The first signal lets calls in flight finish, and the second gives them up. */
+/** The first signal lets calls in flight finish, and the second cancels them. */
 export class Interrupts {
   readonly #listener: Listener;
   #run: Run | undefined;
@@ -32,7 +32,7 @@ export class Interrupts {
       run.stop({ code: "interrupted", message: "interrupted." });
       this.#listener.notice(`Waiting for ${counted(run.inFlight, "call")} in flight. Ctrl-C again stops at once.`);
       this.#firstAt = performance.now();
-    } else if (performance.now() - this.#firstAt > ECHO_MS) {
+    } else if (performance.now() - this.#firstAt > DUPLICATE_SIGNAL_MS) {
       this.close();
       run.abandon();
     }

@@ -1,12 +1,12 @@
-import type { Usage } from "../apis/wire-api.js";
-import { fields, parseJson, text } from "../util/json.js";
-import { type BadLine, isId, type Named } from "./entry.js";
+import type { Usage } from "../../apis/wire-api.js";
+import { fields, parseJson, text } from "../../util/json.js";
+import { type BadLine, isId, type LineIdentity } from "../input/entry.js";
 
 /** How every line that we write begins. */
 const OPENING = '{"custom_id":';
 
-/** What became of one line. */
-export interface LineResult extends Named {
+/** The result of one input line. */
+export interface LineResult extends LineIdentity {
   readonly fingerprint: string;
   readonly status: number;
   readonly requestId: string | undefined;
@@ -19,7 +19,7 @@ export interface LineResult extends Named {
 }
 
 /** What a later run needs of a result. */
-export interface Saved {
+export interface SavedResult {
   readonly id: string | number;
   readonly fingerprint: string;
   readonly isAnswer: boolean;
@@ -54,9 +54,9 @@ export function formatBadLine({ id, line, problem }: BadLine): string {
 }
 
 /** `undefined` for text that is not a whole result. */
-export function readResult(source: string): Saved | undefined {
-  const { custom_id: id, error, cost_usd: cost, fingerprint: mark } = fields(parseJson(source));
-  const fingerprint = text(mark);
+export function readResult(source: string): SavedResult | undefined {
+  const { custom_id: id, error, cost_usd: cost, fingerprint: saved } = fields(parseJson(source));
+  const fingerprint = text(saved);
   if (!fingerprint || !isId(id)) return undefined;
   return { id, fingerprint, isAnswer: error === null, costUsd: typeof cost === "number" ? cost : null };
 }

@@ -1,10 +1,10 @@
-import type { LineCall } from "./line-call.js";
+import type { LineCall } from "../line-call.js";
 
 /** Enough for 500 lines a second at 8 s an answer. */
 export const DEFAULT_WINDOW = 4000;
 const MOST_CHARACTERS = 32 * 1024 * 1024;
 
-/** The lines that have been read and have no result yet: in flight, or waiting for the engine to give them a turn. */
+/** The lines that have been read and have no result yet: in flight, or queued in the engine. */
 export class Window {
   readonly calls = new Set<LineCall>();
   readonly #mostLines: number;
@@ -30,8 +30,8 @@ export class Window {
     this.#wake?.();
   }
 
-  /** Resolves when a line leaves. For one waiter at a time. */
-  vacancy(): Promise<void> {
+  /** Resolves when a line is removed. For one waiter at a time. */
+  nextRemoval(): Promise<void> {
     return new Promise((resolve) => {
       this.#wake = resolve;
     });

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { BatchError } from "./batch-error.js";
-import type { Input } from "./input.js";
+import { BatchError } from "../batch-error.js";
+import type { Input } from "../input/input.js";
 
 /** OUT, and the files that are kept beside it. */
 export interface OutputPaths {
@@ -23,7 +23,7 @@ export async function outputPaths(out: string, input: Input): Promise<OutputPath
 }
 
 /** Makes OUT's folder, and returns the name that all symbolic links to OUT share. */
-export function placeOf({ out }: OutputPaths): string {
+export function canonicalOutput({ out }: OutputPaths): string {
   mkdirSync(dirname(out), { recursive: true });
   return existsSync(out) ? realpathSync(out) : out;
 }

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 
-/** Where a line of the input stands. `none` is a blank or bad line; `deferred` failed in an earlier run. */
-const STANDINGS = ["none", "new", "deferred", "settled"] as const;
-export type Standing = (typeof STANDINGS)[number];
+/** `none` is a blank or bad line; `deferred` failed in an earlier run. */
+const STATUSES = ["none", "new", "deferred", "done"] as const;
+export type LineStatus = (typeof STATUSES)[number];
 
 const ID_BYTES = 12;
 const FINGERPRINT_BYTES = 8;
@@ -10,12 +10,12 @@ const ROW_BYTES = ID_BYTES + FINGERPRINT_BYTES + 1;
 
 const digestOf = (id: string | number) => hash("sha1", String(id), "hex").slice(0, 2 * ID_BYTES);
 
-/** Stands for a request, so that a later run can tell whether a result is still the answer to its line. */
+/** Lets a later run tell whether a saved result still matches its line. It is stored, so it must never change. */
 export const fingerprintOf = (request: unknown) =>
   hash("sha1", JSON.stringify(request), "hex").slice(0, 2 * FINGERPRINT_BYTES);
 
-/** Every id of the input, with its line, fingerprint and standing, in about 30 bytes however long the id is. */
-export class Roster {
+/** Every id of the input, with its line, fingerprint and status, in about 30 bytes however long the id is. */
+export class LineIndex {
   /** One row for each line number. */
   #rows = Buffer.alloc(1024 * ROW_BYTES);
   /** An open-addressed table of line numbers, by the digest of the id. */
@@ -29,7 +29,7 @@ export class Roster {
     if (this.#slots[slot]) return this.#slots[slot];
     if ((line + 1) * ROW_BYTES > this.#rows.length) this.#rows = Buffer.concat([this.#rows], 2 * line * ROW_BYTES);
     this.#rows.write(digest + fingerprint, line * ROW_BYTES, "hex");
-    this.mark(line, "new");
+    this.setStatus(line, "new");
     this.#slots[slot] = line;
     if (++this.#size > this.#slots.length / 2) this.#growSlots();
     return undefined;
@@ -44,12 +44,12 @@ export class Roster {
     return this.#rows.toString("hex", start, start + FINGERPRINT_BYTES);
   }
 
-  standing(line: number): Standing {
-    return STANDINGS[this.#rows[(line + 1) * ROW_BYTES - 1] ?? 0] as Standing;
+  status(line: number): LineStatus {
+    return STATUSES[this.#rows[(line + 1) * ROW_BYTES - 1] ?? 0] as LineStatus;
   }
 
-  mark(line: number, standing: Standing): void {
-    this.#rows[(line + 1) * ROW_BYTES - 1] = STANDINGS.indexOf(standing);
+  setStatus(line: number, status: LineStatus): void {
+    this.#rows[(line + 1) * ROW_BYTES - 1] = STATUSES.indexOf(status);
   }
 
   #digestAt(line: number): string {

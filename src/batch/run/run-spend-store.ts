@@ -1,13 +1,13 @@
-import type { Budget } from "../spend/budgets.js";
-import type { Account, Admission, Balance, Ceiling, Charge, Hold, Nanos, Period, Store } from "../store/store.js";
-import type { AppendLog } from "./append-log.js";
+import type { Budget } from "../../spend/budgets.js";
+import type { Account, Admission, Balance, Ceiling, Charge, Hold, Nanos, Period, Store } from "../../store/store.js";
+import type { AppendLog } from "../output/append-log.js";
 
 /**
- * What one OUT has cost, across resumes, kept in front of the store that serves the configured budgets. Its journal
+ * Wraps the configured store to track what one OUT has cost across resumes, and to enforce `--budget`. Its journal
  * has a signed amount on each line. A reservation is written before its attempt is sent and corrected when it ends,
  * so one that a kill cuts off stays charged in full.
  */
-export class RunAccount implements Store {
+export class RunSpendStore implements Store {
   readonly #store: Store;
   readonly #journal: AppendLog;
   /** The run's own budget. Where there is one, it is the last ceiling of every reservation. */
@@ -38,16 +38,16 @@ export class RunAccount implements Store {
       admission = await this.#store.reserve(hold, this.#cap ? ceilings.slice(0, -1) : ceilings);
       return admission;
     } finally {
-      if (admission?.kind !== "held") this.#book(hold.id, 0);
+      if (admission?.kind !== "held") this.#recordCost(hold.id, 0);
     }
   }
 
   settle(charge: Charge): void {
-    this.#book(charge.id, charge.nanos ?? 0);
+    this.#recordCost(charge.id, charge.nanos ?? 0);
     this.#store.settle(charge);
   }
 
-  /** Alerts and metrics must hold the run's budget against this output's cost, not all that the store has seen. */
+  /** Alerts and metrics must compare the run's budget with this output's cost, not the store's total. */
   async balances(day: string, accounts: readonly (Account & { readonly budget?: Budget })[]): Promise<Balance[]> {
     const balances = await this.#store.balances(day, accounts);
     const own = { spent: this.#spent, reserved: this.#reserved };
@@ -60,7 +60,7 @@ export class RunAccount implements Store {
   flush = () => this.#store.flush();
   close = () => this.#store.close();
 
-  #book(id: string, cost: Nanos): void {
+  #recordCost(id: string, cost: Nanos): void {
     const held = this.#holds.get(id) ?? 0;
     this.#holds.delete(id);
     this.#reserved -= held;
@@ -74,7 +74,7 @@ export class RunAccount implements Store {
 }
 
 /** The sum of a journal. It is raised to `atLeast`, for what was spent before the journal was begun. */
-export async function carryOver(journal: AppendLog, atLeast: Nanos): Promise<Nanos> {
+export async function readJournalTotal(journal: AppendLog, atLeast: Nanos): Promise<Nanos> {
   let sum = 0;
   for await (const { bytes, isEnded, offset, number } of journal.lines()) {
     const amount = Number(String(bytes));

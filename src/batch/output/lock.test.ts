@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { temporaryFolder } from "../../test/support/spend-entries.js";
+import { temporaryFolder } from "../../../test/support/spend-entries.js";
 import { lock } from "./lock.js";
 
 function plant(path: string, claim: string): string {

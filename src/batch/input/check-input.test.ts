@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { chatLine } from "../../test/batch/workbench.js";
-import { temporaryFolder } from "../../test/support/spend-entries.js";
-import type { Engine } from "../llm/engine.js";
+import { chatLine } from "../../../test/batch/workbench.js";
+import { temporaryFolder } from "../../../test/support/spend-entries.js";
+import type { Engine } from "../../llm/engine.js";
+import { checkInput } from "./check-input.js";
 import { Input } from "./input.js";
-import { surveyInput } from "./survey.js";
 
 const knowsEveryModel = { quote: () => ({ target: "any" }) } as unknown as Engine;
 
@@ -18,6 +18,6 @@ it.each([
   writeFileSync(path, Array.from({ length: count }, (_, n) => chatLine(`id-${n}`, "Hi", `model-${n}`)).join("\n"));
   const input = await Input.open(path, { addressOf: (model) => model });
   onTestFinished(() => input.close());
-  const survey = await surveyInput(input, knowsEveryModel, { lineFailed() {}, notice() {} });
-  expect(survey).toMatchObject({ goodLines: count, hasOneModel });
+  const checked = await checkInput(input, knowsEveryModel, { lineFailed() {}, notice() {} });
+  expect(checked).toMatchObject({ goodLines: count, hasOneModel });
 });

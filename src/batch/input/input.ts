@@ -1,8 +1,8 @@
 import { type FileHandle, open, stat } from "node:fs/promises";
-import type { HttpRequest } from "../transport/transport.js";
-import { BatchError } from "./batch-error.js";
+import type { HttpRequest } from "../../transport/transport.js";
+import { BatchError } from "../batch-error.js";
+import { readLines } from "../lines.js";
 import { type BadLine, type Entry, type LineDefaults, LONGEST_LINE, readEntry } from "./entry.js";
-import { readLines } from "./lines.js";
 
 /** The file of requests, as long as it was when opened. Lines that are added later are for the next run. */
 export class Input {
@@ -26,7 +26,7 @@ export class Input {
     return new Input(path, await open(path), stats.size, defaults);
   }
 
-  /** The lines that are not blank, and whose numbers `wants` takes. */
+  /** The lines that are not blank, and whose numbers pass `wants`. */
   async *entries(wants: (line: number) => boolean = () => true): AsyncGenerator<Entry | BadLine> {
     for await (const line of readLines(this.#file, this.#size, LONGEST_LINE)) {
       const entry = wants(line.number) && readEntry(line, this.#defaults);
@@ -34,7 +34,7 @@ export class Input {
     }
   }
 
-  /** By any name or link. */
+  /** Whether `path` is this file, under any name or link. */
   async isAt(path: string): Promise<boolean> {
     const [own, other] = await Promise.all([
       this.#file.stat({ bigint: true }),

@@ -1,28 +1,28 @@
-import type { PlainError } from "../apis/wire-api.js";
-import type { Engine } from "../llm/engine.js";
-import { BatchError, quoted } from "./batch-error.js";
+import type { PlainError } from "../../apis/wire-api.js";
+import type { Engine } from "../../llm/engine.js";
+import { BatchError, quoted } from "../batch-error.js";
+import type { Listener } from "../progress.js";
 import type { BadLine, Entry } from "./entry.js";
 import { httpRequest, type Input } from "./input.js";
-import type { Listener } from "./progress.js";
-import { Roster } from "./roster.js";
+import { LineIndex } from "./line-index.js";
 
 const MOST_NAMED = 5;
 const MOST_MODELS = 1000;
 
 /** What is known of the input once it has been read through, before anything is sent. */
-export interface Survey {
-  readonly roster: Roster;
+export interface CheckedInput {
+  readonly index: LineIndex;
   readonly goodLines: number;
   readonly badLines: number;
   readonly uncappedLines: number;
   readonly hasOneModel: boolean;
-  /** What is wrong with a line that the roster does not have. */
-  faultOf(entry: Entry | BadLine): BadLine;
+  /** What is wrong with a line that is not in the index. */
+  badLineOf(entry: Entry | BadLine): BadLine;
 }
 
 /** Reports each bad line. Refuses an input that has an id twice, or no line that can be run. */
-export async function surveyInput(input: Input, engine: Engine, listener: Listener): Promise<Survey> {
-  const roster = new Roster();
+export async function checkInput(input: Input, engine: Engine, listener: Listener): Promise<CheckedInput> {
+  const index = new LineIndex();
   const models = new Map<string, PlainError | undefined>();
   const ignored = new Set<string>();
   const duplicates: string[] = [];
@@ -52,7 +52,7 @@ export async function surveyInput(input: Input, engine: Engine, listener: Listen
     }
     const { id, line, fingerprint, isUncapped, ignored: unused = [] } = entry as Entry;
     if (isUncapped) uncappedLines++;
-    const earlier = roster.add(id, line, fingerprint);
+    const earlier = index.add(id, line, fingerprint);
     if (earlier === undefined) goodLines++;
     else if (++duplicateLines <= MOST_NAMED) duplicates.push(`${quoted(id)} on lines ${earlier} and ${line}`);
     for (const name of unused) if (ignored.size < MOST_NAMED) ignored.add(quoted(name));
@@ -69,11 +69,15 @@ export async function surveyInput(input: Input, engine: Engine, listener: Listen
     );
   if (ignored.size > 0) listener.notice(`These fields beside "prompt" are not sent: ${[...ignored].join(", ")}.`);
   return {
-    roster,
+    index,
     goodLines,
     badLines,
     uncappedLines,
     hasOneModel,
-    faultOf: (entry) => ({ line: entry.line, id: entry.id, problem: problemOf(entry) ?? "it changed during the run" }),
+    badLineOf: (entry) => ({
+      line: entry.line,
+      id: entry.id,
+      problem: problemOf(entry) ?? "it changed during the run",
+    }),
   };
 }

@@ -1,30 +1,30 @@
 import { rename, rm } from "node:fs/promises";
+import type { LineIndex } from "../input/line-index.js";
 import { AppendLog } from "./append-log.js";
 import { readResult } from "./result.js";
-import type { Roster } from "./roster.js";
 
 /** OUT.failed: the latest failure of each line that has been tried and is not in OUT. */
 export class FailedFile {
   readonly log: AppendLog;
-  readonly #roster: Roster;
-  /** Where this run's part begins. */
+  readonly #index: LineIndex;
+  /** The offset of the first line that this run writes. */
   readonly #start: number;
 
-  private constructor(log: AppendLog, roster: Roster) {
+  private constructor(log: AppendLog, index: LineIndex) {
     this.log = log;
-    this.#roster = roster;
+    this.#index = index;
     this.#start = log.size;
   }
 
   /** Defers the lines that it names, so that lines which always fail cannot stop every run before the rest. */
-  static async open(path: string, roster: Roster): Promise<FailedFile> {
+  static async open(path: string, index: LineIndex): Promise<FailedFile> {
     const log = await AppendLog.open(path);
     for await (const { bytes, isEnded, offset } of log.lines()) {
-      const line = lineNamedIn(String(bytes), roster);
+      const line = lineNamedIn(String(bytes), index);
       if (!isEnded) log.cutAt(offset);
-      else if (line && roster.standing(line) === "new") roster.mark(line, "deferred");
+      else if (line && index.status(line) === "new") index.setStatus(line, "deferred");
     }
-    return new FailedFile(log, roster);
+    return new FailedFile(log, index);
   }
 
   /** Drops the earlier failures of lines that have been tried again, and the file if that leaves nothing. */
@@ -35,34 +35,34 @@ export class FailedFile {
     if (size === 0) await rm(path, { force: true });
   }
 
-  async #rewrite(draftPath: string): Promise<number> {
+  async #rewrite(copyPath: string): Promise<number> {
     try {
-      await rm(draftPath, { force: true });
-      const draft = await AppendLog.open(draftPath);
-      await this.#copyCurrent(draft).finally(() => draft.close());
-      await rename(draftPath, this.log.path);
-      return draft.size;
+      await rm(copyPath, { force: true });
+      const copy = await AppendLog.open(copyPath);
+      await this.#copyCurrent(copy).finally(() => copy.close());
+      await rename(copyPath, this.log.path);
+      return copy.size;
     } catch {
       // On a full disk the file stays as it is, which the next run reads just as well.
-      await rm(draftPath, { force: true });
+      await rm(copyPath, { force: true });
       return this.log.size;
     }
   }
 
-  async #copyCurrent(draft: AppendLog): Promise<void> {
+  async #copyCurrent(copy: AppendLog): Promise<void> {
     for await (const { bytes, offset } of this.log.lines()) {
       const source = String(bytes);
       if (offset < this.#start) {
-        const line = lineNamedIn(source, this.#roster);
-        if (!line || this.#roster.standing(line) !== "deferred") continue;
-        this.#roster.mark(line, "settled");
+        const line = lineNamedIn(source, this.#index);
+        if (!line || this.#index.status(line) !== "deferred") continue;
+        this.#index.setStatus(line, "done");
       }
-      draft.append(source);
+      copy.append(source);
     }
   }
 }
 
-function lineNamedIn(source: string, roster: Roster): number | undefined {
+function lineNamedIn(source: string, index: LineIndex): number | undefined {
   const result = readResult(source);
-  return result && roster.lineOf(result.id);
+  return result && index.lineOf(result.id);
 }

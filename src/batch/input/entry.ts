@@ -1,8 +1,8 @@
-import { DEEPEST_JSON, isObject, isTooDeep, type JsonObject, text } from "../util/json.js";
-import { memberText, patchJson } from "../util/json-patch.js";
-import { quoted } from "./batch-error.js";
-import type { Line } from "./lines.js";
-import { fingerprintOf } from "./roster.js";
+import { DEEPEST_JSON, isObject, isTooDeep, type JsonObject, text } from "../../util/json.js";
+import { memberText, patchJson } from "../../util/json-patch.js";
+import { quoted } from "../batch-error.js";
+import type { Line } from "../lines.js";
+import { fingerprintOf } from "./line-index.js";
 
 /** As large as the largest request that Anthropic takes. */
 export const LONGEST_LINE = 32 * 1024 * 1024;
@@ -23,7 +23,7 @@ export interface LineDefaults {
   addressOf(model: string): string;
 }
 
-export interface Named {
+export interface LineIdentity {
   readonly line: number;
   readonly id: string | number;
 }
@@ -40,8 +40,8 @@ interface Request {
   body(): string;
 }
 
-export type Entry = Named & Request;
-export type BadLine = Named & { readonly problem: string };
+export type Entry = LineIdentity & Request;
+export type BadLine = LineIdentity & { readonly problem: string };
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 

@@ -1,10 +1,10 @@
 import { fstatSync, ftruncateSync, writeSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
-import { type Line, readLines } from "./lines.js";
+import { type Line, readLines } from "../lines.js";
 
 const SYNC_MS = 1000;
 
-/** A file that grows by whole lines. Once `append` has returned, no kill can take the line back. */
+/** A file that grows by whole lines. A line survives a kill once `append` has returned. */
 export class AppendLog {
   readonly path: string;
   readonly #file: FileHandle;
@@ -42,7 +42,7 @@ export class AppendLog {
   append(line: string): void {
     const { fd } = this.#file;
     if (this.#syncError) throw this.#syncError;
-    // The last defence where the lock cannot see a rival: a hard link, or a run that was taken for dead.
+    // Catches writers that the lock misses: one using a hard link, or a run wrongly presumed dead.
     const { size, nlink } = fstatSync(fd);
     if (size !== this.#size || nlink === 0) throw new Error("another program has changed or removed it");
     const bytes = Buffer.from(`${line}\n`);
