@@ -7,3 +7,9 @@ const LONGEST_NAME = 200;
 export function clip<Name extends string | undefined>(name: Name): Name {
   return name?.slice(0, LONGEST_NAME).toWellFormed() as Name;
 }
+
+/** Quotes and shortens untrusted text for use in a message. */
+export function quoted(value: string | number): string {
+  const text = String(value);
+  return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
+}

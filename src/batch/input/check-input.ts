@@ -1,6 +1,7 @@
 import type { PlainError } from "../../apis/wire-api.js";
 import type { Engine } from "../../llm/engine.js";
-import { BatchError, quoted } from "../batch-error.js";
+import { quoted } from "../../util/clip.js";
+import { BatchError } from "../batch-error.js";
 import type { Listener } from "../progress.js";
 import type { BadLine, Entry } from "./entry.js";
 import { httpRequest, type Input } from "./input.js";

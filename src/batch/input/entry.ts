@@ -1,18 +1,15 @@
+import { PROMPT_PATH, promptBody } from "../../apis/batch/prompt-request.js";
+import { isUncapped, modelIn, unstreamedBody } from "../../apis/batch/request-body.js";
+import { BODY_FIELDS, ID_FIELD, type ProviderLine, readProviderLine } from "../../apis/batch/request-line.js";
 import { DEEPEST_JSON, isObject, isTooDeep, type JsonObject, text } from "../../util/json.js";
-import { memberText, patchJson } from "../../util/json-patch.js";
-import { quoted } from "../batch-error.js";
+import { memberText } from "../../util/json-patch.js";
 import type { Line } from "../lines.js";
 import { fingerprintOf } from "./line-index.js";
 
 /** As large as the largest request that Anthropic takes. */
 export const LONGEST_LINE = 32 * 1024 * 1024;
 
-const CHAT = "/v1/chat/completions";
-const MESSAGES = "/v1/messages";
-const EMBEDDINGS = "/v1/embeddings";
-const PATHS = [CHAT, "/v1/responses", EMBEDDINGS, MESSAGES];
-const CAPS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
-const PROMPT_FIELDS = new Set(["custom_id", "id", "prompt", "system", "model", "max_tokens", "temperature"]);
+const PROMPT_FIELDS = new Set([ID_FIELD, "id", "prompt", "system", "model", "max_tokens", "temperature"]);
 
 /** What the command line gives to the lines that lack it. */
 export interface LineDefaults {
@@ -62,63 +59,62 @@ export function readEntry({ number: line, bytes }: Line, defaults: LineDefaults)
   }
   if (!isObject(value)) return { ...unnamed, problem: "it is not a JSON object; put one request on each line" };
 
-  const id = value.custom_id ?? value.id ?? unnamed.id;
+  const id = value[ID_FIELD] ?? value.id ?? unnamed.id;
   if (!isId(id)) return { ...unnamed, problem: "its id must be text that is not empty, or a whole number" };
   const request = readRequest(value, source, defaults);
   return typeof request === "string" ? { line, id, problem: request } : { line, id, ...request };
 }
 
 export function isId(value: unknown): value is string | number {
-  return text(value) !== undefined || Number.isSafeInteger(value);
+  return text(value) !== undefined || isInteger(value);
 }
 
-/** Each of these gives the request, or what is wrong with it. */
+const isInteger = (value: unknown): value is number => Number.isSafeInteger(value);
+
+/** This and the readers below return the request, or a string that says what is wrong with it. */
 function readRequest(value: JsonObject, source: string, defaults: LineDefaults): Request | string {
-  if ("params" in value) return readBody(value, source, "params", MESSAGES, defaults);
-  if (!("body" in value)) return "prompt" in value ? readPrompt(value, defaults) : "it has no body, params or prompt";
-  const { method = "POST", url } = value;
-  if (typeof method !== "string") return "its method must be POST";
-  if (method.toUpperCase() !== "POST") return `its method must be POST, not ${quoted(method)}`;
-  // Azure's batch files leave out the version.
-  const path = PATHS.find((known) => known === url || known === `/v1${text(url)}`);
-  return path ? readBody(value, source, "body", path, defaults) : `its url must be one of ${PATHS.join(", ")}`;
+  const providerLine = readProviderLine(value);
+  if (typeof providerLine === "string") return providerLine;
+  if (providerLine) return readBody(value, source, providerLine, defaults);
+  return "prompt" in value ? readPrompt(value, defaults) : `it has no ${BODY_FIELDS.join(", ")} or prompt`;
 }
 
 const NO_MODEL = "it names no model; add one, or pass --model";
 
-function readBody(value: JsonObject, source: string, name: string, path: string, defaults: LineDefaults) {
-  const body = value[name];
-  if (!isObject(body)) return `its ${name} must be an object`;
+function readBody(value: JsonObject, source: string, { path, bodyField }: ProviderLine, defaults: LineDefaults) {
+  const body = value[bodyField];
+  if (!isObject(body)) return `its ${bodyField} must be an object`;
   if (source.length > 2 * DEEPEST_JSON && isTooDeep(body)) return `it is nested deeper than ${DEEPEST_JSON} levels`;
-  const model = text(body.model ?? defaults.model);
+  const model = text(modelIn(body) ?? defaults.model);
   if (!model) return NO_MODEL;
-  const patch = { model, stream: null, stream_options: null };
-  const fingerprint = fingerprintOf([path, model, body]);
-  const isUncapped = path !== EMBEDDINGS && CAPS.every((cap) => body[cap] == null);
-  return { path, model, fingerprint, isUncapped, body: () => patchJson(memberText(source, name), body, patch) };
+  return {
+    path,
+    model,
+    fingerprint: fingerprintOf([path, model, body]),
+    isUncapped: isUncapped(path, body),
+    body: () => unstreamedBody(memberText(source, bodyField), body, model),
+  };
 }
 
-/** A prompt is put as a Chat request whatever its model, so that all results have one shape. */
+/** Stormjib's own line format. */
 function readPrompt(value: JsonObject, defaults: LineDefaults): Request | string {
-  const { prompt } = value;
+  const prompt = text(value.prompt);
   const system = value.system ?? "";
   const temperature = value.temperature ?? undefined;
   const maxTokens = value.max_tokens ?? undefined;
   const asked = text(value.model ?? defaults.model);
-  if (!text(prompt)) return "its prompt must be text that is not empty";
+  if (!prompt) return "its prompt must be text that is not empty";
   if (typeof system !== "string") return "its system must be text";
   if (temperature !== undefined && typeof temperature !== "number") return "its temperature must be a number";
-  if (maxTokens !== undefined && !Number.isSafeInteger(maxTokens)) return "its max_tokens must be a whole number";
+  if (maxTokens !== undefined && !isInteger(maxTokens)) return "its max_tokens must be a whole number";
   if (!asked) return NO_MODEL;
 
   const model = defaults.addressOf(asked);
-  const messages = [...(system ? [{ role: "system", content: system }] : []), { role: "user", content: prompt }];
   return {
-    path: CHAT,
+    path: PROMPT_PATH,
     model,
     fingerprint: fingerprintOf([asked, prompt, system, temperature, maxTokens]),
     ignored: Object.keys(value).filter((name) => !PROMPT_FIELDS.has(name)),
-    body: () =>
-      JSON.stringify({ model, messages, temperature, max_completion_tokens: maxTokens ?? defaults.maxTokens }),
+    body: () => promptBody({ model, prompt, system, temperature, maxTokens: maxTokens ?? defaults.maxTokens }),
   };
 }

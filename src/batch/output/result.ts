@@ -1,9 +1,7 @@
+import { formatResultLine, RESULT_PREFIX, readResultLine } from "../../apis/batch/result-line.js";
 import type { Usage } from "../../apis/wire-api.js";
 import { fields, parseJson, text } from "../../util/json.js";
 import { type BadLine, isId, type LineIdentity } from "../input/entry.js";
-
-/** How every line that we write begins. */
-const OPENING = '{"custom_id":';
 
 /** The result of one input line. */
 export interface LineResult extends LineIdentity {
@@ -27,12 +25,8 @@ export interface SavedResult {
 }
 
 export function formatResult(result: LineResult): string {
-  const { id, status, requestId = null, body, usage } = result;
-  // The provider's own text, since writing it anew could round its numbers. In JSON a line break is only ever spacing.
-  const json = parseJson(body) === undefined ? JSON.stringify(body) : body.replace(/[\r\n]\s*/g, "");
-  const response = `{"status_code":${status},"request_id":${JSON.stringify(requestId)},"body":${json}}`;
-  const rest = JSON.stringify({
-    error: result.error,
+  const { id, status, requestId, body, error, usage } = result;
+  const extra = {
     target: result.target,
     attempts: result.attempts,
     usage: {
@@ -45,23 +39,27 @@ export function formatResult(result: LineResult): string {
     cost_usd: result.costUsd,
     line: result.line,
     fingerprint: result.fingerprint,
-  });
-  return `${OPENING}${JSON.stringify(id)},"response":${response},${rest.slice(1)}`;
+  };
+  return formatResultLine({ id, response: { status, requestId, body }, error }, extra);
 }
 
 export function formatBadLine({ id, line, problem }: BadLine): string {
-  return JSON.stringify({ custom_id: id, response: null, error: { code: "bad_line", message: problem }, line });
+  return formatResultLine({ id, response: null, error: { code: "bad_line", message: problem } }, { line });
 }
 
 /** `undefined` for text that is not a whole result. */
 export function readResult(source: string): SavedResult | undefined {
-  const { custom_id: id, error, cost_usd: cost, fingerprint: saved } = fields(parseJson(source));
-  const fingerprint = text(saved);
+  const line = fields(parseJson(source));
+  const { id, isAnswer } = readResultLine(line);
+  const fingerprint = text(line.fingerprint);
   if (!fingerprint || !isId(id)) return undefined;
-  return { id, fingerprint, isAnswer: error === null, costUsd: typeof cost === "number" ? cost : null };
+  return { id, fingerprint, isAnswer, costUsd: typeof line.cost_usd === "number" ? line.cost_usd : null };
 }
 
 /** Whether this could be what a crash left of a result. After a power cut, its end may read as zeros. */
 export function isTornResult(source: string): boolean {
-  return parseJson(source) === undefined && OPENING.startsWith(source.slice(0, OPENING.length).replace(/\0+$/, ""));
+  return (
+    parseJson(source) === undefined &&
+    RESULT_PREFIX.startsWith(source.slice(0, RESULT_PREFIX.length).replace(/\0+$/, ""))
+  );
 }

@@ -1,4 +1,5 @@
-import { BatchError, quoted } from "../batch-error.js";
+import { quoted } from "../../util/clip.js";
+import { BatchError } from "../batch-error.js";
 import type { LineIndex } from "../input/line-index.js";
 import type { Line } from "../lines.js";
 import type { Listener, Progress } from "../progress.js";

@@ -1,0 +1,23 @@
+import type { JsonObject } from "../../util/json.js";
+import { patchJson } from "../../util/json-patch.js";
+
+export const CHAT_PATH = "/v1/chat/completions";
+export const MESSAGES_PATH = "/v1/messages";
+const EMBEDDINGS_PATH = "/v1/embeddings";
+/** The endpoints that a line of a batch file may call. */
+export const BATCH_PATHS = [CHAT_PATH, "/v1/responses", EMBEDDINGS_PATH, MESSAGES_PATH];
+
+const OUTPUT_CAP_FIELDS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
+
+/** The model that a body names, unchecked. */
+export const modelIn = (body: JsonObject): unknown => body.model;
+
+/** Whether nothing in the request bounds the length of its answer. */
+export function isUncapped(path: string, body: JsonObject): boolean {
+  return path !== EMBEDDINGS_PATH && OUTPUT_CAP_FIELDS.every((field) => body[field] == null);
+}
+
+/** Sets the model and turns streaming off. `source` is the text of `body`, and the rest of it is kept as written. */
+export function unstreamedBody(source: string, body: JsonObject, model: string): string {
+  return patchJson(source, body, { model, stream: null, stream_options: null });
+}
