@@ -48,7 +48,7 @@ it("refuses a second run, and after kill -9 counts the calls in flight against t
 
   bench.provider.always({ usage: USAGE });
   expect(await bench.run({ budgetUsd: 0.1 })).toMatchObject({
-    stop: { code: "budget_exceeded" },
+    earlyEnd: { code: "budget_exceeded" },
     progress: { answered: 5 },
   });
   expect(bench.provider.requests.length * CALL_USD).toBeLessThanOrEqual(0.1);

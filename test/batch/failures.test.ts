@@ -17,7 +17,10 @@ describe("a line that fails", () => {
     } as const;
     bench.provider.always((request) => ({ error: Object.entries(errors).find(([word]) => says(request, word))?.[1] }));
     for (const _ of ["first", "again"]) {
-      expect(await bench.run()).toMatchObject({ stop: undefined, progress: { answered: 1, refused: 2, failed: 2 } });
+      expect(await bench.run()).toMatchObject({
+        earlyEnd: undefined,
+        progress: { answered: 1, refused: 2, failed: 2 },
+      });
       expect([bench.ids(), bench.ids(".failed")]).toEqual([
         ["fine", "long", "wrong"],
         ["typo", "unlucky"],
@@ -59,7 +62,7 @@ it("never times out or turns away a line for waiting behind others", async () =>
 it("waits out a pause longer than maxWait while lines are being answered", async () => {
   const bench = await workbench(linesOf(6), { limits: { concurrency: 1 }, retry: { maxWait: 20 } });
   bench.provider.next({}, { error: "rate_limit", retryAfterMs: 100 });
-  expect(await bench.run()).toMatchObject({ stop: undefined, progress: { answered: 6 } });
+  expect(await bench.run()).toMatchObject({ earlyEnd: undefined, progress: { answered: 6 } });
 });
 
 describe("a run stops, and later resumes,", () => {
@@ -71,8 +74,8 @@ describe("a run stops, and later resumes,", () => {
   ] as const)("when every request gets %s", async (error, code) => {
     const bench = await workbench(linesOf(100), { retry: { baseDelay: 1, maxWait: 50 } });
     bench.provider.always({ error });
-    const { stop, progress } = await bench.run({ window: 20 });
-    expect([stop?.code, bench.text()]).toEqual([code, ""]);
+    const { earlyEnd, progress } = await bench.run({ window: 20 });
+    expect([earlyEnd?.code, bench.text()]).toEqual([code, ""]);
     expect(progress.remaining).toBeGreaterThan(60);
     bench.provider.always({});
     await bench.run();
@@ -95,7 +98,7 @@ describe("a run stops, and later resumes,", () => {
       [0.2, 22],
     ] as const) {
       expect(await bench.run({ budgetUsd })).toMatchObject({
-        stop: { code: "budget_exceeded" },
+        earlyEnd: { code: "budget_exceeded" },
         progress: { answered },
       });
       expect(bench.provider.requests.length * CALL_USD).toBeLessThanOrEqual(budgetUsd);
@@ -108,7 +111,7 @@ describe("a run stops, and later resumes,", () => {
     const budgets = [{ usd: 0.05, per: "day", each: "tenant" }] as const;
     const bench = await workbench(linesOf(30), { budgets, store: temporaryFolder() });
     bench.provider.always({ usage: USAGE });
-    const { stop, progress } = await bench.run({ budgetUsd: 10 });
-    expect([stop?.message, progress.answered]).toEqual([expect.stringContaining("$0.05 a day"), 5]);
+    const { earlyEnd, progress } = await bench.run({ budgetUsd: 10 });
+    expect([earlyEnd?.message, progress.answered]).toEqual([expect.stringContaining("$0.05 a day"), 5]);
   });
 });
