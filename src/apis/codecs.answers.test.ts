@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { CHAT, CODECS, GEMINI, MESSAGES, RESPONSES } from "../../test/support/codecs.js";
-import { gather } from "./neutral/writing.js";
+import { collectAnswer } from "./neutral/writing.js";
 
 const start = { type: "start", id: "abc", model: "m" };
 const say = (text) => ({ type: "text", text });
@@ -14,7 +14,7 @@ const chunk = (delta, finish_reason = null) => ({ id: "c", model: "m", choices: 
 const opens = (index, id, json = "") =>
   chunk({ tool_calls: [{ index, id, function: { name: "f", arguments: json } }] });
 const adds = (index, json) => chunk({ tool_calls: [{ index, function: { arguments: json } }] });
-const inputsIn = (stream) => gather(CHAT.decode(stream)).content.map(({ json }) => json);
+const inputsIn = (stream) => collectAnswer(CHAT.decode(stream)).content.map(({ json }) => json);
 
 describe("a Chat stream", () => {
   test("with interleaved calls gives one whole call after another", () => {
@@ -33,7 +33,9 @@ describe("a Chat stream", () => {
   });
 
   test("has ids replaced that the caller's provider would refuse in a later turn", () => {
-    const { content } = gather(CHAT.decode([opens(0, "call_0"), opens(1, "functions.f:1"), chunk({}, "tool_calls")]));
+    const { content } = collectAnswer(
+      CHAT.decode([opens(0, "call_0"), opens(1, "functions.f:1"), chunk({}, "tool_calls")]),
+    );
     for (const { id } of content) expect(id).toMatch(/^call_\w{24}$/);
   });
 
@@ -59,7 +61,7 @@ describe("half a tool call", () => {
   });
 
   test.each([MESSAGES, GEMINI])("is left out of a $name answer, where it would look whole", ({ codec }) => {
-    const { content, stop } = gather(
+    const { content, stop } = collectAnswer(
       codec.readAnswer(codec.writeAnswer([start, say("Hm"), ...halfCall, end("length")], {})),
     );
     expect([content, stop]).toEqual([[say("Hm")], "length"]);
@@ -117,8 +119,8 @@ describe("an integer beyond 2^53 in a tool call", () => {
   const events = [start, halfCall[0], { type: "toolInput", json }, end("tool_use")];
 
   test.each([CHAT, RESPONSES])("is kept by $name, where input is text", ({ codec, encode, decode }) => {
-    expect(gather(codec.readAnswer(codec.writeAnswer(events, {}))).content[0].json).toBe(json);
-    expect(gather(decode(encode(events))).content[0].json).toBe(json);
+    expect(collectAnswer(codec.readAnswer(codec.writeAnswer(events, {}))).content[0].json).toBe(json);
+    expect(collectAnswer(decode(encode(events))).content[0].json).toBe(json);
   });
 
   test("is refused wherever it would be rounded", () => {
@@ -138,7 +140,7 @@ test("Claude is never given a block of whitespace to refuse in the next turn", (
   const events = [start, say("\n\n"), halfCall[0], { type: "toolInput", json: "{}" }, end("tool_use")];
   expect(MESSAGES.codec.writeAnswer(events, {}).content.map(({ type }) => type)).toEqual(["tool_use"]);
   expect(MESSAGES.encode(events).flatMap((data) => data.content_block?.type ?? [])).toEqual(["tool_use"]);
-  expect(gather(MESSAGES.decode(MESSAGES.encode([start, say(" "), say("Hi"), end("end")]))).content).toEqual([
+  expect(collectAnswer(MESSAGES.decode(MESSAGES.encode([start, say(" "), say("Hi"), end("end")]))).content).toEqual([
     say(" Hi"),
   ]);
 });

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { CODECS, GEMINI, overTheWire } from "../../test/support/codecs.js";
 import { Untranslatable } from "./neutral/codec.js";
-import { gather } from "./neutral/writing.js";
+import { collectAnswer } from "./neutral/writing.js";
 
 const RUNS = { seed: 20270104, numRuns: 100 };
 const record = (model) => fc.record(model, { noNullPrototype: true });
@@ -97,7 +97,7 @@ const answer = fc.tuple(upTo(4, part), fc.constantFrom("end", "refusal"), usage)
 
 /** Chat keeps an answer's text and its calls apart, so their order among each other is not compared. */
 function meaning(events) {
-  const { content, ...rest } = gather(events);
+  const { content, ...rest } = collectAnswer(events);
   const calls = content.filter(({ type }) => type === "toolCall");
   const inputs = calls.map(({ id, name, json }) => [id, name, JSON.parse(json || "{}")]);
   return { ...rest, text: content.map((part) => part.text ?? "").join(""), inputs };

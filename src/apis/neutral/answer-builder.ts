@@ -2,7 +2,7 @@ import { text } from "../../util/json.js";
 import type { AnswerEvent, StopReason } from "./answer.js";
 import { cannotCarry } from "./codec.js";
 import { PORTABLE_ID, randomId } from "./ids.js";
-import { exact, parseInput } from "./shape.js";
+import { checkSafeNumbers, parseInput } from "./shape.js";
 
 /** A tool call whose input is still arriving. */
 export interface CallInProgress {
@@ -29,10 +29,10 @@ export class AnswerBuilder {
 
   text(piece: unknown): void {
     const words = text(piece);
-    if (words !== undefined) this.#offer({ text: words });
+    if (words !== undefined) this.#enqueue({ text: words });
   }
 
-  /** The model declined, in these words if any. */
+  /** The model refused, with this text if any. */
   refusal(piece?: unknown): void {
     this.#refused = true;
     this.text(piece);
@@ -44,12 +44,12 @@ export class AnswerBuilder {
       PORTABLE_ID.test(given) && !COUNTED_ID.test(given) && !this.#ids.has(given) ? given : `call_${randomId()}`;
     const call = { id, name: text(name) ?? cannotCarry("a tool call with no name"), json: "" };
     this.#ids.add(id);
-    this.#offer(call);
+    this.#enqueue(call);
     return call;
   }
 
   input(call: CallInProgress | undefined, piece: unknown): void {
-    const json = typeof piece === "object" && piece !== null ? JSON.stringify(exact(piece)) : text(piece);
+    const json = typeof piece === "object" && piece !== null ? JSON.stringify(checkSafeNumbers(piece)) : text(piece);
     if (json === undefined) return;
     if (!call) cannotCarry("tool input outside a call");
     call.json += json;
@@ -81,7 +81,7 @@ export class AnswerBuilder {
     return reported === "tool_use" ? "end" : reported;
   }
 
-  #offer(piece: Piece): void {
+  #enqueue(piece: Piece): void {
     const isFree = this.#waiting.size === 0 && this.#current?.json !== "" && this.#closeCurrent();
     if (isFree) this.#begin(piece);
     else this.#waiting.add(piece);

@@ -14,7 +14,7 @@ export type AnswerEvent =
   | { readonly type: "toolInput"; readonly json: string }
   | { readonly type: "end"; readonly stop: StopReason; readonly usage: Usage | undefined };
 
-/** Reads one API's stream. Errors and the proof of completeness are the stream guard's business, not its. */
+/** Reads one API's stream. It does not detect errors or an incomplete stream: the stream guard does. */
 export interface EventDecoder {
   /** `data` is one event's parsed JSON. Never gives the `end`. */
   decode(data: unknown): readonly AnswerEvent[];
@@ -30,10 +30,10 @@ export interface EventEncoder {
   encode(event: AnswerEvent): string;
 }
 
-/** A broken stream that can be taken up again. */
+/** A broken stream that can be resumed. */
 export interface Resumption {
   /** All the text that the caller has been given. */
   readonly text: string;
-  /** Goes on from the very event where the stream broke. It is given no `start`. */
+  /** Continues from the event where the stream broke. It is given no `start`. */
   readonly encoder: EventEncoder;
 }

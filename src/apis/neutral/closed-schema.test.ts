@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { closed } from "./closed-schema.js";
+import { closeSchema } from "./closed-schema.js";
 
 const string = { type: "string" };
 const having = (properties) => ({ type: "object", properties, required: Object.keys(properties) });
@@ -11,7 +11,7 @@ test("the members of allOf become one closed object, references and shared prope
     allOf: [{ $ref: "#/$defs/Base" }, having({ inner: having({ y: string }) })],
     $defs: { Base: having({ inner: having({ x: string }) }) },
   };
-  expect(closed(schema)).toEqual({
+  expect(closeSchema(schema)).toEqual({
     ...only({ a: string, inner: only({ x: string, y: string }) }),
     $defs: { Base: only({ inner: only({ x: string }) }) },
   });
@@ -19,11 +19,11 @@ test("the members of allOf become one closed object, references and shared prope
 
 test("an allOf that only wraps a reference stays, so that it may be recursive", () => {
   const next = { description: "The next", allOf: [{ $ref: "#" }] };
-  expect(closed(having({ next }))).toEqual(only({ next }));
+  expect(closeSchema(having({ next }))).toEqual(only({ next }));
 });
 
 test("alternatives are closed one by one", () => {
-  expect(closed({ anyOf: [having({ a: string }), having({ b: string })] })).toEqual({
+  expect(closeSchema({ anyOf: [having({ a: string }), having({ b: string })] })).toEqual({
     anyOf: [only({ a: string }), only({ b: string })],
   });
 });
@@ -36,5 +36,5 @@ test.each([
   ["an object that is ruled out", { not: having({ a: string }) }],
   ["a definition that includes itself", { $defs: { A: { ...having({ a: string }), $ref: "#/$defs/A" } } }],
 ])("a schema with %s cannot be closed", (_, schema) => {
-  expect(closed(schema)).toBeUndefined();
+  expect(closeSchema(schema)).toBeUndefined();
 });

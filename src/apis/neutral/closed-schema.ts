@@ -1,7 +1,7 @@
 /** Constrained decoding wants every object closed to properties that it does not list. */
 
 import { fields, isObject, items, type JsonObject, text } from "../../util/json.js";
-import { without } from "./fitting.js";
+import { without } from "./fit-settings.js";
 import { describesObject, everyNode, isClosed, mapSchema } from "./json-schema.js";
 
 /** Definitions that refer to each other can grow without end as they are merged. */
@@ -14,7 +14,7 @@ const OBJECT_KEYWORDS = ["properties", "required", "additionalProperties", "$ref
  * Forbids other properties in each object that lists its own and says nothing of others. Whatever matches the result
  * matches the original too. `undefined` where that would forbid a property that the schema asks for elsewhere.
  */
-export function closed(schema: JsonObject): JsonObject | undefined {
+export function closeSchema(schema: JsonObject): JsonObject | undefined {
   if (everyNode(schema, isClosed)) return schema;
   let merges = 0;
   let isFaithful = true;
@@ -27,7 +27,7 @@ export function closed(schema: JsonObject): JsonObject | undefined {
   }
 
   const result = mapSchema(schema, (given) => {
-    const node = isFaithful && isSpreadOut(given) ? merged(partsOf(given)) : given;
+    const node = isFaithful && isSplitDefinition(given) ? merged(partsOf(given)) : given;
     if (isFaithful && node && canClose(node)) return isOpen(node) ? { ...node, additionalProperties: false } : node;
     isFaithful = false;
     return {};
@@ -41,7 +41,7 @@ const isOpen = (node: JsonObject) =>
 const mayShapeObject = (node: unknown) => OBJECT_KEYWORDS.some((keyword) => keyword in fields(node));
 
 /** One object is described in several places, each of which, if closed, would forbid the others' properties. */
-function isSpreadOut(node: JsonObject): boolean {
+function isSplitDefinition(node: JsonObject): boolean {
   if (node.allOf === undefined && node.$ref === undefined) return false;
   const places = [without(node, ["allOf", "$ref"]), ...items(node.allOf)].filter(mayShapeObject);
   return places.length + (node.$ref === undefined ? 0 : 1) > 1;

@@ -4,7 +4,7 @@ import { cannotCarry } from "./codec.js";
 const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
 export type Effort = (typeof EFFORTS)[number];
 
-/** The thinking tokens that stand for each effort, within what every model with a budget takes. */
+/** The thinking budget for each effort, in the range that every model with a budget accepts. */
 export const BUDGETS: Readonly<Record<Effort, number>> = {
   none: 0,
   minimal: 1024,

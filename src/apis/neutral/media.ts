@@ -53,13 +53,13 @@ export function sourceFor({ type, source }: Media, imageTypes: readonly string[]
 export const urlOf = (source: Media["source"]): string =>
   "url" in source ? source.url : `data:${source.mediaType};base64,${source.base64}`;
 
-/** The words of a result, for an API whose results hold only words. Its media follow as `attachmentsOf`. */
-export function wordsOf({ content }: ToolResult): string {
+/** The text of a tool result, for an API whose results hold only text. Its media follow as `attachmentsOf`. */
+export function resultText({ content }: ToolResult): string {
   const words = content.filter(isText).map(({ text }) => text);
   return (words.length < content.length ? [...words, "(See the attachment below.)"] : words).join("\n");
 }
 
-/** The media of these results as the user's own content, each lot under a line that says where it came from. */
+/** The media of these results as the user's own content, each group under a line that says where it came from. */
 export function attachmentsOf(results: readonly ToolResult[]): Content[] {
   return results.flatMap(({ name, content }, index) => {
     const media = content.filter((part) => !isText(part));

@@ -2,7 +2,7 @@ import type { JsonObject } from "../../util/json.js";
 import { cannotCarry } from "./codec.js";
 import { PORTABLE_ID } from "./ids.js";
 import type { Content, Prompt, Text, ToolCall, ToolResult, Turn } from "./prompt.js";
-import { asObject, checkShape, exact, type Shape } from "./shape.js";
+import { asObject, checkSafeNumbers, checkShape, type Shape } from "./shape.js";
 
 type Settings = Omit<Prompt, "system" | "turns" | "dropped">;
 
@@ -25,14 +25,14 @@ export class PromptBuilder {
   readonly #system: string[] = [];
   readonly #turns: Turn[] = [];
   readonly #usedIds = new Set<string>();
-  // The exchange under way: what the assistant said, and the user's reply to it.
-  #said: (Text | ToolCall)[] = [];
+  // The current assistant turn, and the user turn after it.
+  #assistantContent: (Text | ToolCall)[] = [];
   #calls: OpenCall[] = [];
   #callsByKey = new Map<string, { readonly calls: OpenCall[]; next: number }>();
-  #reply: Content[] = [];
-  #replying = false;
+  #userContent: Content[] = [];
+  #inUserTurn = false;
   /** System text that nothing has followed yet. */
-  readonly #instructions: Text[] = [];
+  readonly #pendingSystem: Text[] = [];
 
   /** The value as an object of this shape. Its hints are noted as dropped. */
   read(value: unknown, place: string, shape: Shape): JsonObject {
@@ -45,19 +45,21 @@ export class PromptBuilder {
     this.#dropped.add(hint);
   }
 
-  say(role: "system" | "user" | "assistant", content: readonly Content[]): void {
+  addContent(role: "system" | "user" | "assistant", content: readonly Content[]): void {
     for (const part of content) {
       if (isBlank(part)) continue;
       if (role === "user") {
         this.#userTurn().push(part);
       } else if (part.type !== "text") cannotCarry(`media in a message from the ${role}`);
       else if (role === "assistant") this.#assistantTurn().push(part);
-      else this.#instructions.push(part);
+      else this.#pendingSystem.push(part);
     }
   }
 
   call(id: string | undefined, name: string, input: JsonObject): void {
-    const open = { call: { type: "toolCall", id: this.#portable(id), name, input: exact(input) } } as const;
+    const open = {
+      call: { type: "toolCall", id: this.#portableId(id), name, input: checkSafeNumbers(input) },
+    } as const;
     this.#assistantTurn().push(open.call);
     this.#calls.push(open);
     for (const key of id === undefined ? [`name ${name}`] : [`name ${name}`, `id ${id}`]) {
@@ -78,45 +80,45 @@ export class PromptBuilder {
   }
 
   build(settings: Settings): Prompt {
-    if (!this.#replying && this.#instructions.length > 0) {
+    if (!this.#inUserTurn && this.#pendingSystem.length > 0) {
       // These are what the model is to answer, and other APIs answer only the user.
       this.drop("system.role");
-      this.say("user", this.#instructions.splice(0));
+      this.addContent("user", this.#pendingSystem.splice(0));
     }
-    this.#fileInstructions();
-    if (!this.#replying) cannotCarry("a conversation that does not end with the user's turn");
+    this.#flushSystem();
+    if (!this.#inUserTurn) cannotCarry("a conversation that does not end with the user's turn");
     this.#endExchange();
     return { ...settings, system: this.#system, turns: this.#turns, dropped: [...this.#dropped] };
   }
 
-  #fileInstructions(): void {
-    for (const { text } of this.#instructions.splice(0)) {
-      if (this.#replying || this.#said.length > 0) this.drop("system.position");
+  #flushSystem(): void {
+    for (const { text } of this.#pendingSystem.splice(0)) {
+      if (this.#inUserTurn || this.#assistantContent.length > 0) this.drop("system.position");
       this.#system.push(text);
     }
   }
 
   #userTurn(): Content[] {
-    this.#fileInstructions();
-    this.#replying = true;
-    return this.#reply;
+    this.#flushSystem();
+    this.#inUserTurn = true;
+    return this.#userContent;
   }
 
   #assistantTurn(): (Text | ToolCall)[] {
-    this.#fileInstructions();
-    if (this.#replying) this.#endExchange();
-    return this.#said;
+    this.#flushSystem();
+    if (this.#inUserTurn) this.#endExchange();
+    return this.#assistantContent;
   }
 
   #endExchange(): void {
     const results = this.#calls.map(({ result }) => result ?? cannotCarry("a tool call without its result"));
-    if (this.#said.length > 0) this.#turns.push({ role: "assistant", content: this.#said });
-    this.#turns.push({ role: "user", results, content: this.#reply });
-    this.#said = [];
+    if (this.#assistantContent.length > 0) this.#turns.push({ role: "assistant", content: this.#assistantContent });
+    this.#turns.push({ role: "user", results, content: this.#userContent });
+    this.#assistantContent = [];
     this.#calls = [];
     this.#callsByKey = new Map();
-    this.#reply = [];
-    this.#replying = false;
+    this.#userContent = [];
+    this.#inUserTurn = false;
   }
 
   #unanswered(key: string): OpenCall | undefined {
@@ -126,7 +128,7 @@ export class PromptBuilder {
   }
 
   /** A new id depends only on what precedes it, so a growing conversation keeps its prompt cache. */
-  #portable(given: string | undefined): string {
+  #portableId(given: string | undefined): string {
     let id = given ?? "";
     for (let tries = 0; !PORTABLE_ID.test(id) || this.#usedIds.has(id); tries++) {
       id = `call_${this.#usedIds.size}_${tries}`;

@@ -1,4 +1,4 @@
-/** Strict readers for a caller's request. What they do not recognise is refused, never passed over. */
+/** Strict readers for a caller's request. What they do not recognise is refused, never ignored. */
 
 import { isObject, type JsonObject, parseJson } from "../../util/json.js";
 import { cannotCarry } from "./codec.js";
@@ -7,9 +7,9 @@ import { cannotCarry } from "./codec.js";
 export interface Shape {
   /** Read by the codec, or without meaning. */
   readonly known: readonly string[];
-  /** Dropped, and named. */
+  /** Dropped, and listed in the call record. */
   readonly hints?: readonly string[];
-  /** Values that are as good as leaving the field out. */
+  /** Values equivalent to leaving the field out. */
   readonly defaults?: JsonObject;
 }
 
@@ -28,7 +28,7 @@ export function unknownKind(place: string, kind: unknown): never {
   cannotCarry(`${place} of type ${identifier(kind)}`);
 }
 
-/** A name from a request or an answer, if it is fit for the record. */
+/** A name from a request or an answer, if it is safe to put in a call record. */
 export function identifier(name: unknown): string {
   return typeof name === "string" && /^[\w./+-]{1,64}$/.test(name) ? name : "(unnamed)";
 }
@@ -56,8 +56,8 @@ export function parseInput(json: string): JsonObject | undefined {
   return isObject(input) ? input : undefined;
 }
 
-/** Parsed JSON that is to be written out again. Parsing rounds a number beyond 2^53, which may be an id or a sum. */
-export function exact<Value>(json: Value): Value {
+/** Returns `json`, or throws if it has a number beyond 2^53, which parsing may have rounded. */
+export function checkSafeNumbers<Value>(json: Value): Value {
   const unseen: unknown[] = [json];
   while (unseen.length > 0) {
     const value = unseen.pop();

@@ -2,25 +2,25 @@ import type { JsonObject } from "../../util/json.js";
 import type { Usage } from "../wire-api.js";
 import type { AnswerEvent, StopReason } from "./answer.js";
 import { randomId } from "./ids.js";
-import { exact, parseInput } from "./shape.js";
+import { checkSafeNumbers, parseInput } from "./shape.js";
 
-export interface WholeCall {
+export interface CollectedCall {
   readonly type: "toolCall";
   readonly id: string;
   readonly name: string;
   json: string;
 }
 
-export interface WholeAnswer {
+export interface CollectedAnswer {
   id: string;
   model: string;
-  readonly content: ({ readonly type: "text"; text: string } | WholeCall)[];
+  readonly content: ({ readonly type: "text"; text: string } | CollectedCall)[];
   stop: StopReason;
   usage: Usage | undefined;
 }
 
-export function gather(events: readonly AnswerEvent[]): WholeAnswer {
-  const answer: WholeAnswer = { id: "", model: "", content: [], stop: "end", usage: undefined };
+export function collectAnswer(events: readonly AnswerEvent[]): CollectedAnswer {
+  const answer: CollectedAnswer = { id: "", model: "", content: [], stop: "end", usage: undefined };
   for (const event of events) {
     const last = answer.content.at(-1);
     if (event.type === "start") Object.assign(answer, { id: event.id, model: event.model });
@@ -34,16 +34,16 @@ export function gather(events: readonly AnswerEvent[]): WholeAnswer {
   return answer;
 }
 
-/** `undefined` for a call that was cut short, which must never pass for a whole one. */
-export const inputOf = ({ json }: WholeCall): JsonObject | undefined =>
-  json === "" ? undefined : exact(parseInput(json));
+/** `undefined` for a call that was cut short, so that it is never run with partial input. */
+export const inputOf = ({ json }: CollectedCall): JsonObject | undefined =>
+  json === "" ? undefined : checkSafeNumbers(parseInput(json));
 
 export const dataEvent = (data: JsonObject): string => `data: ${JSON.stringify(data)}\n\n`;
 
 export const namedEvent = (type: string, rest: JsonObject = {}): string =>
   `event: ${type}\n${dataEvent({ type, ...rest })}`;
 
-/** Stands in for `write`, where events differ only in their text, at a fraction of the cost of writing each anew. */
+/** A faster `write` for events that differ only in their text: it serializes the rest once. */
 export function textTemplate(write: (text: string) => string): (text: string) => string {
   const marker = randomId();
   const [before, after] = write(marker).split(`"${marker}"`);

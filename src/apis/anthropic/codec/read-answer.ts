@@ -5,7 +5,7 @@ import type { AnswerDialect } from "../../neutral/reading.js";
 import { asList, unknownKind } from "../../neutral/shape.js";
 import { messages } from "../messages.js";
 
-const STOPS = new Map<string, StopReason>([
+const STOP_REASONS = new Map<string, StopReason>([
   ["end_turn", "end"],
   ["stop_sequence", "stop_sequence"],
   ["max_tokens", "length"],
@@ -19,7 +19,7 @@ export const isThinking = (block: unknown): boolean => /^(redacted_)?thinking$/.
 function readBlock(block: JsonObject, answer: AnswerBuilder): CallInProgress | undefined {
   if (block.type === "tool_use") {
     const call = answer.call(block.id, block.name);
-    // In a stream this is an empty stand-in. A call that stays empty is given its `{}` once it is known to be whole.
+    // In a stream this is an empty placeholder. A call that stays empty is given its `{}` once it is known to be whole.
     if (Object.keys(fields(block.input)).length > 0) answer.input(call, block.input);
     return call;
   }
@@ -31,12 +31,12 @@ function readBlock(block: JsonObject, answer: AnswerBuilder): CallInProgress | u
 export const answers: AnswerDialect = {
   api: messages,
   idIn: (data) => data.id ?? fields(data.message).id,
-  stopOf: (reason) => STOPS.get(reason),
+  stopOf: (reason) => STOP_REASONS.get(reason),
 
   readBody({ content, stop_reason }, answer) {
     const blocks = asList(content, "answer").map(fields);
     // A call that the cap cut short looks whole here, with whatever part of its input could be parsed.
-    if (STOPS.get(text(stop_reason) ?? "") === "length" && blocks.at(-1)?.type === "tool_use") blocks.pop();
+    if (STOP_REASONS.get(text(stop_reason) ?? "") === "length" && blocks.at(-1)?.type === "tool_use") blocks.pop();
     for (const block of blocks) readBlock(block, answer);
   },
 

@@ -43,7 +43,7 @@ export function readRequest(body: JsonObject, headers: HeaderMap): Prompt {
   // A thread that is being created comes with its whole history. Any other is history that only Anthropic has.
   if (body.thread != null && fields(body.thread).type !== "create") cannotCarry("a stored thread");
   if (headers["anthropic-beta"]) prompt.drop("anthropic-beta");
-  prompt.say("system", contentOf(body.system, prompt));
+  prompt.addContent("system", contentOf(body.system, prompt));
   for (const message of asList(body.messages, "messages")) readMessage(message, prompt);
 
   const choice = prompt.read(body.tool_choice ?? { type: "auto" }, "tool_choice", SHAPES.toolChoice);
@@ -75,7 +75,7 @@ function readMessage(message: unknown, prompt: PromptBuilder): void {
     } else if (block.type === "tool_result") {
       const result = prompt.read(block, "a tool result", SHAPES.result);
       prompt.result({ id: text(result.tool_use_id) }, contentOf(result.content, prompt), result.is_error === true);
-    } else prompt.say(role, readBlock(block, prompt));
+    } else prompt.addContent(role, readBlock(block, prompt));
   }
 }
 

@@ -1,7 +1,7 @@
 import { count, fields, items, type JsonObject, numberIn, text } from "../../../util/json.js";
 import { cannotCarry, type Destination, type Fit } from "../../neutral/codec.js";
 import { effortNamed } from "../../neutral/effort.js";
-import { Losses, patchFor, patchWithin, UNCHANGED } from "../../neutral/fitting.js";
+import { DroppedSettings, patchFor, patchWithin, UNCHANGED } from "../../neutral/fit-settings.js";
 import { type ClaudeTraits, traitsOf } from "./models.js";
 import { isThinking } from "./read-answer.js";
 import { effortOf } from "./read-request.js";
@@ -40,28 +40,28 @@ export function withoutSignatures(request: JsonObject): JsonObject | undefined {
 export function fitTo(request: JsonObject, to: Destination): Fit {
   const model = traitsOf(to.model);
   if (!model) return UNCHANGED;
-  checkMeaningHolds(request, model);
-  const losses = new Losses();
-  const maxTokens = losses.cap(numberIn(request.max_tokens), model.maxOutput);
-  const thinking = losses.settle("thinking", request.thinking, fittedThinking(request, model, count(maxTokens)));
+  checkSupported(request, model);
+  const dropped = new DroppedSettings();
+  const maxTokens = dropped.cap(numberIn(request.max_tokens), model.maxOutput);
+  const thinking = dropped.noteChange("thinking", request.thinking, fittedThinking(request, model, count(maxTokens)));
   const samples = model.sampling && (thinking === request.thinking || thinking === undefined);
-  const temperature = losses.keepIf(samples, "temperature", request.temperature);
+  const temperature = dropped.keepIf(samples, "temperature", request.temperature);
   const config = fields(request.output_config);
   const patch = {
     ...patchFor(request, {
       max_tokens: maxTokens,
       temperature,
-      top_p: losses.keepIf(samples && temperature == null, "top_p", request.top_p),
-      top_k: losses.keepIf(samples, "top_k", request.top_k),
+      top_p: dropped.keepIf(samples && temperature == null, "top_p", request.top_p),
+      top_k: dropped.keepIf(samples, "top_k", request.top_k),
       // The patch merges into the old setting, whose budget must not survive.
       thinking: thinking && thinking !== request.thinking ? { budget_tokens: null, ...fields(thinking) } : thinking,
     }),
-    ...patchWithin("output_config", config, { effort: losses.effort(effortNamed(config.effort), model.efforts) }),
+    ...patchWithin("output_config", config, { effort: dropped.effort(effortNamed(config.effort), model.efforts) }),
   };
-  return { patch, dropped: losses.names };
+  return { patch, dropped: dropped.names };
 }
 
-function checkMeaningHolds(request: JsonObject, model: ClaudeTraits): void {
+function checkSupported(request: JsonObject, model: ClaudeTraits): void {
   const messages = items(request.messages).map(fields);
   const last = messages.at(-1);
   // A turn that a server tool paused is sent back as it is, and is no prefill.
@@ -79,6 +79,6 @@ function fittedThinking(request: JsonObject, model: ClaudeTraits, maxTokens: num
   if (asked.type !== "enabled" && asked.type !== "adaptive") return request.thinking;
   const outgrowsCap = maxTokens < count(request.max_tokens) && count(asked.budget_tokens) >= maxTokens;
   if (model.thinking.includes(asked.type) && !outgrowsCap) return request.thinking;
-  const circumstances = { maxTokens, forcesTool: forcesTool(request), inToolLoop: inToolLoop(request) };
-  return thinkingFor(effortOf(asked) ?? "medium", model, circumstances);
+  const constraints = { maxTokens, forcesTool: forcesTool(request), inToolLoop: inToolLoop(request) };
+  return thinkingFor(effortOf(asked) ?? "medium", model, constraints);
 }

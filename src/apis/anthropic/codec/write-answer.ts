@@ -1,11 +1,11 @@
 import { count, fields, type JsonObject, text } from "../../../util/json.js";
 import type { AnswerEvent, EventEncoder, Resumption, StopReason } from "../../neutral/answer.js";
-import { gather, inputOf, namedEvent, textTemplate } from "../../neutral/writing.js";
+import { collectAnswer, inputOf, namedEvent, textTemplate } from "../../neutral/writing.js";
 import { NO_USAGE } from "../../usage.js";
 import type { Usage } from "../../wire-api.js";
 import { isThinking } from "./read-answer.js";
 
-const STOPS: Record<StopReason, string> = {
+const STOP_REASONS: Record<StopReason, string> = {
   end: "end_turn",
   stop_sequence: "stop_sequence",
   length: "max_tokens",
@@ -15,7 +15,7 @@ const STOPS: Record<StopReason, string> = {
 
 function stopOf(stop: StopReason | undefined): JsonObject {
   const details = stop === "refusal" ? { type: "refusal", category: null, explanation: null } : null;
-  return { stop_reason: stop ? STOPS[stop] : null, stop_sequence: null, stop_details: details, container: null };
+  return { stop_reason: stop ? STOP_REASONS[stop] : null, stop_sequence: null, stop_details: details, container: null };
 }
 
 function usageOf(usage: Usage = NO_USAGE): JsonObject {
@@ -39,7 +39,7 @@ const toolUse = (id: string, name: string, input: JsonObject) => ({
 });
 
 export function writeAnswer(events: readonly AnswerEvent[]): JsonObject {
-  const { id, model, content, stop, usage } = gather(events);
+  const { id, model, content, stop, usage } = collectAnswer(events);
   const blocks = content.flatMap((part): JsonObject[] => {
     if (part.type === "text") return part.text.trim() === "" ? [] : [part];
     const input = inputOf(part);
@@ -110,7 +110,7 @@ export class MessagesEncoder implements EventEncoder {
 
 export function resume(request: JsonObject, sent: readonly unknown[]): Resumption | undefined {
   if ((fields(request.output_config).format ?? request.output_format) != null) return undefined;
-  let said = "";
+  let sentText = "";
   let last: { readonly index: number; readonly isText: boolean; open: boolean } | undefined;
   for (const { type, index, content_block, delta } of sent.map(fields)) {
     if (type === "message_delta") return undefined;
@@ -118,8 +118,8 @@ export function resume(request: JsonObject, sent: readonly unknown[]): Resumptio
       last = { index: count(index), isText: fields(content_block).type === "text", open: true };
       if (!last.isText && !isThinking(content_block)) return undefined;
     } else if (type === "content_block_stop" && last) last.open = false;
-    said += text(fields(content_block ?? delta).text) ?? "";
+    sentText += text(fields(content_block ?? delta).text) ?? "";
   }
-  if (said === "" || !last?.isText) return undefined;
-  return { text: said, encoder: new MessagesEncoder(last.index, last.open ? "text" : undefined) };
+  if (sentText === "" || !last?.isText) return undefined;
+  return { text: sentText, encoder: new MessagesEncoder(last.index, last.open ? "text" : undefined) };
 }

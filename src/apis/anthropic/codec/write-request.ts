@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../../util/json.js";
 import { cannotCarry, type Destination, type WrittenRequest } from "../../neutral/codec.js";
-import { Losses, nonEmpty } from "../../neutral/fitting.js";
+import { DroppedSettings, nonEmpty } from "../../neutral/fit-settings.js";
 import { sourceFor, WEB_IMAGES } from "../../neutral/media.js";
 import {
   type Content,
@@ -23,40 +23,40 @@ const DEFAULT_MAX_TOKENS = 32_000;
 
 export function writeRequest(prompt: Prompt, to: Destination): WrittenRequest {
   const model = traitsOf(to.model) ?? UNKNOWN_MODEL;
-  const losses = new Losses(prompt.dropped);
+  const dropped = new DroppedSettings(prompt.dropped);
   checkToolNames(prompt.tools, /^[\w-]{1,128}$/);
   if (forcesTool(prompt) && !model.forcedTools) cannotCarry("a forced tool choice, which this model refuses,");
   if (prompt.stop.some((stop) => stop.trim() === "")) cannotCarry("a stop sequence of whitespace");
 
-  const maxTokens = losses.cap(prompt.maxTokens, model.maxOutput) ?? DEFAULT_MAX_TOKENS;
-  const { thinking, effort } = reasoningOf(prompt, model, maxTokens, losses);
-  const format = prompt.output && { type: "json_schema", schema: outputSchema(prompt.output.schema, losses) };
+  const maxTokens = dropped.cap(prompt.maxTokens, model.maxOutput) ?? DEFAULT_MAX_TOKENS;
+  const { thinking, effort } = reasoningOf(prompt, model, maxTokens, dropped);
+  const format = prompt.output && { type: "json_schema", schema: outputSchema(prompt.output.schema, dropped) };
   const samples = model.sampling && (thinking?.type ?? "disabled") === "disabled";
-  const temperature = losses.keepIf(samples && (prompt.temperature ?? 0) <= 1, "temperature", prompt.temperature);
+  const temperature = dropped.keepIf(samples && (prompt.temperature ?? 0) <= 1, "temperature", prompt.temperature);
   const body = {
     model: to.model,
     max_tokens: maxTokens,
     system: prompt.system.join("\n\n") || undefined,
     messages: prompt.turns.map(messageOf),
-    tools: nonEmpty(prompt.tools)?.map((tool) => declarationOf(tool, losses)),
+    tools: nonEmpty(prompt.tools)?.map((tool) => declarationOf(tool, dropped)),
     tool_choice: toolChoiceOf(prompt),
     output_config: (format ?? effort) && { format, effort },
     thinking,
     stop_sequences: nonEmpty(prompt.stop),
     temperature,
-    top_p: losses.keepIf(samples && temperature === undefined, "top_p", prompt.topP),
+    top_p: dropped.keepIf(samples && temperature === undefined, "top_p", prompt.topP),
     stream: to.stream || undefined,
   };
-  return { body, headers: { "anthropic-version": VERSION }, dropped: losses.names };
+  return { body, headers: { "anthropic-version": VERSION }, dropped: dropped.names };
 }
 
-function reasoningOf(prompt: Prompt, model: ClaudeTraits, maxTokens: number, losses: Losses) {
+function reasoningOf(prompt: Prompt, model: ClaudeTraits, maxTokens: number, dropped: DroppedSettings) {
   if (prompt.effort === undefined) return {};
   const last = prompt.turns.at(-1);
   const inToolLoop = last?.role === "user" && last.results.length > 0;
   const thinking = thinkingFor(prompt.effort, model, { maxTokens, forcesTool: forcesTool(prompt), inToolLoop });
-  const saysItAll = thinking !== undefined && thinking.type !== "adaptive";
-  return { thinking, effort: saysItAll ? undefined : losses.effort(prompt.effort, model.efforts) };
+  const thinkingCoversEffort = thinking !== undefined && thinking.type !== "adaptive";
+  return { thinking, effort: thinkingCoversEffort ? undefined : dropped.effort(prompt.effort, model.efforts) };
 }
 
 function messageOf(turn: Turn): JsonObject {
@@ -85,8 +85,8 @@ function blockOf(part: Content | ToolCall | ToolResult): JsonObject {
   }
 }
 
-function declarationOf({ name, description, schema, strict }: Tool, losses: Losses): JsonObject {
-  const enforced = strict ? losses.keepIf(isEnforceable(schema), "strict", true) : undefined;
+function declarationOf({ name, description, schema, strict }: Tool, dropped: DroppedSettings): JsonObject {
+  const enforced = strict ? dropped.keepIf(isEnforceable(schema), "strict", true) : undefined;
   return { name, description, input_schema: schema, strict: enforced };
 }
 

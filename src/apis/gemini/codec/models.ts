@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../../util/json.js";
 import { BUDGETS, type Effort } from "../../neutral/effort.js";
-import type { Losses } from "../../neutral/fitting.js";
+import type { DroppedSettings } from "../../neutral/fit-settings.js";
 
 export interface GeminiTraits {
   readonly maxOutput: number;
@@ -32,10 +32,16 @@ export const UNKNOWN_MODEL: GeminiTraits = { ...V3, levels: [] };
 
 export const traitsOf = (model: string): GeminiTraits | undefined => MODELS.find(([name]) => name.test(model))?.[1];
 
-export function thinkingConfigFor(effort: Effort, model: GeminiTraits, losses: Losses): JsonObject | undefined {
+export function thinkingConfigFor(
+  effort: Effort,
+  model: GeminiTraits,
+  dropped: DroppedSettings,
+): JsonObject | undefined {
   if (model.levels.length > 0 || model.leastBudget === undefined) {
-    const level = losses.effort(effort, model.levels);
+    const level = dropped.effort(effort, model.levels);
     return level && { thinkingLevel: level.toUpperCase() };
   }
-  return { thinkingBudget: losses.settle("effort", BUDGETS[effort], Math.max(BUDGETS[effort], model.leastBudget)) };
+  return {
+    thinkingBudget: dropped.noteChange("effort", BUDGETS[effort], Math.max(BUDGETS[effort], model.leastBudget)),
+  };
 }

@@ -1,9 +1,9 @@
 /** Gemini's JSON is a protobuf's, which has several spellings for one request. */
 
 import { fields, isObject, type JsonObject } from "../../../util/json.js";
-import { without } from "../../neutral/fitting.js";
+import { without } from "../../neutral/fit-settings.js";
 import { mapSchema, mapValues } from "../../neutral/json-schema.js";
-import { exact } from "../../neutral/shape.js";
+import { checkSafeNumbers } from "../../neutral/shape.js";
 
 /** What Google says to send with a function call that Gemini did not make. */
 export const SKIP_SIGNATURE = "skip_thought_signature_validator";
@@ -56,7 +56,8 @@ export function jsonSchemaOf(openApi: JsonObject): JsonObject {
     return {
       ...(type && { type: node.nullable ? [type, "null"] : type }),
       ...mapValues(rest, (value, keyword) => {
-        if (keyword === "enum") return orNull(isNumeric ? exact(repeated(value).map(Number)) : repeated(value), null);
+        if (keyword === "enum")
+          return orNull(isNumeric ? checkSafeNumbers(repeated(value).map(Number)) : repeated(value), null);
         if (keyword === "anyOf") return orNull(repeated(value), { type: "null" });
         return COUNT.test(keyword) ? Number(value) : value;
       }),

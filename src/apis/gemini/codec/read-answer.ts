@@ -5,7 +5,7 @@ import type { AnswerDialect } from "../../neutral/reading.js";
 import { unknownKind } from "../../neutral/shape.js";
 import { generateContent } from "../generate.js";
 
-const STOPS = new Map<string, StopReason>([
+const STOP_REASONS = new Map<string, StopReason>([
   ["STOP", "end"],
   ["MAX_TOKENS", "length"],
   // Only Google's SDK could ask for the rest.
@@ -39,7 +39,7 @@ function readChunk(chunk: JsonObject, answer: AnswerBuilder): void {
 export const answers: AnswerDialect = {
   api: generateContent,
   idIn: ({ responseId }) => responseId,
-  stopOf: (reason) => STOPS.get(reason),
+  stopOf: (reason) => STOP_REASONS.get(reason),
   readBody: readChunk,
   readStream: (answer) => (chunk) => readChunk(chunk, answer),
 };

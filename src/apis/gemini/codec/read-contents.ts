@@ -3,7 +3,7 @@ import { cannotCarry } from "../../neutral/codec.js";
 import { inlineMedia, kindOf, mediaAt } from "../../neutral/media.js";
 import { type Content, textPart } from "../../neutral/prompt.js";
 import type { PromptBuilder } from "../../neutral/prompt-builder.js";
-import { asObject, asString, exact, type Shape, unknownKind } from "../../neutral/shape.js";
+import { asObject, asString, checkSafeNumbers, type Shape, unknownKind } from "../../neutral/shape.js";
 import { normalised, repeated, SKIP_SIGNATURE, standardBase64 } from "./proto.js";
 
 const SHAPES = {
@@ -27,7 +27,7 @@ export function readSystem(instruction: unknown, prompt: PromptBuilder): void {
     typeof instruction === "string"
       ? { text: instruction }
       : prompt.read(instruction, "systemInstruction", SHAPES.content).parts;
-  prompt.say(
+  prompt.addContent(
     "system",
     partsOf(parts, prompt).flatMap((part) => contentOf(part, prompt)),
   );
@@ -35,27 +35,27 @@ export function readSystem(instruction: unknown, prompt: PromptBuilder): void {
 
 export function readContents(contents: unknown, prompt: PromptBuilder): void {
   // A chat session keeps each chunk of a streamed answer as a part, and a part may be no more than a space.
-  let said = "";
+  let assistantText = "";
   const endText = () => {
-    prompt.say("assistant", [textPart(said)]);
-    said = "";
+    prompt.addContent("assistant", [textPart(assistantText)]);
+    assistantText = "";
   };
   for (const content of repeated(contents)) {
     const { role, parts } = prompt.read(content, "a content", SHAPES.content);
-    const speaker = speakerOf(role);
+    const turnRole = roleOf(role);
     for (const part of partsOf(parts, prompt)) {
       if (part.thought) prompt.drop("thought");
-      else if (speaker === "assistant" && typeof part.text === "string") said += part.text;
+      else if (turnRole === "assistant" && typeof part.text === "string") assistantText += part.text;
       else {
         endText();
-        readPart(part, speaker, prompt);
+        readPart(part, turnRole, prompt);
       }
     }
   }
   endText();
 }
 
-function speakerOf(role: unknown): "user" | "assistant" {
+function roleOf(role: unknown): "user" | "assistant" {
   const name = text(role)?.toLowerCase() ?? "user";
   if (name === "model") return "assistant";
   return name === "user" || name === "function" || name === "tool" ? "user" : unknownKind("a content", role);
@@ -65,21 +65,21 @@ function partsOf(parts: unknown, prompt: PromptBuilder): JsonObject[] {
   return repeated(parts).map((part) => prompt.read(normalised(part), "a part", SHAPES.part));
 }
 
-function readPart(part: JsonObject, speaker: "user" | "assistant", prompt: PromptBuilder): void {
+function readPart(part: JsonObject, turnRole: "user" | "assistant", prompt: PromptBuilder): void {
   if (part.functionCall) {
     const { id, name, args } = prompt.read(part.functionCall, "a functionCall", SHAPES.call);
     prompt.call(text(id), asString(name, "tool name"), asObject(args ?? {}, "tool input"));
   } else if (part.functionResponse) {
     const { id, name, response, parts } = prompt.read(part.functionResponse, "a functionResponse", SHAPES.result);
-    const result = exact(asObject(response ?? {}, "tool result"));
+    const result = checkSafeNumbers(asObject(response ?? {}, "tool result"));
     const media = partsOf(parts, prompt).flatMap((attached) => contentOf(attached, prompt));
     const isError = Boolean(result.error) && result.output == null;
-    prompt.result({ id: text(id), name: text(name) }, [textPart(wordsIn(result)), ...media], isError);
-  } else prompt.say(speaker, contentOf(part, prompt));
+    prompt.result({ id: text(id), name: text(name) }, [textPart(responseText(result)), ...media], isError);
+  } else prompt.addContent(turnRole, contentOf(part, prompt));
 }
 
 /** By convention `output` or `error` holds the result. Any other object is the result itself. */
-function wordsIn(response: JsonObject): string {
+function responseText(response: JsonObject): string {
   const only = Object.keys(response).length === 1 ? (response.output ?? response.error) : undefined;
   return typeof only === "string" ? only : JSON.stringify(only ?? response);
 }

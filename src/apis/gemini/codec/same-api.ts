@@ -1,6 +1,6 @@
 import { fields, type JsonObject, numberIn } from "../../../util/json.js";
 import { cannotCarry, type Destination, type Fit } from "../../neutral/codec.js";
-import { Losses, patchWithin, UNCHANGED, without } from "../../neutral/fitting.js";
+import { DroppedSettings, patchWithin, UNCHANGED, without } from "../../neutral/fit-settings.js";
 import { mapValues } from "../../neutral/json-schema.js";
 import { type GeminiTraits, thinkingConfigFor, traitsOf } from "./models.js";
 import { message, repeated, SKIP_SIGNATURE, spelling } from "./proto.js";
@@ -40,22 +40,26 @@ export function withoutSignatures({ contents }: JsonObject): JsonObject | undefi
 export function fitTo(request: JsonObject, to: Destination): Fit {
   const model = traitsOf(to.model);
   if (!model) return UNCHANGED;
-  const losses = new Losses();
+  const dropped = new DroppedSettings();
   const configName = spelling(request, "generationConfig");
   const config = fields(request[configName]);
   const capName = spelling(config, "maxOutputTokens");
   const thinkingName = spelling(config, "thinkingConfig");
   const patch = patchWithin(configName, config, {
-    [capName]: losses.cap(numberIn(config[capName]), model.maxOutput) ?? config[capName],
-    [thinkingName]: losses.settle("thinkingConfig", config[thinkingName], fitted(config[thinkingName], model, losses)),
+    [capName]: dropped.cap(numberIn(config[capName]), model.maxOutput) ?? config[capName],
+    [thinkingName]: dropped.noteChange(
+      "thinkingConfig",
+      config[thinkingName],
+      fitThinkingConfig(config[thinkingName], model, dropped),
+    ),
   });
   const endsWithModel = fields(repeated(request.contents).at(-1)).role === "model" && !request.continuationToken;
   if (endsWithModel && !model.prefill) cannotCarry("a prefill, which this model refuses,");
-  return { patch, dropped: losses.names };
+  return { patch, dropped: dropped.names };
 }
 
 /** The `thinkingConfig` itself where the model takes it, and otherwise the patch that replaces it. */
-function fitted(config: unknown, model: GeminiTraits, losses: Losses): unknown {
+function fitThinkingConfig(config: unknown, model: GeminiTraits, dropped: DroppedSettings): unknown {
   if (model.leastBudget === undefined) return undefined;
   const asked = message(config);
   const effort = effortOf(asked);
@@ -65,5 +69,5 @@ function fitted(config: unknown, model: GeminiTraits, losses: Losses): unknown {
       : model.levels.some((level) => level === effort);
   if (effort === undefined || accepted) return config;
   const cleared = mapValues(fields(config), (value, name) => (name.startsWith("thinking") ? null : value));
-  return { ...cleared, ...thinkingConfigFor(effort, model, losses) };
+  return { ...cleared, ...thinkingConfigFor(effort, model, dropped) };
 }

@@ -1,11 +1,11 @@
 import { count, fields, type JsonObject, text } from "../../../util/json.js";
 import type { AnswerEvent, EventEncoder, Resumption, StopReason } from "../../neutral/answer.js";
-import { dataEvent, gather, inputOf, textTemplate, type WholeCall } from "../../neutral/writing.js";
+import { type CollectedCall, collectAnswer, dataEvent, inputOf, textTemplate } from "../../neutral/writing.js";
 import type { Usage } from "../../wire-api.js";
 import { message, SKIP_SIGNATURE } from "./proto.js";
 import { candidateIn, otherKindOf, partsIn } from "./read-answer.js";
 
-const STOPS: Record<StopReason, string> = {
+const STOP_REASONS: Record<StopReason, string> = {
   end: "STOP",
   stop_sequence: "STOP",
   length: "MAX_TOKENS",
@@ -16,7 +16,7 @@ const STOPS: Record<StopReason, string> = {
 const headOf = (id: string, model: string) => ({ modelVersion: model, responseId: id });
 
 /** The signature lets the call go back to Gemini in the next turn. */
-function callParts(call: WholeCall | undefined): JsonObject[] {
+function callParts(call: CollectedCall | undefined): JsonObject[] {
   const args = call && inputOf(call);
   return args ? [{ functionCall: { id: call.id, name: call.name, args }, thoughtSignature: SKIP_SIGNATURE }] : [];
 }
@@ -30,11 +30,11 @@ function chunkOf(head: JsonObject, parts: JsonObject[], stop?: StopReason, usage
     cachedContentTokenCount: usage.cacheReadTokens || undefined,
     thoughtsTokenCount: usage.reasoningTokens || undefined,
   };
-  return { candidates: [{ content, finishReason: stop && STOPS[stop], index: 0 }], usageMetadata, ...head };
+  return { candidates: [{ content, finishReason: stop && STOP_REASONS[stop], index: 0 }], usageMetadata, ...head };
 }
 
 export function writeAnswer(events: readonly AnswerEvent[]): JsonObject {
-  const { id, model, content, stop, usage } = gather(events);
+  const { id, model, content, stop, usage } = collectAnswer(events);
   const parts = content.flatMap((part) => (part.type === "text" ? [{ text: part.text }] : callParts(part)));
   return chunkOf(headOf(id, model), parts, stop, usage);
 }
@@ -43,7 +43,7 @@ export class GeminiEncoder implements EventEncoder {
   #head: JsonObject;
   #text: ((text: string) => string) | undefined;
   /** Gemini sends a call whole, so it waits here for the rest of its input. */
-  #call: WholeCall | undefined;
+  #call: CollectedCall | undefined;
 
   /** A resumed stream gives the `modelVersion` and `responseId` of its earlier chunks. */
   constructor(head: JsonObject = {}) {
@@ -76,6 +76,6 @@ export function resume(request: JsonObject, sent: readonly unknown[]): Resumptio
   const written = parts.filter((part) => text(part.text));
   if (written.length === 0 || written.at(-1)?.thought) return undefined;
   const { modelVersion, responseId } = fields(chunks.findLast((chunk) => chunk.candidates));
-  const said = written.map((part) => (part.thought ? "" : part.text)).join("");
-  return { text: said, encoder: new GeminiEncoder({ modelVersion, responseId }) };
+  const sentText = written.map((part) => (part.thought ? "" : part.text)).join("");
+  return { text: sentText, encoder: new GeminiEncoder({ modelVersion, responseId }) };
 }

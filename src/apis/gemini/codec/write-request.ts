@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../../util/json.js";
 import { cannotCarry, type Destination, type WrittenRequest } from "../../neutral/codec.js";
-import { Losses, nonEmpty } from "../../neutral/fitting.js";
-import { attachmentsOf, PDF, sourceFor, wordsOf } from "../../neutral/media.js";
+import { DroppedSettings, nonEmpty } from "../../neutral/fit-settings.js";
+import { attachmentsOf, PDF, resultText, sourceFor } from "../../neutral/media.js";
 import type { Content, Media, Prompt, ToolCall, ToolResult, Turn } from "../../neutral/prompt.js";
 import { checkToolNames } from "../../neutral/tools.js";
 import { type GeminiTraits, thinkingConfigFor, traitsOf, UNKNOWN_MODEL } from "./models.js";
@@ -13,38 +13,38 @@ const MODES = { auto: "AUTO", none: "NONE", required: "ANY" };
 
 export function writeRequest(prompt: Prompt, to: Destination): WrittenRequest {
   const model = traitsOf(to.model) ?? UNKNOWN_MODEL;
-  const losses = new Losses(prompt.dropped);
+  const dropped = new DroppedSettings(prompt.dropped);
   if (prompt.stop.length > MAX_STOPS) cannotCarry(`more than ${MAX_STOPS} stop sequences`);
   const body = {
     systemInstruction: prompt.system.length > 0 ? { parts: [{ text: prompt.system.join("\n\n") }] } : undefined,
     contents: prompt.turns.map(contentOf),
-    ...(prompt.tools.length > 0 && toolsOf(prompt, model, losses)),
+    ...(prompt.tools.length > 0 && toolsOf(prompt, model, dropped)),
     generationConfig: {
-      maxOutputTokens: losses.cap(prompt.maxTokens, model.maxOutput),
+      maxOutputTokens: dropped.cap(prompt.maxTokens, model.maxOutput),
       stopSequences: nonEmpty(prompt.stop),
       responseMimeType: prompt.output && "application/json",
       responseJsonSchema: prompt.output?.schema,
-      thinkingConfig: prompt.effort && thinkingConfigFor(prompt.effort, model, losses),
+      thinkingConfig: prompt.effort && thinkingConfigFor(prompt.effort, model, dropped),
       temperature: prompt.temperature,
       topP: prompt.topP,
     },
   };
-  return { body, headers: {}, dropped: losses.names };
+  return { body, headers: {}, dropped: dropped.names };
 }
 
 function toolsOf(
   { tools, toolChoice, parallelCalls, output }: Prompt,
   model: GeminiTraits,
-  losses: Losses,
+  dropped: DroppedSettings,
 ): JsonObject {
   checkToolNames(tools, /^[a-zA-Z_][\w.:-]{0,127}$/);
   if (toolChoice !== "none") {
     if (output && !model.toolsWithJson) cannotCarry("JSON output beside tools, which this model refuses,");
     // A caller who forbids parallel calls may answer only the first. Where one tool is forced, only that call matters.
     if (!parallelCalls && typeof toolChoice !== "object") cannotCarry("a ban on parallel tool calls");
-    if (!parallelCalls) losses.add("parallel_tool_calls");
+    if (!parallelCalls) dropped.add("parallel_tool_calls");
   }
-  if (tools.some(({ strict }) => strict)) losses.add("strict");
+  if (tools.some(({ strict }) => strict)) dropped.add("strict");
   const functionDeclarations = tools.map(({ name, description, schema }) => ({
     name,
     description,
@@ -71,7 +71,7 @@ function partOf(part: Content | ToolCall | ToolResult): JsonObject {
       return { functionCall: { name: part.name, args: part.input }, thoughtSignature: SKIP_SIGNATURE };
     case "toolResult":
       return {
-        functionResponse: { name: part.name, response: { [part.isError ? "error" : "output"]: wordsOf(part) } },
+        functionResponse: { name: part.name, response: { [part.isError ? "error" : "output"]: resultText(part) } },
       };
     default: {
       const source = sourceFor(part, IMAGES);

@@ -1,6 +1,6 @@
 import type { Destination } from "../../neutral/codec.js";
 import type { Effort } from "../../neutral/effort.js";
-import type { Losses } from "../../neutral/fitting.js";
+import type { DroppedSettings } from "../../neutral/fit-settings.js";
 
 export interface GptTraits {
   readonly maxOutput: number;
@@ -26,7 +26,7 @@ const MODELS: readonly (readonly [RegExp, GptTraits])[] = [
 ];
 
 /** A cap this high is an SDK's way to say "no cap", and is more than a small model's whole context. */
-const AS_GOOD_AS_NO_CAP = 32_000;
+const EFFECTIVELY_UNCAPPED = 32_000;
 
 /** `undefined` for a model that is not OpenAI's, or goes by a deployment's name. */
 export function traitsOf(model: string): GptTraits | undefined {
@@ -37,35 +37,43 @@ export function traitsOf(model: string): GptTraits | undefined {
 export const isReasoningModel = (model: string): boolean => Boolean(traitsOf(model)?.efforts.length);
 
 /** The settings that Chat and Responses share, under different names. */
-export interface Tuning {
+export interface GenerationSettings {
   readonly maxTokens: number | undefined;
   readonly effort: Effort | undefined;
   readonly temperature: number | undefined;
   readonly topP: number | undefined;
 }
 
-/** Suits a caller's own settings to a model. Nothing is known of one that is not in the table, so nothing changes. */
-export function tune(asked: Tuning, model: string, losses: Losses): Tuning & { readonly samples: boolean } {
+/** Fits a caller's own settings to a model. They are unchanged for a model that is not in the table. */
+export function fitSettings(
+  asked: GenerationSettings,
+  model: string,
+  dropped: DroppedSettings,
+): GenerationSettings & { readonly samples: boolean } {
   const traits = traitsOf(model);
   if (!traits) return { ...asked, samples: true };
-  const effort = losses.effort(asked.effort, traits.efforts);
+  const effort = dropped.effort(asked.effort, traits.efforts);
   const samples = traits.efforts.length === 0 || (effort ?? traits.defaultEffort) === "none";
   return {
     samples,
     effort,
-    maxTokens: losses.cap(asked.maxTokens, traits.maxOutput),
-    temperature: losses.keepIf(samples, "temperature", asked.temperature),
-    topP: losses.keepIf(samples, "top_p", asked.topP),
+    maxTokens: dropped.cap(asked.maxTokens, traits.maxOutput),
+    temperature: dropped.keepIf(samples, "temperature", asked.temperature),
+    topP: dropped.keepIf(samples, "top_p", asked.topP),
   };
 }
 
 /** The same for settings from another API, of which an unknown model gets only those that are safe anywhere. */
-export function tuneForeign(asked: Tuning, to: Destination, losses: Losses): Tuning {
-  if (traitsOf(to.model)) return tune(asked, to.model, losses);
+export function fitTranslatedSettings(
+  asked: GenerationSettings,
+  to: Destination,
+  dropped: DroppedSettings,
+): GenerationSettings {
+  if (traitsOf(to.model)) return fitSettings(asked, to.model, dropped);
   const mayReason = (!to.compatible || to.model.includes("gpt-oss")) && asked.effort !== "none";
   return {
-    maxTokens: losses.keepIf((asked.maxTokens ?? 0) < AS_GOOD_AS_NO_CAP, "max_tokens", asked.maxTokens),
-    effort: losses.effort(asked.effort, mayReason ? BASIC : []),
+    maxTokens: dropped.keepIf((asked.maxTokens ?? 0) < EFFECTIVELY_UNCAPPED, "max_tokens", asked.maxTokens),
+    effort: dropped.effort(asked.effort, mayReason ? BASIC : []),
     temperature: asked.temperature,
     topP: asked.topP,
   };

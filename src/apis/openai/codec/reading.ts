@@ -18,7 +18,7 @@ export const DEFAULTS = { metadata: {}, service_tier: "auto", store: false, top_
 /** Compatible hosts take Anthropic's cache marks too. */
 export const CACHE_HINTS = ["cache_control", "prompt_cache_breakpoint"];
 
-export function speakerOf(role: unknown): "system" | "user" | "assistant" {
+export function roleOf(role: unknown): "system" | "user" | "assistant" {
   if (role === "system" || role === "user" || role === "assistant") return role;
   return role === "developer" ? "system" : unknownKind("a message", role);
 }

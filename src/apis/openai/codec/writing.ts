@@ -1,9 +1,9 @@
-/** What is written alike for Chat and Responses. */
+/** Writing that Chat and Responses share. */
 
 import { fields, items, type JsonObject } from "../../../util/json.js";
-import { closed } from "../../neutral/closed-schema.js";
+import { closeSchema } from "../../neutral/closed-schema.js";
 import { cannotCarry } from "../../neutral/codec.js";
-import type { Losses } from "../../neutral/fitting.js";
+import type { DroppedSettings } from "../../neutral/fit-settings.js";
 import { everyNode, isClosed } from "../../neutral/json-schema.js";
 import { isText, type JsonOutput, type Prompt, type Turn, textPart } from "../../neutral/prompt.js";
 import { checkToolNames } from "../../neutral/tools.js";
@@ -24,18 +24,22 @@ function isEnforceable(schema: JsonObject): boolean {
   });
 }
 
-function enforced(schema: JsonObject, strict: boolean, losses: Losses): { schema: JsonObject; strict: boolean } {
+function enforced(
+  schema: JsonObject,
+  strict: boolean,
+  dropped: DroppedSettings,
+): { schema: JsonObject; strict: boolean } {
   if (!strict) return { schema, strict };
-  const narrowed = closed(schema);
+  const narrowed = closeSchema(schema);
   if (narrowed && isEnforceable(narrowed)) return { schema: narrowed, strict };
-  losses.add("strict");
+  dropped.add("strict");
   return { schema, strict: false };
 }
 
-export function functionsOf({ tools }: Prompt, losses: Losses) {
+export function functionsOf({ tools }: Prompt, dropped: DroppedSettings) {
   checkToolNames(tools, /^[\w-]{1,128}$/);
   return tools.map((tool) => {
-    const { schema, strict } = enforced(tool.schema, tool.strict, losses);
+    const { schema, strict } = enforced(tool.schema, tool.strict, dropped);
     return { name: tool.name, description: tool.description, parameters: schema, strict };
   });
 }
@@ -53,17 +57,17 @@ export function toolSettingsOf({ tools, toolChoice, parallelCalls }: Prompt, nam
 /** `place` puts the schema and its name where the API wants them. */
 export function formatOf(
   output: JsonOutput | undefined,
-  losses: Losses,
+  dropped: DroppedSettings,
   place: (details: JsonObject) => JsonObject,
 ): JsonObject | undefined {
   if (!output) return undefined;
   if (!output.schema) return { type: "json_object" };
   if (output.schema.type !== "object") cannotCarry("an output schema whose root is not an object");
-  const details = { name: output.name ?? "response", ...enforced(output.schema, output.strict, losses) };
+  const details = { name: output.name ?? "response", ...enforced(output.schema, output.strict, dropped) };
   return { type: "json_schema", ...place(details) };
 }
 
-/** JSON mode is refused unless the conversation says the word. */
+/** JSON mode is refused unless the conversation contains the word "JSON". */
 export function turnsOf({ turns, output }: Prompt): readonly Turn[] {
   const last = turns.at(-1);
   if (!output || output.schema || last?.role !== "user") return turns;

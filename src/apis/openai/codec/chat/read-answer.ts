@@ -7,7 +7,7 @@ import { unknownKind } from "../../../neutral/shape.js";
 import { chat } from "../../chat.js";
 
 /** Compatible servers have many words for each. Any other, such as vLLM's `abort`, may mean half an answer. */
-const STOPS: readonly (readonly [RegExp, StopReason])[] = [
+const STOP_REASONS: readonly (readonly [RegExp, StopReason])[] = [
   [/^(stop(ped|_sequence)?|eos(_token)?|end(_turn)?|completed?|finish(ed)?|done|normal)$/i, "end"],
   [/^(tool_(calls?|use)|function_call)$/i, "tool_use"],
   [/^((model_|context_|max_)?length|max_(output_|new_)?tokens|token_limit|model_context_window_exceeded)$/i, "length"],
@@ -15,7 +15,7 @@ const STOPS: readonly (readonly [RegExp, StopReason])[] = [
 ];
 
 /** Reads all of a message, or of a delta, but its tool calls. Returns those. */
-function readWords(message: JsonObject, answer: AnswerBuilder): JsonObject[] {
+function readText(message: JsonObject, answer: AnswerBuilder): JsonObject[] {
   if (message.audio || message.function_call || items(message.images).length > 0) {
     cannotCarry("an answer with audio, images or a legacy function call");
   }
@@ -34,11 +34,11 @@ const firstChoice = ({ choices }: JsonObject) => fields(items(choices)[0]);
 export const answers: AnswerDialect = {
   api: chat,
   idIn: ({ id }) => id,
-  stopOf: (reason) => STOPS.find(([words]) => words.test(reason))?.[1],
+  stopOf: (reason) => STOP_REASONS.find(([words]) => words.test(reason))?.[1],
 
   readBody(body, answer) {
     const message = firstChoice(body).message ?? cannotCarry("an answer with no message");
-    for (const call of readWords(fields(message), answer)) {
+    for (const call of readText(fields(message), answer)) {
       const { name, arguments: json } = fields(call.function);
       answer.input(answer.call(call.id, name), json);
     }
@@ -47,7 +47,7 @@ export const answers: AnswerDialect = {
   readStream(answer) {
     const calls = new Map<unknown, { readonly givenId: unknown; readonly call: CallInProgress }>();
     return (chunk) => {
-      for (const { index, id, function: called } of readWords(fields(firstChoice(chunk).delta), answer)) {
+      for (const { index, id, function: called } of readText(fields(firstChoice(chunk).delta), answer)) {
         const { name, arguments: json } = fields(called);
         let open = calls.get(index);
         // Some servers give every call the same index, or none.

@@ -5,17 +5,7 @@ import { type Content, type Prompt, type Tool, textPart } from "../../../neutral
 import { PromptBuilder } from "../../../neutral/prompt-builder.js";
 import { asList, asString, optionalNumber, type Shape, unknownKind } from "../../../neutral/shape.js";
 import { toolOf } from "../../../neutral/tools.js";
-import {
-  CACHE_HINTS,
-  DEFAULTS,
-  fileOf,
-  HINTS,
-  KNOWN,
-  outputOf,
-  readCall,
-  speakerOf,
-  toolChoiceOf,
-} from "../reading.js";
+import { CACHE_HINTS, DEFAULTS, fileOf, HINTS, KNOWN, outputOf, readCall, roleOf, toolChoiceOf } from "../reading.js";
 
 /** Where compatible hosts keep a model's reasoning in a message: as plain text, and signed. */
 export const PLAIN_REASONING = ["reasoning", "reasoning_content"];
@@ -74,9 +64,9 @@ function readMessage(message: JsonObject, prompt: PromptBuilder): void {
     prompt.result({ id: text(message.tool_call_id) }, contentOf(message.content, prompt), false);
     return;
   }
-  const speaker = speakerOf(message.role);
+  const role = roleOf(message.role);
   prompt.read(message, "a message", SHAPES.message);
-  prompt.say(speaker, [...contentOf(message.content, prompt), ...contentOf(message.refusal, prompt)]);
+  prompt.addContent(role, [...contentOf(message.content, prompt), ...contentOf(message.refusal, prompt)]);
   for (const value of asList(message.tool_calls, "tool_calls")) {
     const call = prompt.read(value, "a tool call", SHAPES.call);
     readCall(call.id, prompt.read(call.function, "a tool call", SHAPES.called), prompt);

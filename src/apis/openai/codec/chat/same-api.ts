@@ -1,8 +1,8 @@
 import { fields, items, type JsonObject, numberIn } from "../../../../util/json.js";
 import type { Destination, Fit } from "../../../neutral/codec.js";
 import { effortNamed } from "../../../neutral/effort.js";
-import { Losses, patchFor, without } from "../../../neutral/fitting.js";
-import { isReasoningModel, traitsOf, tune } from "../models.js";
+import { DroppedSettings, patchFor, without } from "../../../neutral/fit-settings.js";
+import { fitSettings, isReasoningModel, traitsOf } from "../models.js";
 import { exchangeOf } from "../writing.js";
 import { SIGNED_REASONING } from "./read-request.js";
 import { capFieldOf, checkStops } from "./write-request.js";
@@ -25,7 +25,7 @@ export function withoutSignatures({ messages }: JsonObject): JsonObject | undefi
 }
 
 export function fitTo(request: JsonObject, to: Destination): Fit {
-  const losses = new Losses();
+  const dropped = new DroppedSettings();
   checkStops([request.stop ?? []].flat(), to);
   const asked = {
     maxTokens: numberIn(request.max_completion_tokens ?? request.max_tokens),
@@ -33,19 +33,19 @@ export function fitTo(request: JsonObject, to: Destination): Fit {
     temperature: numberIn(request.temperature),
     topP: numberIn(request.top_p),
   };
-  const tuning = tune(asked, to.model, losses);
+  const settings = fitSettings(asked, to.model, dropped);
   // The cap keeps the caller's name for it wherever that is understood.
   const mustRename = isReasoningModel(to.model) || (to.compatible && !traitsOf(to.model));
   const callersField = request.max_completion_tokens == null ? "max_tokens" : "max_completion_tokens";
   const patch = patchFor(request, {
     max_tokens: undefined,
     max_completion_tokens: undefined,
-    [mustRename ? capFieldOf(to) : callersField]: tuning.maxTokens,
-    ...(asked.effort && { reasoning_effort: tuning.effort }),
-    temperature: tuning.temperature,
-    top_p: tuning.topP,
-    frequency_penalty: losses.keepIf(tuning.samples, "frequency_penalty", request.frequency_penalty),
-    presence_penalty: losses.keepIf(tuning.samples, "presence_penalty", request.presence_penalty),
+    [mustRename ? capFieldOf(to) : callersField]: settings.maxTokens,
+    ...(asked.effort && { reasoning_effort: settings.effort }),
+    temperature: settings.temperature,
+    top_p: settings.topP,
+    frequency_penalty: dropped.keepIf(settings.samples, "frequency_penalty", request.frequency_penalty),
+    presence_penalty: dropped.keepIf(settings.samples, "presence_penalty", request.presence_penalty),
   });
-  return { patch, dropped: losses.names };
+  return { patch, dropped: dropped.names };
 }

@@ -1,7 +1,7 @@
 import { count, fields, items, type JsonObject, text } from "../../../../util/json.js";
 import type { AnswerEvent, EventEncoder, Resumption, StopReason } from "../../../neutral/answer.js";
-import { nonEmpty } from "../../../neutral/fitting.js";
-import { dataEvent, gather, textTemplate } from "../../../neutral/writing.js";
+import { nonEmpty } from "../../../neutral/fit-settings.js";
+import { collectAnswer, dataEvent, textTemplate } from "../../../neutral/writing.js";
 import { NO_USAGE } from "../../../usage.js";
 import type { Usage } from "../../../wire-api.js";
 import { isStructured } from "../reading.js";
@@ -9,7 +9,7 @@ import { nowInSeconds, usageOf } from "../writing.js";
 import { PLAIN_REASONING } from "./read-request.js";
 import { toolCall } from "./write-request.js";
 
-const STOPS: Record<StopReason, string> = {
+const STOP_REASONS: Record<StopReason, string> = {
   end: "stop",
   stop_sequence: "stop",
   length: "length",
@@ -21,16 +21,16 @@ const chatUsage = (usage: Usage) => usageOf(usage, "prompt_tokens", "completion_
 const headOf = (id: string, model: string) => ({ id: `chatcmpl-${id}`, created: nowInSeconds(), model });
 
 export function writeAnswer(events: readonly AnswerEvent[]): JsonObject {
-  const { id, model, content, stop, usage } = gather(events);
-  const words = content.map((part) => (part.type === "text" ? part.text : "")).join("");
+  const { id, model, content, stop, usage } = collectAnswer(events);
+  const joined = content.map((part) => (part.type === "text" ? part.text : "")).join("");
   const calls = content.flatMap((part) => (part.type === "toolCall" ? toolCall(part.id, part.name, part.json) : []));
   // With neither content nor calls, the message would be refused when it came back in the next turn.
-  const said = words === "" && calls.length > 0 ? null : words;
-  const message = { role: "assistant", content: said, refusal: null, tool_calls: nonEmpty(calls) };
+  const messageText = joined === "" && calls.length > 0 ? null : joined;
+  const message = { role: "assistant", content: messageText, refusal: null, tool_calls: nonEmpty(calls) };
   return {
     ...headOf(id, model),
     object: "chat.completion",
-    choices: [{ index: 0, message, logprobs: null, finish_reason: STOPS[stop] }],
+    choices: [{ index: 0, message, logprobs: null, finish_reason: STOP_REASONS[stop] }],
     usage: usage && chatUsage(usage),
   };
 }
@@ -61,7 +61,7 @@ export class ChatEncoder implements EventEncoder {
         return this.#delta({ tool_calls: [{ index: this.#callIndex, function: { arguments: event.json } }] });
       case "end": {
         const usage = this.#wantsUsage ? this.#chunk([], chatUsage(event.usage ?? NO_USAGE)) : "";
-        return `${this.#delta({}, STOPS[event.stop])}${usage}data: [DONE]\n\n`;
+        return `${this.#delta({}, STOP_REASONS[event.stop])}${usage}data: [DONE]\n\n`;
       }
     }
   }
@@ -78,7 +78,7 @@ export class ChatEncoder implements EventEncoder {
 
 export function resume(request: JsonObject, sent: readonly unknown[]): Resumption | undefined {
   if (count(request.n) > 1 || request.logprobs || isStructured(request.response_format)) return undefined;
-  let said = "";
+  let sentText = "";
   // The latest chunk of text, unless reasoning has followed it.
   let head: JsonObject | undefined;
   for (const { id, created, model, choices } of sent.map(fields)) {
@@ -87,11 +87,11 @@ export function resume(request: JsonObject, sent: readonly unknown[]): Resumptio
     const isOtherContent = items(delta.tool_calls).length > 0 || delta.function_call || delta.refusal || delta.audio;
     if (isOtherContent || choice.finish_reason) return undefined;
     if (text(delta.content)) {
-      said += delta.content;
+      sentText += delta.content;
       head = { id, created, model };
     } else if (PLAIN_REASONING.some((name) => delta[name])) head = undefined;
   }
   // Open models that are served with no reasoning parser think in the text itself.
-  const isThinking = said.trimStart().startsWith("<think>") && !said.includes("</think>");
-  return head && !isThinking ? { text: said, encoder: new ChatEncoder(request, head) } : undefined;
+  const isThinking = sentText.trimStart().startsWith("<think>") && !sentText.includes("</think>");
+  return head && !isThinking ? { text: sentText, encoder: new ChatEncoder(request, head) } : undefined;
 }

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../../../util/json.js";
 import { cannotCarry, type Destination, type WrittenRequest } from "../../../neutral/codec.js";
-import { Losses, nonEmpty } from "../../../neutral/fitting.js";
-import { attachmentsOf, sourceFor, urlOf, WEB_IMAGES, wordsOf } from "../../../neutral/media.js";
+import { DroppedSettings, nonEmpty } from "../../../neutral/fit-settings.js";
+import { attachmentsOf, resultText, sourceFor, urlOf, WEB_IMAGES } from "../../../neutral/media.js";
 import {
   type AssistantTurn,
   type Content,
@@ -10,7 +10,7 @@ import {
   type Prompt,
   type UserTurn,
 } from "../../../neutral/prompt.js";
-import { isReasoningModel, tuneForeign } from "../models.js";
+import { fitTranslatedSettings, isReasoningModel } from "../models.js";
 import { DEFAULT_FILE_NAME, ERROR_MARK, formatOf, functionsOf, toolSettingsOf, turnsOf } from "../writing.js";
 
 const MAX_STOPS = 4;
@@ -25,9 +25,9 @@ export function checkStops(stops: readonly unknown[], to: Destination): void {
 }
 
 export function writeRequest(prompt: Prompt, to: Destination): WrittenRequest {
-  const losses = new Losses(prompt.dropped);
+  const dropped = new DroppedSettings(prompt.dropped);
   checkStops(prompt.stop, to);
-  const tuning = tuneForeign(prompt, to, losses);
+  const settings = fitTranslatedSettings(prompt, to, dropped);
   const system = prompt.system.length > 0 ? [{ role: "system", content: prompt.system.join("\n\n") }] : [];
   const history = turnsOf(prompt).flatMap((turn) =>
     turn.role === "user" ? userMessages(turn) : assistantMessage(turn),
@@ -35,20 +35,20 @@ export function writeRequest(prompt: Prompt, to: Destination): WrittenRequest {
   const body = {
     model: to.model,
     messages: [...system, ...history],
-    tools: nonEmpty(functionsOf(prompt, losses))?.map(({ strict, ...declaration }) => ({
+    tools: nonEmpty(functionsOf(prompt, dropped))?.map(({ strict, ...declaration }) => ({
       type: "function",
       function: { ...declaration, strict: strict || undefined },
     })),
     ...toolSettingsOf(prompt, (name) => ({ function: { name } })),
-    response_format: formatOf(prompt.output, losses, (details) => ({ json_schema: details })),
+    response_format: formatOf(prompt.output, dropped, (details) => ({ json_schema: details })),
     stop: nonEmpty(prompt.stop),
-    [capFieldOf(to)]: tuning.maxTokens,
-    reasoning_effort: tuning.effort,
-    temperature: tuning.temperature,
-    top_p: tuning.topP,
+    [capFieldOf(to)]: settings.maxTokens,
+    reasoning_effort: settings.effort,
+    temperature: settings.temperature,
+    top_p: settings.topP,
     ...(to.stream && { stream: true, stream_options: { include_usage: true } }),
   };
-  return { body, headers: {}, dropped: losses.names };
+  return { body, headers: {}, dropped: dropped.names };
 }
 
 function assistantMessage({ content }: AssistantTurn): JsonObject {
@@ -67,7 +67,7 @@ function userMessages({ results, content }: UserTurn): JsonObject[] {
   const messages: JsonObject[] = results.map((result) => ({
     role: "tool",
     tool_call_id: result.id,
-    content: (result.isError ? ERROR_MARK : "") + wordsOf(result),
+    content: (result.isError ? ERROR_MARK : "") + resultText(result),
   }));
   const parts = [...attachmentsOf(results), ...content];
   const [first] = parts;

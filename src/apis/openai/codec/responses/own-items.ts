@@ -5,10 +5,10 @@
  */
 
 import { fields, items, type JsonObject } from "../../../../util/json.js";
-import { without } from "../../../neutral/fitting.js";
+import { without } from "../../../neutral/fit-settings.js";
 import { randomId } from "../../../neutral/ids.js";
 
-const MARK = "_stormjib";
+const OWN_ID_MARKER = "_stormjib";
 const SHORTEST_UNIQUE_ID = 20;
 const MAX_MESSAGES = 10_000;
 const MAX_CHARACTERS = 8_000_000;
@@ -17,17 +17,17 @@ const MAX_CHARACTERS = 8_000_000;
 const texts = new Map<string, string>();
 let characters = 0;
 
-export const newItemId = (prefix: "msg" | "fc"): string => `${prefix}${MARK}${randomId()}`;
+export const newItemId = (prefix: "msg" | "fc"): string => `${prefix}${OWN_ID_MARKER}${randomId()}`;
 
-const isOwn = (id: unknown): id is string => typeof id === "string" && (id.includes(MARK) || texts.has(id));
+const isOwn = (id: unknown): id is string => typeof id === "string" && (id.includes(OWN_ID_MARKER) || texts.has(id));
 
-/** An item that said nothing, such as reasoning, is left out of later requests. */
-export function remember(id: unknown, said: string): void {
+/** An item with no text, such as reasoning, is left out of later requests. */
+export function remember(id: unknown, itemText: string): void {
   // A server that numbers its items would give one caller's id to the next, and with it this text.
   if (typeof id !== "string" || id.length < SHORTEST_UNIQUE_ID) return;
   forget(id);
-  texts.set(id, said);
-  characters += said.length;
+  texts.set(id, itemText);
+  characters += itemText.length;
   for (const oldest of texts.keys()) {
     if (texts.size <= MAX_MESSAGES && characters <= MAX_CHARACTERS) break;
     forget(oldest);
@@ -45,11 +45,11 @@ export const isReference = ({ type, id, role }: JsonObject): boolean =>
 /** The item as it can be understood anywhere. A reference that is not ours, or is forgotten, stays as it is. */
 export function selfContained(item: JsonObject): JsonObject[] {
   if (!isOwn(item.id)) return [item];
-  const said = texts.get(item.id);
-  if (said !== undefined) remember(item.id, said);
-  if (said === "") return [];
+  const itemText = texts.get(item.id);
+  if (itemText !== undefined) remember(item.id, itemText);
+  if (itemText === "") return [];
   if (!isReference(item)) return [without(item, ["id"])];
-  return [said === undefined ? item : { role: "assistant", content: said }];
+  return [itemText === undefined ? item : { role: "assistant", content: itemText }];
 }
 
 export function repairHistory({ input }: JsonObject): JsonObject | undefined {

@@ -5,7 +5,7 @@ import type { AnswerDialect } from "../../../neutral/reading.js";
 import { asList, unknownKind } from "../../../neutral/shape.js";
 import { responses } from "../../responses.js";
 
-const STOPS = new Map<string, StopReason>([
+const STOP_REASONS = new Map<string, StopReason>([
   ["completed", "end"],
   ["incomplete", "length"],
   ["max_output_tokens", "length"],
@@ -26,7 +26,7 @@ function readItem(item: JsonObject, answer: AnswerBuilder, call?: CallInProgress
 export const answers: AnswerDialect = {
   api: responses,
   idIn: (data) => data.id ?? fields(data.response).id,
-  stopOf: (reason) => STOPS.get(reason),
+  stopOf: (reason) => STOP_REASONS.get(reason),
 
   readBody({ output }, answer) {
     for (const item of asList(output, "answer")) readItem(fields(item), answer);

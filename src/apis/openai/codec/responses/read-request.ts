@@ -6,17 +6,7 @@ import { type Content, type Prompt, type Tool, textPart } from "../../../neutral
 import { PromptBuilder } from "../../../neutral/prompt-builder.js";
 import { asList, asString, optionalNumber, type Shape, unknownKind } from "../../../neutral/shape.js";
 import { toolOf } from "../../../neutral/tools.js";
-import {
-  CACHE_HINTS,
-  DEFAULTS,
-  fileOf,
-  HINTS,
-  KNOWN,
-  outputOf,
-  readCall,
-  speakerOf,
-  toolChoiceOf,
-} from "../reading.js";
+import { CACHE_HINTS, DEFAULTS, fileOf, HINTS, KNOWN, outputOf, readCall, roleOf, toolChoiceOf } from "../reading.js";
 import { isReference, selfContained } from "./own-items.js";
 
 const ITEM = ["type", "id", "status"];
@@ -34,7 +24,7 @@ const SHAPES = {
   message: { known: [...ITEM, "role", "content"], hints: ["phase"] },
   call: { known: [...ITEM, "call_id", "name", "arguments", "parsed_arguments"], defaults: DIRECT },
   result: { known: [...ITEM, "call_id", "name", "output"], defaults: DIRECT },
-  words: {
+  textPart: {
     known: ["type", "text", "refusal", "logprobs", "parsed"],
     hints: [...CACHE_HINTS, "annotations"],
     defaults: { annotations: [] },
@@ -55,7 +45,7 @@ export function readRequest(body: JsonObject): Prompt {
   const prompt = new PromptBuilder();
   prompt.read(body, "the request", SHAPES.request);
   if (asList(body.include, "include").includes("message.output_text.logprobs")) cannotCarry("a request for logprobs");
-  prompt.say("system", contentOf(body.instructions, prompt));
+  prompt.addContent("system", contentOf(body.instructions, prompt));
   for (const item of inputOf(body).flatMap(selfContained)) readItem(item, prompt);
   const { format } = prompt.read(body.text ?? {}, "text", SHAPES.text);
   return prompt.build({
@@ -89,7 +79,7 @@ function readItem(item: JsonObject, prompt: PromptBuilder): void {
     prompt.result({ id: text(item.call_id) }, contentOf(item.output, prompt), false);
   } else if ((item.type ?? "message") === "message") {
     prompt.read(item, "a message", SHAPES.message);
-    prompt.say(speakerOf(item.role), contentOf(item.content, prompt));
+    prompt.addContent(roleOf(item.role), contentOf(item.content, prompt));
   } else unknownKind("an input item", item.type);
 }
 
@@ -102,7 +92,7 @@ function contentOf(content: unknown, prompt: PromptBuilder): Content[] {
       return mediaAt(asString(prompt.read(value, "an image", SHAPES.media).image_url, "image_url"), "image");
     }
     if (type !== "input_text" && type !== "output_text" && type !== "refusal") unknownKind("content", type);
-    const part = prompt.read(value, "content", SHAPES.words);
+    const part = prompt.read(value, "content", SHAPES.textPart);
     return textPart(asString(part.text ?? part.refusal, "text"));
   });
 }

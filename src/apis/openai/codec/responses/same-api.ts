@@ -1,8 +1,8 @@
 import { fields, type JsonObject, numberIn } from "../../../../util/json.js";
 import type { Destination, Fit } from "../../../neutral/codec.js";
 import { effortNamed } from "../../../neutral/effort.js";
-import { Losses, patchFor, patchWithin, UNCHANGED, without } from "../../../neutral/fitting.js";
-import { isReasoningModel, traitsOf, tune } from "../models.js";
+import { DroppedSettings, patchFor, patchWithin, UNCHANGED, without } from "../../../neutral/fit-settings.js";
+import { fitSettings, isReasoningModel, traitsOf } from "../models.js";
 import { exchangeOf } from "../writing.js";
 import { isReference, selfContained } from "./own-items.js";
 import { inputOf, isReasoning } from "./read-request.js";
@@ -23,7 +23,7 @@ export function withoutSignatures(request: JsonObject): JsonObject | undefined {
 
 export function fitTo(request: JsonObject, to: Destination): Fit {
   if (!traitsOf(to.model)) return UNCHANGED;
-  const losses = new Losses();
+  const dropped = new DroppedSettings();
   const reasoning = fields(request.reasoning);
   const asked = {
     maxTokens: numberIn(request.max_output_tokens),
@@ -31,24 +31,24 @@ export function fitTo(request: JsonObject, to: Destination): Fit {
     temperature: numberIn(request.temperature),
     topP: numberIn(request.top_p),
   };
-  const { maxTokens, effort, temperature, topP } = tune(asked, to.model, losses);
+  const { maxTokens, effort, temperature, topP } = fitSettings(asked, to.model, dropped);
   const patch = {
     ...patchFor(request, { max_output_tokens: maxTokens, temperature, top_p: topP }),
     ...(isReasoningModel(to.model)
       ? patchWithin("reasoning", reasoning, { effort })
-      : withoutReasoning(request, losses)),
+      : withoutReasoning(request, dropped)),
   };
-  return { patch, dropped: losses.names };
+  return { patch, dropped: dropped.names };
 }
 
 /** Removes the settings that only a reasoning model takes. */
-function withoutReasoning(request: JsonObject, losses: Losses): JsonObject {
+function withoutReasoning(request: JsonObject, dropped: DroppedSettings): JsonObject {
   const isEncrypted = (name: unknown) => name === "reasoning.encrypted_content";
   const { include } = request;
   const text = fields(request.text);
   return {
-    ...patchFor(request, { reasoning: losses.keepIf(false, "reasoning", request.reasoning) }),
-    ...patchWithin("text", text, { verbosity: losses.keepIf(false, "verbosity", text.verbosity) }),
+    ...patchFor(request, { reasoning: dropped.keepIf(false, "reasoning", request.reasoning) }),
+    ...patchWithin("text", text, { verbosity: dropped.keepIf(false, "verbosity", text.verbosity) }),
     ...(Array.isArray(include) &&
       include.some(isEncrypted) && { include: include.filter((name) => !isEncrypted(name)) }),
   };

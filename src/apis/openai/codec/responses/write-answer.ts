@@ -1,6 +1,6 @@
 import { fields, type JsonObject } from "../../../../util/json.js";
 import type { AnswerEvent, EventEncoder, StopReason } from "../../../neutral/answer.js";
-import { gather, namedEvent } from "../../../neutral/writing.js";
+import { collectAnswer, namedEvent } from "../../../neutral/writing.js";
 import { NO_USAGE } from "../../../usage.js";
 import type { Usage } from "../../../wire-api.js";
 import { nowInSeconds, usageOf } from "../writing.js";
@@ -15,7 +15,7 @@ interface OpenItem {
 }
 
 /** How far a stream has got. */
-export interface Progress {
+export interface StreamState {
   response: JsonObject;
   sequence: number;
   readonly output: JsonObject[];
@@ -69,7 +69,7 @@ function finishedResponse(opened: JsonObject, output: JsonObject[], stop: StopRe
 }
 
 export function writeAnswer(events: readonly AnswerEvent[], request: JsonObject): JsonObject {
-  const { id, model, content, stop, usage } = gather(events);
+  const { id, model, content, stop, usage } = collectAnswer(events);
   const output = content.map((part, index) => {
     const draft =
       part.type === "text"
@@ -82,23 +82,23 @@ export function writeAnswer(events: readonly AnswerEvent[], request: JsonObject)
 
 export class ResponsesEncoder implements EventEncoder {
   readonly #request: JsonObject;
-  readonly #progress: Progress;
+  readonly #state: StreamState;
 
-  constructor(request: JsonObject, progress: Progress = { response: {}, sequence: 0, output: [], draft: undefined }) {
+  constructor(request: JsonObject, state: StreamState = { response: {}, sequence: 0, output: [], draft: undefined }) {
     this.#request = request;
-    this.#progress = progress;
+    this.#state = state;
   }
 
   encode(event: AnswerEvent): string {
-    const progress = this.#progress;
+    const state = this.#state;
     switch (event.type) {
       case "start": {
         const response = openedResponse(event.id, event.model, this.#request);
-        progress.response = response;
+        state.response = response;
         return this.#event("created", { response }) + this.#event("in_progress", { response });
       }
       case "text": {
-        const opening = progress.draft?.item.type === "message" ? "" : this.#beginMessage();
+        const opening = state.draft?.item.type === "message" ? "" : this.#beginMessage();
         return opening + this.#append("output_text.delta", event.text, { content_index: 0, logprobs: [] });
       }
       case "toolCall":
@@ -107,7 +107,7 @@ export class ResponsesEncoder implements EventEncoder {
         return this.#append("function_call_arguments.delta", event.json);
       case "end": {
         const closing = this.#close(statusOf(event.stop));
-        const response = finishedResponse(progress.response, progress.output, event.stop, event.usage);
+        const response = finishedResponse(state.response, state.output, event.stop, event.usage);
         return closing + this.#event(response.status, { response });
       }
     }
@@ -120,18 +120,18 @@ export class ResponsesEncoder implements EventEncoder {
 
   #begin(item: JsonObject, empty: JsonObject): string {
     const closing = this.#close("completed");
-    this.#progress.draft = { item, body: "" };
-    const added = { output_index: this.#progress.output.length, item: { ...item, status: "in_progress", ...empty } };
+    this.#state.draft = { item, body: "" };
+    const added = { output_index: this.#state.output.length, item: { ...item, status: "in_progress", ...empty } };
     return closing + this.#event("output_item.added", added);
   }
 
   #append(type: string, delta: string, rest: JsonObject = {}): string {
-    if (this.#progress.draft) this.#progress.draft.body += delta;
+    if (this.#state.draft) this.#state.draft.body += delta;
     return this.#itemEvent(type, { ...rest, delta });
   }
 
   #close(status: string): string {
-    const { draft, output } = this.#progress;
+    const { draft, output } = this.#state;
     if (!draft) return "";
     const whole =
       draft.item.type === "message"
@@ -143,11 +143,11 @@ export class ResponsesEncoder implements EventEncoder {
   }
 
   #itemEvent(type: string, rest: JsonObject): string {
-    const { draft, output } = this.#progress;
+    const { draft, output } = this.#state;
     return this.#event(type, { item_id: draft?.item.id, output_index: output.length, ...rest });
   }
 
   #event(type: string, rest: JsonObject): string {
-    return namedEvent(`response.${type}`, { sequence_number: this.#progress.sequence++, ...rest });
+    return namedEvent(`response.${type}`, { sequence_number: this.#state.sequence++, ...rest });
   }
 }

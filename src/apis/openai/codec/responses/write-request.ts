@@ -1,26 +1,26 @@
 import type { JsonObject } from "../../../../util/json.js";
 import { cannotCarry, type Destination, type WrittenRequest } from "../../../neutral/codec.js";
-import { Losses, nonEmpty } from "../../../neutral/fitting.js";
-import { sourceFor, urlOf, WEB_IMAGES, wordsOf } from "../../../neutral/media.js";
+import { DroppedSettings, nonEmpty } from "../../../neutral/fit-settings.js";
+import { resultText, sourceFor, urlOf, WEB_IMAGES } from "../../../neutral/media.js";
 import { type Content, isText, type Prompt, type ToolResult, type Turn, textPart } from "../../../neutral/prompt.js";
-import { tuneForeign } from "../models.js";
+import { fitTranslatedSettings } from "../models.js";
 import { DEFAULT_FILE_NAME, ERROR_MARK, formatOf, functionsOf, toolSettingsOf, turnsOf } from "../writing.js";
 
 const LEAST_CAP = 16;
 
 export function writeRequest(prompt: Prompt, to: Destination): WrittenRequest {
   if (prompt.stop.length > 0) cannotCarry("a stop sequence, which this API lacks,");
-  const losses = new Losses(prompt.dropped);
-  const { maxTokens, effort, temperature, topP } = tuneForeign(prompt, to, losses);
-  const format = formatOf(prompt.output, losses, (details) => details);
+  const dropped = new DroppedSettings(prompt.dropped);
+  const { maxTokens, effort, temperature, topP } = fitTranslatedSettings(prompt, to, dropped);
+  const format = formatOf(prompt.output, dropped, (details) => details);
   const body = {
     model: to.model,
     instructions: prompt.system.join("\n\n") || undefined,
     input: turnsOf(prompt).flatMap(itemsOf),
-    tools: nonEmpty(functionsOf(prompt, losses))?.map((declaration) => ({ type: "function", ...declaration })),
+    tools: nonEmpty(functionsOf(prompt, dropped))?.map((declaration) => ({ type: "function", ...declaration })),
     ...toolSettingsOf(prompt, (name) => ({ name })),
     text: format && { format },
-    max_output_tokens: losses.settle("max_tokens", maxTokens, maxTokens && Math.max(maxTokens, LEAST_CAP)),
+    max_output_tokens: dropped.noteChange("max_tokens", maxTokens, maxTokens && Math.max(maxTokens, LEAST_CAP)),
     reasoning: effort && { effort },
     temperature,
     top_p: topP,
@@ -28,7 +28,7 @@ export function writeRequest(prompt: Prompt, to: Destination): WrittenRequest {
     store: false,
     stream: to.stream || undefined,
   };
-  return { body, headers: {}, dropped: losses.names };
+  return { body, headers: {}, dropped: dropped.names };
 }
 
 function itemsOf(turn: Turn): JsonObject[] {
@@ -49,7 +49,7 @@ function itemsOf(turn: Turn): JsonObject[] {
 
 function outputOf(result: ToolResult): string | JsonObject[] {
   const { content, isError } = result;
-  if (content.every(isText)) return (isError ? ERROR_MARK : "") + wordsOf(result);
+  if (content.every(isText)) return (isError ? ERROR_MARK : "") + resultText(result);
   return (isError ? [textPart(ERROR_MARK), ...content] : content).map(partOf);
 }
 

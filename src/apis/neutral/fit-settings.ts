@@ -2,8 +2,8 @@ import type { JsonObject } from "../../util/json.js";
 import type { Fit } from "./codec.js";
 import { type Effort, nearestEffort } from "./effort.js";
 
-/** Suits settings to a model, and keeps the names of those that did not get through as they were. */
-export class Losses {
+/** Fits settings to a model, and collects the names of those that were dropped or changed. */
+export class DroppedSettings {
   readonly #names: Set<string>;
 
   constructor(earlier: readonly string[] = []) {
@@ -18,24 +18,24 @@ export class Losses {
     this.#names.add(name);
   }
 
-  /** Returns `sent`, and notes a loss if that is not what was asked for. */
-  settle<Sent>(name: string, asked: unknown, sent: Sent): Sent {
+  /** Returns `sent`, and records `name` if that differs from `asked`. */
+  noteChange<Sent>(name: string, asked: unknown, sent: Sent): Sent {
     if (asked != null && sent !== asked) this.add(name);
     return sent;
   }
 
   keepIf<Value>(accepted: boolean, name: string, asked: Value): Value | undefined {
-    return this.settle(name, asked, accepted ? asked : undefined);
+    return this.noteChange(name, asked, accepted ? asked : undefined);
   }
 
   cap(asked: number | undefined, most: number): number | undefined {
-    return this.settle("max_tokens", asked, asked && Math.min(asked, most));
+    return this.noteChange("max_tokens", asked, asked && Math.min(asked, most));
   }
 
   effort(asked: Effort | undefined, offered: readonly Effort[]): Effort | undefined {
     // A model that cannot reason is already doing what `none` asks.
     if (asked === undefined || (asked === "none" && offered.length === 0)) return undefined;
-    return this.settle("effort", asked, nearestEffort(asked, offered));
+    return this.noteChange("effort", asked, nearestEffort(asked, offered));
   }
 }
 
