@@ -62,6 +62,13 @@ test.for([3, 250, 40_000])("latencies around %i ms are within 5%, and leave out 
   expect(Math.abs(p95Ms / (95 * scale) - 1)).toBeLessThan(0.05);
 });
 
+test("the slowest of a few calls is their p95", () => {
+  const { p50Ms, p95Ms } = historyOf({ firstContentMs: 100 }, { firstContentMs: 9000 }).series["1m"].read(
+    NOON + 100,
+  ).total;
+  expect([Math.round(p50Ms / 100), Math.round(p95Ms / 1000)]).toEqual([1, 9]);
+});
+
 test("a flood of healthy calls does not wash out a troubled one", () => {
   const failed = { id: "lost", outcome: "failed", attempts: [overloaded()] };
   const { all, unanswered } = historyOf(failed, ...times(1010, (id) => ({ id }))).recent.read();

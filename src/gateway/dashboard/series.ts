@@ -1,16 +1,16 @@
 import type { AttemptCounts, AttemptView, CallView, Period } from "./state.js";
 import { TimeBucket } from "./time-bucket.js";
 
-const STEPS = 60;
-const NO_STEP = new TimeBucket(-1);
+const BUCKETS = 60;
+const EMPTY_BUCKET = new TimeBucket(-1);
 
-/** The latest 60 steps of time. */
+/** The latest 60 time buckets. */
 export class Series {
   readonly #stepMs: number;
-  readonly #ring = new Array<TimeBucket>(STEPS).fill(NO_STEP);
+  readonly #ring = new Array<TimeBucket>(BUCKETS).fill(EMPTY_BUCKET);
 
   constructor(spanMs: number) {
-    this.#stepMs = spanMs / STEPS;
+    this.#stepMs = spanMs / BUCKETS;
   }
 
   /** A call counts when it ends, and each of its attempts when that ended. */
@@ -21,19 +21,19 @@ export class Series {
     for (const { target, verdict, offsetMs, durationMs } of call.attempts) {
       const column = columnOf(verdict);
       const index = this.#indexAt(call.startedAt + offsetMs + durationMs);
-      if (column !== undefined && index > latest - STEPS)
+      if (column !== undefined && index > latest - BUCKETS)
         (index >= latest ? current : this.#open(index)).addAttempt(target, column);
     }
   }
 
   read(now: number): Period {
-    const steps = this.#steps(now);
+    const buckets = this.#buckets(now);
     const whole = new TimeBucket(-1);
-    for (const step of steps) whole.absorb(step);
+    for (const bucket of buckets) whole.merge(bucket);
     return {
-      from: (this.#indexAt(now) - STEPS + 1) * this.#stepMs,
+      from: (this.#indexAt(now) - BUCKETS + 1) * this.#stepMs,
       stepMs: this.#stepMs,
-      steps: steps.map((step) => step.tally()),
+      steps: buckets.map((bucket) => bucket.tally()),
       total: whole.tally(),
       rescuedFrom: whole.rescuedFrom,
       lostTo: whole.lostTo,
@@ -41,7 +41,7 @@ export class Series {
   }
 
   attemptsAt(target: string, now: number): AttemptCounts[] {
-    return this.#steps(now).map(({ attempts }) => attempts.get(target) ?? [0, 0, 0]);
+    return this.#buckets(now).map(({ attempts }) => attempts.get(target) ?? [0, 0, 0]);
   }
 
   #indexAt(time: number): number {
@@ -49,16 +49,16 @@ export class Series {
   }
 
   #open(index: number): TimeBucket {
-    const place = index % STEPS;
+    const place = index % BUCKETS;
     if (this.#ring[place]?.index !== index) this.#ring[place] = new TimeBucket(index);
     return this.#ring[place] as TimeBucket;
   }
 
-  #steps(now: number): TimeBucket[] {
-    const first = this.#indexAt(now) - STEPS + 1;
+  #buckets(now: number): TimeBucket[] {
+    const first = this.#indexAt(now) - BUCKETS + 1;
     return this.#ring.map((_, offset) => {
-      const step = this.#ring[(first + offset) % STEPS];
-      return step?.index === first + offset ? step : NO_STEP;
+      const bucket = this.#ring[(first + offset) % BUCKETS];
+      return bucket?.index === first + offset ? bucket : EMPTY_BUCKET;
     });
   }
 }

@@ -1,19 +1,17 @@
+import { Quantiles } from "../../util/quantiles.js";
 import type { AttemptCounts, CallView, Cause, Fate, Tally } from "./state.js";
 
-/** Each latency bin is a tenth wider than the last, from 1 ms to over an hour. */
-const BIN_GROWTH = Math.log(1.1);
-const BINS = 160;
-/** Callers choose model names, so a step keeps count for only so many targets, and causes. */
+/** Callers choose model names, so a bucket keeps count for only so many targets, and causes. */
 export const MOST_NAMES = 100;
 const CAUSES_SHOWN = 5;
 
 /** What happened in one stretch of time, in memory that does not grow with traffic. */
 export class TimeBucket {
-  /** Its place in time: how many steps of its length came before it, since the epoch. */
+  /** Its place in time: how many buckets of its length came before it, since the epoch. */
   readonly index: number;
   readonly attempts = new Map<string, AttemptCounts>();
   readonly #fates: Record<Fate, number> = { direct: 0, retried: 0, switched: 0, failed: 0, refused: 0, aborted: 0 };
-  readonly #latencies = new Uint32Array(BINS);
+  readonly #latencies = new Quantiles();
   readonly #rescuedFrom = new Map<string, number>();
   readonly #lostTo = new Map<string, number>();
   #costUsd = 0;
@@ -40,8 +38,7 @@ export class TimeBucket {
       return;
     }
     if (fate !== "direct") increase(this.#rescuedFrom, cause, 1);
-    const bin = Math.floor(Math.log(Math.max(1, call.firstContentMs ?? call.durationMs)) / BIN_GROWTH);
-    (this.#latencies[Math.min(bin, BINS - 1)] as number)++;
+    this.#latencies.add(call.firstContentMs ?? call.durationMs);
   }
 
   addAttempt(target: string, column: 0 | 1 | 2): void {
@@ -54,10 +51,10 @@ export class TimeBucket {
     counts[column]++;
   }
 
-  /** Adds another step's calls to its own. */
-  absorb(other: TimeBucket): void {
+  /** Adds another bucket's calls to its own. */
+  merge(other: TimeBucket): void {
     for (const fate of Object.keys(this.#fates) as Fate[]) this.#fates[fate] += other.#fates[fate];
-    for (let bin = 0; bin < BINS; bin++) (this.#latencies[bin] as number) += other.#latencies[bin] as number;
+    this.#latencies.merge(other.#latencies);
     for (const [reason, calls] of other.#rescuedFrom) increase(this.#rescuedFrom, reason, calls);
     for (const [reason, calls] of other.#lostTo) increase(this.#lostTo, reason, calls);
     this.#costUsd += other.#costUsd;
@@ -67,13 +64,11 @@ export class TimeBucket {
     return { ...this.#fates, costUsd: this.#costUsd, p50Ms: this.#quantile(0.5), p95Ms: this.#quantile(0.95) };
   }
 
+  /** By nearest rank. The sketch rounds a rank down, which would hide the slowest of a few calls from p95. */
   #quantile(share: number): number | null {
-    const { direct, retried, switched } = this.#fates;
-    let left = Math.ceil(share * (direct + retried + switched));
-    if (left === 0) return null;
-    let bin = 0;
-    while (left > 0 && bin < BINS) left -= this.#latencies[bin++] as number;
-    return Number(Math.exp((bin - 0.5) * BIN_GROWTH).toPrecision(3));
+    const { count } = this.#latencies;
+    const ms = this.#latencies.at(Math.min(1, (Math.ceil(share * count) - 0.5) / Math.max(1, count - 1)));
+    return ms === null ? null : Number(ms.toPrecision(3));
   }
 }
 
