@@ -2,7 +2,7 @@ import type { JsonObject } from "../../util/json.js";
 import { cannotCarry } from "./codec.js";
 import { PORTABLE_ID } from "./ids.js";
 import type { Content, Prompt, Text, ToolCall, ToolResult, Turn } from "./prompt.js";
-import { asObject, checkShape, exact, type Shape } from "./shape.js";
+import { asObject, checkShape, exact, type Shape, shallow } from "./shape.js";
 
 type Settings = Omit<Prompt, "system" | "turns" | "dropped">;
 
@@ -33,10 +33,13 @@ export class PromptBuilder {
   #replying = false;
   /** System text that nothing has followed yet. */
   readonly #instructions: Text[] = [];
+  #hasRead = false;
 
   /** The value as an object of this shape. Its hints are noted as dropped. */
   read(value: unknown, place: string, shape: Shape): JsonObject {
-    const object = asObject(value, place);
+    // The first object is the whole request, so one look at its depth covers all that follow.
+    const object = asObject(this.#hasRead ? value : shallow(value), place);
+    this.#hasRead = true;
     for (const hint of checkShape(object, place, shape)) this.drop(hint);
     return object;
   }

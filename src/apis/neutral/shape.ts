@@ -1,6 +1,6 @@
 /** Strict readers for a caller's request. What they do not recognise is refused, never passed over. */
 
-import { isObject, type JsonObject, parseJson } from "../../util/json.js";
+import { isObject, isTooDeep, type JsonObject, parseJson } from "../../util/json.js";
 import { cannotCarry } from "./codec.js";
 
 /** The fields that an object may have. Any other that is not null makes the request untranslatable. */
@@ -56,9 +56,12 @@ export function parseInput(json: string): JsonObject | undefined {
   return isObject(input) ? input : undefined;
 }
 
+/** The value, unless writing it out again could exhaust the stack. */
+export const shallow = <Value>(json: Value): Value => (isTooDeep(json) ? cannotCarry("JSON nested this deeply") : json);
+
 /** Parsed JSON that is to be written out again. Parsing rounds a number beyond 2^53, which may be an id or a sum. */
 export function exact<Value>(json: Value): Value {
-  const unseen: unknown[] = [json];
+  const unseen: unknown[] = [shallow(json)];
   while (unseen.length > 0) {
     const value = unseen.pop();
     if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) cannotCarry("a number beyond 2^53");
