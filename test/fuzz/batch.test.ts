@@ -8,13 +8,14 @@ import { anyBytes, edits, mutated, spliced, splices, written } from "./mutations
 import { SAMPLES } from "./samples.js";
 
 const [messages, chat] = SAMPLES;
-const real = fc.constantFrom(
+const REQUESTS = [
   { custom_id: "a", method: "POST", url: "/v1/chat/completions", body: { model: "m", messages: [], stream: true } },
   { custom_id: "b", url: "/v1/chat/completions", body: chat.request(true) },
   { custom_id: "c", params: messages.request(false) },
   { id: 4, prompt: "Hello", system: "Be brief.", model: "m", max_tokens: 5, temperature: 1 },
-  { custom_id: "e", response: { body: {} }, error: null, cost_usd: 0.1, fingerprint: "00ff" },
-);
+];
+const RESULT = { custom_id: "e", response: { body: {} }, error: null, cost_usd: 0.1, fingerprint: "00ff" };
+const real = fc.constantFrom(...REQUESTS, RESULT);
 const line = fc.oneof(
   { weight: 1, arbitrary: anyBytes },
   { weight: 2, arbitrary: fc.tuple(real, splices).map(([value, changes]) => spliced(written(value), changes)) },
@@ -24,21 +25,46 @@ const line = fc.oneof(
   },
 );
 
+const entryOf = (bytes) => readEntry({ number: 1, bytes }, { addressOf: (model) => model });
+
+test("each sample line is a request", () => {
+  for (const request of REQUESTS) expect(entryOf(Buffer.from(written(request)))).toMatchObject({ model: "m" });
+});
+
+test("the sample result is a result, and half of it is a torn one", () => {
+  expect(readResult(written(RESULT))).toBeDefined();
+  expect(isTornResult(written(RESULT).slice(0, 40))).toBe(true);
+});
+
 test("any line is a request that can be sent, or has a problem that can be written down", () =>
-  fuzz(500, { bytes: line }, ({ bytes }) => {
-    const entry = readEntry({ number: 1, bytes }, { addressOf: (model) => model });
-    if (!entry) expect(bytes.toString().trim()).toBe("");
-    else if ("problem" in entry) expect(JSON.parse(formatBadLine(entry)).error.message.length).toBeLessThan(600);
-    else {
-      const { model, stream } = JSON.parse(entry.body());
-      expect([model, stream]).toEqual([entry.model, undefined]);
-    }
-  }));
+  fuzz(
+    500,
+    { bytes: line },
+    ({ bytes }, met) => {
+      const entry = entryOf(bytes);
+      if (entry) met("problem" in entry ? "bad" : "sendable");
+      if (!entry) expect(bytes.toString().trim()).toBe("");
+      else if ("problem" in entry) expect(JSON.parse(formatBadLine(entry)).error.message.length).toBeLessThan(600);
+      else {
+        const { model, stream } = JSON.parse(entry.body());
+        expect([model, stream]).toEqual([entry.model, undefined]);
+      }
+    },
+    { sendable: 0.15, bad: 0.15 },
+  ));
 
 test("no line of an earlier run is taken both for a result and for a torn one", () =>
-  fuzz(200, { bytes: line }, ({ bytes }) => {
-    expect(readResult(bytes.toString()) !== undefined && isTornResult(bytes.toString())).toBe(false);
-  }));
+  fuzz(
+    500,
+    { bytes: line },
+    ({ bytes }, met) => {
+      const [isResult, isTorn] = [readResult(bytes.toString()) !== undefined, isTornResult(bytes.toString())];
+      expect(isResult && isTorn).toBe(false);
+      if (isResult) met("result");
+      if (isTorn) met("torn");
+    },
+    { result: 0.02, torn: 0.02 },
+  ));
 
 test("a file's lines are found however its reads fall, and those over the limit are left unread", () => {
   const sizes = fc.array(fc.integer({ min: 1, max: 50 }), { minLength: 1 });

@@ -6,7 +6,7 @@ import { closedUrl } from "../support/harness.js";
 import { fuzz } from "./fuzz.js";
 import { requestHeaders, responseHeaders } from "./headers.js";
 import { edits, mutated, written } from "./mutations.js";
-import { HEADERS, SAMPLES, streamOf } from "./samples.js";
+import { HEADERS, PAIRS, SAMPLES, streamOf } from "./samples.js";
 
 const PROVIDERS = {
   messages: { api: "anthropic" },
@@ -23,7 +23,7 @@ const setting = fc.record({
   budgets: fc.constantFrom([], [{ usd: 100, per: "day", each: "tenant" }]),
 });
 
-/** One call through a fresh engine whose `fetch` is `reply`. It must end, on one record, with sound sums. */
+/** One call through a fresh engine whose `fetch` is `reply`. It must end, on one record, with sound sums. Gives its outcome. */
 async function call(
   url,
   { from, to, stream, recover, budgets },
@@ -59,31 +59,50 @@ async function call(
   for (const amount of [...Object.values(usage), Math.round(spentUsd * 1e9)])
     expect(amount).toSatisfy(Number.isSafeInteger);
   expect(reservedUsd).toBe(0);
+  return outcome;
 }
 
 const healthy = ({ to, stream }, init?) => new Response(stream ? streamOf(to.streams[0]) : written(to.answer), init);
 
+test.each(PAIRS)("the sample request from $pair is answered, whole and streamed", async ({ from, to }) => {
+  const url = await closedUrl();
+  for (const stream of [false, true]) {
+    const setting = { from, to, stream, recover: "fail", budgets: [] };
+    expect(await call(url, setting, { body: from.request(stream), reply: () => healthy(setting) })).toBe("ok");
+  }
+});
+
 test("a mutated request gets a response and a record", async () => {
   const url = await closedUrl();
   const headers = fc.oneof({ weight: 3, arbitrary: fc.constant({}) }, { weight: 1, arbitrary: requestHeaders });
-  await fuzz(80, { setting, edits, headers, isCut: fc.boolean() }, async ({ setting, edits, headers, isCut }) => {
-    const body = mutated(setting.from.request(setting.stream), edits);
-    const cut = () => new Response(streamOf(setting.to.streams[1].slice(0, -4)));
-    await call(url, setting, { body, headers, reply: isCut ? cut : () => healthy(setting) });
-  });
+  await fuzz(
+    80,
+    { setting, edits, headers, isCut: fc.boolean() },
+    async ({ setting, edits, headers, isCut }, met) => {
+      const body = mutated(setting.from.request(setting.stream), edits);
+      const cut = () => new Response(streamOf(setting.to.streams[1].slice(0, -4)));
+      met(await call(url, setting, { body, headers, reply: isCut ? cut : () => healthy(setting) }));
+    },
+    { ok: 0.08, failed: 0.1 },
+  );
 });
 
 test("a mutated answer, stream or error gives a response and a record", async () => {
   const url = await closedUrl();
   const status = fc.constantFrom(200, 200, 200, 400, 429, 503);
-  await fuzz(120, { setting, edits, status, which: fc.nat(2) }, async ({ setting, edits, status, which }) => {
-    const { streams, answer, error } = setting.to;
-    const body =
-      setting.stream && status === 200
-        ? streamOf(mutated(streams[which], edits))
-        : written(mutated(status === 200 && which > 0 ? answer : error, edits));
-    await call(url, setting, { reply: () => new Response(body, { status }) });
-  });
+  await fuzz(
+    120,
+    { setting, edits, status, which: fc.nat(2) },
+    async ({ setting, edits, status, which }, met) => {
+      const { streams, answer, error } = setting.to;
+      const body =
+        setting.stream && status === 200
+          ? streamOf(mutated(streams[which], edits))
+          : written(mutated(status === 200 && which > 0 ? answer : error, edits));
+      met(await call(url, setting, { reply: () => new Response(body, { status }) }));
+    },
+    { ok: 0.1, failed: 0.3 },
+  );
 });
 
 test("any response headers give a response and a record", async () => {
@@ -91,9 +110,10 @@ test("any response headers give a response and a record", async () => {
   await fuzz(
     40,
     { setting, headers: responseHeaders, status: fc.constantFrom(200, 429) },
-    async ({ setting, ...init }) => {
+    async ({ setting, ...init }, met) => {
       // Only a deadline bounds the wait for a limit that headers say is used up.
-      await call(url, setting, { reply: () => healthy(setting, init), timeouts: { call: 200 } });
+      met(await call(url, setting, { reply: () => healthy(setting, init), timeouts: { call: 200 } }));
     },
+    { ok: 0.15, failed: 0.15 },
   );
 });

@@ -61,15 +61,31 @@ async function fuzzedGateway() {
   return { ...serving, request, failures };
 }
 
+test("each sample request is answered, whole and streamed", async () => {
+  const { url, request } = await fuzzedGateway();
+  for (const wire of SAMPLES)
+    for (const stream of [false, true]) {
+      const bytes = request(wire.path(stream), written(wire.request(stream)));
+      expect(await exchange(url, [bytes], false), wire.name).toMatch(/^HTTP\/1.1 200/);
+    }
+});
+
 test("any path, headers and body get an answer that is not the gateway's own failure", async () => {
   const { url, request, failures } = await fuzzedGateway();
   const rarely = (odd, usual) => fc.oneof({ weight: 3, arbitrary: fc.constant(usual) }, { weight: 1, arbitrary: odd });
   const inputs = { wire, edits, cuts, stream: fc.boolean(), path: rarely(oddPath), headers: rarely(requestHeaders) };
-  await fuzz(60, inputs, async ({ wire, edits, cuts, stream, path = wire.path(stream), headers }) => {
-    const bytes = request(path, written(mutated(wire.request(stream), edits)), headers);
-    expect(await exchange(url, chunked(bytes, cuts), false)).toMatch(/^HTTP\/1.1 (200|4\d\d|504)/);
-    expect(failures).toEqual([]);
-  });
+  await fuzz(
+    60,
+    inputs,
+    async ({ wire, edits, cuts, stream, path = wire.path(stream), headers }, met) => {
+      const bytes = request(path, written(mutated(wire.request(stream), edits)), headers);
+      const response = await exchange(url, chunked(bytes, cuts), false);
+      expect(response).toMatch(/^HTTP\/1.1 (200|4\d\d|504)/);
+      expect(failures).toEqual([]);
+      met(response.startsWith("HTTP/1.1 200") ? "answered" : "refused");
+    },
+    { answered: 0.08, refused: 0.15 },
+  );
 });
 
 test("damaged HTTP leaves the gateway serving, with no slot taken", async () => {
@@ -118,16 +134,22 @@ test("damaged HTTP from a provider gives a response and a record through both do
   );
   const value = fc.constantFrom("gzip", "br", "zstd", "chunked", "0", "5", "-1", "", "\xff", "\x7f", "\x01", "a\r\n b");
   const headers = fc.array(fc.tuple(name, value), { maxLength: 2 }).map(Object.fromEntries);
-  await fuzz(60, { status, headers, splices, which: fc.nat(1) }, async ({ status, headers, splices, which }) => {
-    const { url, send, records } = doors[which];
-    reply = spliced(
-      message(`HTTP/1.1 ${status}`, { connection: "close", ...headers }, written(answer)),
-      splices.slice(2),
-    );
+  async function outcomeOf({ url, send, records }, status, headers, splices) {
+    reply = spliced(message(`HTTP/1.1 ${status}`, { connection: "close", ...headers }, written(answer)), splices);
     const init = { method: "POST", headers: { ...HEADERS, "x-api-key": "key" }, body: written(plain(false)) };
     const response = await send(url + path(false), { ...init, signal: AbortSignal.timeout(10_000) });
     await response.arrayBuffer().catch((error) => expect(error.name).not.toBe("TimeoutError"));
     await vi.waitFor(() => expect(records).toHaveLength(1), { interval: 1, timeout: 10_000 });
-    records.length = 0;
-  });
+    return records.pop().outcome;
+  }
+
+  for (const door of doors) expect(await outcomeOf(door, "200 OK", {}, [])).toBe("ok");
+  await fuzz(
+    60,
+    { status, headers, splices, which: fc.nat(1) },
+    async ({ status, headers, splices, which }, met) => {
+      met(await outcomeOf(doors[which], status, headers, splices.slice(2)));
+    },
+    { failed: 0.4 },
+  );
 });

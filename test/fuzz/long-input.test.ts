@@ -1,6 +1,6 @@
 import { runInNewContext } from "node:vm";
 import fc from "fast-check";
-import { test } from "vitest";
+import { expect, test } from "vitest";
 import { judgeError, passThroughOutput } from "../../src/apis/index.js";
 import { promptSize } from "../../src/apis/prompt-size.js";
 import { servedPath } from "../../src/apis/served.js";
@@ -52,7 +52,7 @@ function neverHangs(cases, inputs, read) {
 
 function orRefused(carry) {
   try {
-    carry();
+    return carry();
   } catch (error) {
     if (error.name !== "Untranslatable") throw error;
   }
@@ -93,16 +93,21 @@ test("long text in a stream, as it is or in an event", () =>
     }
   }));
 
-test("long text anywhere in a request, its model included", () =>
+test("long text anywhere in a request, its model included", () => {
+  let carried = 0;
   neverHangs(20, { from: wire, to: wire, at: fc.noBias(fc.nat(999)) }, (text, { from, to, at }) => {
     const body = withText(from.request(false), at, text);
     const source = JSON.stringify(body);
     promptSize(body, source);
     from.api.usesStoredState(body, source);
     from.api.demand(body, source, text);
-    orRefused(() => to.codec.writeRequest(from.read(body), { model: text, stream: false, compatible: false }));
+    if (orRefused(() => to.codec.writeRequest(from.read(body), { model: text, stream: false, compatible: false })))
+      carried++;
     orRefused(() => from.codec.fitTo(body, { model: "claude-sonnet-4-6" }));
-  }));
+  });
+  // A refusal is quick whatever the length.
+  expect(carried).toBeGreaterThanOrEqual(runs(3).numRuns);
+});
 
 test("long text on both sides of a continuation's join", () =>
   neverHangs(10, { isRepeated: fc.boolean() }, (text, { isRepeated }) => {

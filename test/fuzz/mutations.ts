@@ -61,6 +61,12 @@ export function mutated(original, changes) {
   return root;
 }
 
+/** A copy of the value for each place in it and each way to nest too deeply there. */
+export const deepened = (original) =>
+  placesIn(original).flatMap((_, at) =>
+    ["<deep array>", "<deep object>"].map((value) => mutated(original, [{ kind: "replace", at, other: 0, value }])),
+  );
+
 /** The JSON text of a mutated value. */
 export const written = (value) =>
   JSON.stringify(value).replace(/"(<[a-z ]+>)"/g, (quoted, placeholder) => UNWRITABLE[placeholder] ?? quoted);
