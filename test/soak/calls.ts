@@ -1,3 +1,4 @@
+import { IS_LONG } from "../support/scale.js";
 import { DIALECTS } from "./dialects.js";
 import { dice } from "./dice.js";
 import { FRUGAL, ROUTE_KINDS, routeName } from "./settings.js";
@@ -9,6 +10,8 @@ export const numberIn = (request) => Number(/Call (\d+)\./.exec(request.raw.toSt
 
 /** Enough in all to fill the buffers between a provider and a slow reader. */
 const LONG_WORD = "z".repeat(6000);
+/** In a run of few calls, a request that is kept must be large to show in the heap. */
+const BALLAST = IS_LONG ? "" : ` ${"z".repeat(8000)}`;
 
 /** All about one call that is settled before it starts: what it asks, how its caller behaves, and its right answer. */
 export function planCall(seed: number, number: number) {
@@ -22,7 +25,7 @@ export function planCall(seed: number, number: number) {
   );
   const { path, headers, body } = dialect.request({
     model: routeName(pick(ROUTE_KINDS), dialect),
-    prompt: `Call ${number}.`,
+    prompt: `Call ${number}.${BALLAST}`,
     stream,
     temperature: number / TEMPERATURE_STEPS,
   });

@@ -21,6 +21,7 @@ export const PATIENTLY = { timeout: IS_LONG ? 60_000 : 10_000, interval: 10 };
 export async function startSoak(seed: number) {
   const calls = new Map();
   const faults = [];
+  const records = weakCount();
   const providers = await Promise.all([provider(), provider()]);
   for (const each of providers) each.always(weather(seed, calls));
   const doors = {
@@ -30,6 +31,7 @@ export async function startSoak(seed: number) {
   for (const door of Object.values(doors)) {
     onTestFinished(door.close);
     door.events.on("call", (record) => {
+      records.add(record);
       const call = calls.get(numberOf(record));
       if (call) call.records.push(record);
       else faults.push(`A record came after its round: ${JSON.stringify(record)}`);
@@ -74,7 +76,7 @@ export async function startSoak(seed: number) {
     return started;
   }
 
-  return { round, met, doors: Object.values(doors), uncollected };
+  return { round, met, doors: Object.values(doors), uncollected, recordsKept: records.count };
 }
 
 const withoutZeros = (counts) => Object.fromEntries(Object.entries(counts).filter(([, count]) => count !== 0));
@@ -89,16 +91,25 @@ function unlessStuck(ending, call) {
 /** Gives a count of the engine's calls that are still in memory. A spy would itself keep them there. */
 function watchCalls() {
   const { start } = LlmCall.prototype;
-  let watched = [];
+  const watched = weakCount();
   LlmCall.prototype.start = function () {
-    watched.push(new WeakRef(this));
+    watched.add(this);
     start.call(this);
   };
   onTestFinished(() => {
     LlmCall.prototype.start = start;
   });
-  return () => {
-    watched = watched.filter((call) => call.deref());
-    return watched.length;
+  return watched.count;
+}
+
+/** Counts those of the objects added that are still in memory. */
+function weakCount() {
+  let watched = [];
+  return {
+    add: (object) => void watched.push(new WeakRef(object)),
+    count() {
+      watched = watched.filter((reference) => reference.deref());
+      return watched.length;
+    },
   };
 }
