@@ -21,8 +21,11 @@ function unlessRefused(carry) {
   }
 }
 
+/** Chat and Gemini get a tool result's media after the results, under a label. */
+const isLabel = ({ text }) => text?.startsWith("Attachment to tool result");
 /** What the turns of a conversation say, whichever API words them. */
-const said = ({ turns }) => turns.map(({ role, content }) => ({ role, ...gistOf(content) }));
+const said = ({ turns }) =>
+  turns.map(({ role, content }) => ({ role, ...gistOf(content.filter((part) => !isLabel(part))) }));
 
 describe.each(PAIRS)("from $pair", ({ from, to }) => {
   const carryRequest = (body, model) => to.write(from.read(body), { model }).body;
@@ -52,7 +55,11 @@ describe.each(PAIRS)("from $pair", ({ from, to }) => {
         const body = parsed(mutated(from.request(false), edits));
         const carried = unlessRefused(() => carryRequest(body, model));
         met(carried ? "carried" : "refused");
-        if (carried) expect(said(to.read(carried))).toEqual(said(from.read(body)));
+        if (!carried) return;
+        const turns = said(from.read(body));
+        // Gemini pairs a result with its call by name, so a call that came without one cannot be read back.
+        if (to.name === "gemini" && turns.some(({ calls }) => calls.includes(""))) return;
+        expect(said(to.read(carried))).toEqual(turns);
       },
       { carried: 0.08, refused: 0.3 },
     ));
@@ -68,7 +75,10 @@ describe.each(PAIRS)("from $pair", ({ from, to }) => {
         met("carried");
         const events = to.codec.readAnswer(carried);
         expect(events.at(-1).type).toBe("end");
-        expect(gistOf(events)).toEqual(gistOf(from.codec.readAnswer(body)));
+        const given = from.codec.readAnswer(body);
+        // A call that was cut short may be left out.
+        const isCutShort = ["length", "refusal"].includes(given.at(-1).stop);
+        expect(gistOf(events)).toMatchObject(isCutShort ? { text: gistOf(given).text } : gistOf(given));
       },
       { carried: 0.4 },
     ));

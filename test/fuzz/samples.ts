@@ -106,9 +106,9 @@ await provider.close();
 /** Every API with every API, itself included. */
 export const PAIRS = SAMPLES.flatMap((from) => SAMPLES.map((to) => ({ from, to, pair: `${from.name} to ${to.name}` })));
 
-/** What an answer or a turn says, however its events or parts divide it. */
+/** What an answer or a turn says, however its events or parts divide it. Blank text may be dropped. */
 export function gistOf(events) {
   const all = (type, field) => events.filter((event) => event.type === type).map((event) => event[field]);
-  return { text: all("text", "text").join(""), calls: all("toolCall", "name") };
+  return { text: all("text", "text").join("").trim(), calls: all("toolCall", "name") };
 }
 export const REPLY_GIST = { text: REPLY.text, calls: ["weather"] };
