@@ -1,4 +1,4 @@
-import type { Usage } from "./apis/wire-api.js";
+import type { Usage } from "./apis/usage.js";
 import { DEFAULT_TENANT } from "./config/defaults.js";
 import type { StormjibOptions } from "./config/options.js";
 import type { HealthEvent } from "./core/gate/gate.js";
@@ -12,7 +12,8 @@ import { type ChargeOptions, charge } from "./spend/charge.js";
 import { type Spend, type SpendOptions, spendReport } from "./spend/report.js";
 import { checkSubscription } from "./util/emitter.js";
 
-export type { Usage } from "./apis/wire-api.js";
+export type { Usage } from "./apis/usage.js";
+export type { RequestParameters } from "./apis/wire-api.js";
 export type { Duration } from "./config/duration.js";
 export type {
   AlertOptions,
@@ -37,11 +38,11 @@ export type {
 } from "./config/options.js";
 export { isStormjibError, StormjibError, type StormjibErrorCode } from "./core/errors.js";
 export type { HealthEvent } from "./core/gate/gate.js";
-export type { Verdict } from "./core/loop/outcome.js";
 export type { AttemptEvent, AttemptSummary, CallSummary } from "./core/loop/records.js";
 export type { PacedLimit } from "./core/pacing/pacer.js";
-export type { AttemptRecord, CallRecord, RequestParameters } from "./llm/record/records.js";
-export type { Skipped } from "./llm/routing/router.js";
+export type { Verdict } from "./core/reasons.js";
+export type { AttemptRecord, CallRecord } from "./llm/record/records.js";
+export type { Skipped } from "./llm/routing/plan.js";
 export type { Alert, AlertName } from "./observe/alerts/alert.js";
 export type { Rates } from "./observe/stats/rolling.js";
 export type { Stats, TargetStats } from "./observe/stats/stats.js";

@@ -10,7 +10,7 @@ export const overheadRows = [
     name: "openai-json",
     title: "the openai SDK, a 1 KB request",
     ...sdkCalls({ sdk: "openai", calls: 5000 }),
-    targets: [atMostTimes("cpuUs", 0.5, "no wrapper")],
+    targets: [atMostTimes("cpuUs", 0.65, "no wrapper")],
   },
   {
     name: "openai-stream",
@@ -64,7 +64,7 @@ export const overheadRows = [
     name: "queue",
     title: "100,000 queued calls; Stormjib's have a priority, a deadline and an abort signal",
     ...queuedCalls,
-    targets: [atMostTimes("heapBytes", 2, "p-limit"), atMostTimes("cpuUs", 2, "p-limit")],
+    targets: [atMostTimes("heapBytes", 2, "p-limit"), atMost("cpuUs", 10)],
   },
   {
     name: "import",

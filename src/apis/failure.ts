@@ -1,27 +1,9 @@
-import type { Verdict } from "../core/loop/outcome.js";
+import { REASONS, type Reason, type ReasonTraits } from "../core/reasons.js";
 import { fields, isObject, type JsonObject, text } from "../util/json.js";
 import { waitHintMs } from "./wait-hints.js";
 
 /** Header names are in lower case. */
 export type HeaderMap = Readonly<Record<string, string | undefined>>;
-
-/** Each kind of provider error: its verdict, and the status that stands for it when it came inside a 200. */
-const REASONS = {
-  overloaded: ["transient", 503],
-  server_error: ["transient", 500],
-  rate_limited: ["throttled", 429],
-  bad_key: ["unusable", 401],
-  no_credit: ["unusable", 429],
-  daily_quota: ["unusable", 429],
-  unknown_model: ["unusable", 404],
-  context_length: ["unfit", 400],
-  unsupported: ["unfit", 400],
-  over_rate_limit: ["unfit", 429],
-  content_policy: ["caller", 400],
-  bad_request: ["caller", 400],
-} as const satisfies Record<string, readonly [Verdict, number]>;
-
-export type Reason = keyof typeof REASONS;
 
 /** What an error says, whichever way its body was shaped. */
 export interface ErrorFacts {
@@ -51,8 +33,9 @@ export interface ErrorDialect {
   waitHintMs?(facts: ErrorFacts): number | undefined;
 }
 
-export interface Failure {
-  readonly verdict: Verdict;
+/** A provider's error, judged. */
+export interface ProviderError {
+  readonly verdict: ReasonTraits["verdict"];
   readonly reason: Reason;
   /** The error's own status, or the one that it stands for. Never a success. */
   readonly status: number;
@@ -72,10 +55,10 @@ export function judge(
   httpStatus: number | undefined,
   headers: HeaderMap,
   body: unknown,
-): Failure {
+): ProviderError {
   const facts = readFacts(dialect, httpStatus, body);
   const reason = dialect.rules.find((rule) => matches(rule, facts))?.reason ?? reasonOfStatus(facts.status);
-  const [usual, usualStatus] = REASONS[reason];
+  const { verdict: usual, status: usualStatus } = REASONS[reason];
   const shouldRetry = headers["x-should-retry"];
   const verdict = shouldRetry === "true" && usual === "caller" ? "transient" : usual;
   const mayPass = verdict === "transient" || verdict === "throttled";
@@ -93,6 +76,15 @@ export function judge(
 
 /** Gemini may send an error body as the only item of a list. */
 export const outOfList = (body: unknown): unknown => (Array.isArray(body) ? body[0] : body);
+
+/** An error body's own words, in any of the APIs. */
+export function messageIn(body: unknown): string | undefined {
+  const { error, message } = fields(outOfList(body));
+  return text(fields(error).message) ?? text(error) ?? text(message);
+}
+
+/** Whether a body is an error in an API's own shape, which may be passed on as it is. */
+export const isApiError = (body: unknown): body is JsonObject => isObject(fields(body).error);
 
 /** Whether a body that came with a 200 is an error. */
 export function hasError(body: unknown): boolean {

@@ -1,23 +1,29 @@
 import { countTokens } from "./anthropic/count-tokens.js";
 import { messages } from "./anthropic/messages.js";
-import { anthropic } from "./anthropic/vendor.js";
-import { type ErrorDialect, type Failure, type HeaderMap, judge } from "./failure.js";
+import { type ErrorDialect, type HeaderMap, judge, type ProviderError } from "./failure.js";
 import { embedContent } from "./gemini/embed.js";
 import { generateContent } from "./gemini/generate.js";
-import { gemini } from "./gemini/vendor.js";
 import { chat } from "./openai/chat.js";
 import { embeddings } from "./openai/embeddings.js";
 import { responses } from "./openai/responses.js";
 import { openai } from "./openai/vendor.js";
 import type { Vendor, WireApi } from "./wire-api.js";
 
-const WIRE_APIS = [chat, messages, responses, generateContent, embeddings, embedContent];
-const SERVED_APIS = [...WIRE_APIS, countTokens];
-const VENDORS = [anthropic, gemini, openai];
+/** The registry. Where two could claim a request, or their vendors' rules an error, the earlier has it. */
+const WIRE_APIS: readonly WireApi[] = [
+  messages,
+  countTokens,
+  generateContent,
+  embedContent,
+  chat,
+  responses,
+  embeddings,
+];
+const VENDORS = [...new Set(WIRE_APIS.map(({ vendor }) => vendor))];
 
-/** With `routesByModel`, also the APIs that need routing only where a request has no origin of its own to pass through to. */
+/** An API that runs no model is read only where a request has no origin of its own to pass through to. */
 export function wireApiAt(path: string, query: string, headers: HeaderMap, routesByModel = false): WireApi | undefined {
-  return (routesByModel ? SERVED_APIS : WIRE_APIS).find((api) => api.serves(path, query, headers));
+  return WIRE_APIS.find((api) => (routesByModel || !api.isFree) && api.serves(path, query, headers));
 }
 
 export function vendorOf(headers: HeaderMap): Vendor {
@@ -39,45 +45,30 @@ const ANY_ERRORS: ErrorDialect = {
 };
 
 /** Judges an error by its body as well as its status, which is `undefined` for an error inside a 200. */
-export function judgeError(status: number | undefined, headers: HeaderMap, body: unknown): Failure {
+export function judgeError(status: number | undefined, headers: HeaderMap, body: unknown): ProviderError {
   return judge(ANY_ERRORS, status, headers, body);
 }
 
-/** Headers that carry a caller's credential, in the order they are looked at. */
-export const CREDENTIAL_HEADERS = ["x-api-key", "x-goog-api-key", "api-key", "authorization"];
-/** Headers that mean something only together with that credential. */
-export const ACCOUNT_HEADERS = [
-  "openai-organization",
-  "openai-project",
-  "anthropic-workspace-id",
-  "x-goog-user-project",
-];
-/** Headers that shape the request and hold no secret. No other follows a call to another origin. */
-export const PORTABLE_HEADER =
-  /^(accept|content-type|user-agent|traceparent|tracestate|anthropic-(version|beta|dangerous-direct-browser-access)|openai-beta|x-goog-api-client|x-server-timeout|x-stainless-.*)$/;
-/** Those of them that mean the same in every API. */
-export const UNIVERSAL_HEADER = /^(user-agent|traceparent|tracestate)$/;
-/** Query parameters that hold no secret. */
-export const PORTABLE_QUERY = ["alt", "beta"];
-
-/** What an SDK says about itself: how long it will wait, and how often it has tried already. */
-export function sdkHints(headers: HeaderMap): { readonly timeoutMs: number; readonly retries: number } {
-  const seconds = Number(headers["x-stainless-timeout"] ?? headers["x-server-timeout"]);
-  return {
-    timeoutMs: seconds > 0 ? seconds * 1000 : Infinity,
-    retries: Number(headers["x-stainless-retry-count"]) || 0,
-  };
-}
-
-export function requestIdIn(headers: HeaderMap): string | undefined {
-  return headers["request-id"] ?? headers["x-request-id"] ?? headers["apim-request-id"] ?? headers["x-amzn-requestid"];
-}
-
-const GENERATES_TEXT =
-  /(?<!\/chat)\/completions\/?$|\/(chat\/completions|responses|v1\/messages)\/$|\/responses\/compact$|[gG]enerateContent$/;
-const GENERATES_MEDIA = /\/(images|audio|videos)(\/|$)|:predict\w*$/;
-
 /** For a POST that passes through unread, what a model would make for it. */
 export function passThroughOutput(path: string): "text" | "media" | undefined {
-  return GENERATES_TEXT.test(path) ? "text" : GENERATES_MEDIA.test(path) ? "media" : undefined;
+  return VENDORS.map((vendor) => vendor.generates(path)).find(Boolean);
+}
+
+/** For a door with no origin of its own: the path as its wire API knows it, if it is one that may be called at all. */
+export function servedPath(pathname: string): string | undefined {
+  for (const api of WIRE_APIS) {
+    const path = api.servedPath?.(pathname);
+    if (path) return path;
+  }
+  return undefined;
+}
+
+/** Whose format a client expects, even where its request is refused unread. */
+export function vendorAt(pathname: string, headers: HeaderMap): Vendor {
+  return VENDORS.find((vendor) => vendor.ownsPath?.(pathname)) ?? vendorOf(headers);
+}
+
+/** Why a JSON object that was posted to a served path makes no call. */
+export function whatIsMissing(pathname: string): string {
+  return VENDORS.map((vendor) => vendor.whatIsMissing?.(pathname)).find(Boolean) ?? 'The body must name a "model".';
 }

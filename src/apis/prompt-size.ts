@@ -7,10 +7,13 @@ export interface PromptSize {
   readonly images: number;
   /** Documents, audio and video, whose tokens no size tells. */
   readonly files: number;
+  /** Some of those files are, or may be, sound. */
+  readonly hasAudio?: boolean;
 }
 
 const IMAGE_TYPE = /^(image|image_url|input_image)$/;
 const FILE_TYPE = /^(document|input_file|file|input_audio)$/;
+const SILENT_MEDIA = /^(image\/|text\/|application\/(pdf|json))/;
 const NOT_ASCII = /[^\0-\x7f]/;
 
 export function promptSize(body: JsonObject, source: string): PromptSize {
@@ -19,12 +22,13 @@ export function promptSize(body: JsonObject, source: string): PromptSize {
 
 /** For a body whose text is `bytes` long. */
 export function sizeWithin(body: JsonObject, bytes: number): PromptSize {
-  const size = { textBytes: bytes, images: 0, files: 0 };
+  const size = { textBytes: bytes, images: 0, files: 0, hasAudio: false };
   const pending: unknown[] = [body];
   for (let value = pending.pop(); value !== undefined; value = pending.pop()) {
     const media = isObject(value) ? mediaIn(value) : undefined;
     if (media) {
       size[media.kind]++;
+      size.hasAudio ||= media.mayBeAudio;
       size.textBytes -= media.payload.length;
     } else if (!holdsToolData(value)) {
       for (const inner of Object.values(value as object)) if (typeof inner === "object" && inner) pending.push(inner);
@@ -39,19 +43,32 @@ function holdsToolData(value: unknown): boolean {
   return type === "tool_use" || (args ?? response ?? parameters ?? input_schema) !== undefined;
 }
 
-function mediaIn(part: JsonObject): { kind: "images" | "files"; payload: string } | undefined {
+function mediaIn(part: JsonObject): { kind: "images" | "files"; payload: string; mayBeAudio: boolean } | undefined {
   const blob =
     part.inlineData ?? part.inline_data ?? part.fileData ?? (isObject(part.file_data) ? part.file_data : undefined);
   if (blob) {
     const { mimeType, mime_type, data } = fields(blob);
-    return { kind: text(mimeType ?? mime_type)?.startsWith("image/") ? "images" : "files", payload: text(data) ?? "" };
+    const mediaType = text(mimeType ?? mime_type)?.toLowerCase() ?? "";
+    const kind = mediaType.startsWith("image/") ? "images" : "files";
+    return { kind, payload: text(data) ?? "", mayBeAudio: !SILENT_MEDIA.test(mediaType) };
   }
+  // An earlier answer in audio, which is heard again.
+  if (part.role === "assistant" && isObject(part.audio)) return { kind: "files", payload: "", mayBeAudio: true };
   const type = text(part.type) ?? "";
   const kind = IMAGE_TYPE.test(type) ? "images" : FILE_TYPE.test(type) ? "files" : undefined;
   const holder = fields(part.source ?? (isObject(part[type]) ? part[type] : part));
   // A document given as text is as long as it looks.
   if (!kind || holder.type === "text" || holder.type === "content") return undefined;
-  return { kind, payload: text(holder.data ?? holder.url ?? holder.file_data ?? holder.image_url) ?? "" };
+  return {
+    kind,
+    payload: text(holder.data ?? holder.url ?? holder.file_data ?? holder.image_url) ?? "",
+    mayBeAudio: type === "input_audio",
+  };
+}
+
+/** Providers put a preamble of their own before tool definitions and output schemas. */
+export function preambleTokens(body: JsonObject): number {
+  return (body.tools ?? body.output_config ?? body.response_format) ? 750 : 0;
 }
 
 const BYTES_PER_TOKEN = 4;

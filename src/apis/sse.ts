@@ -1,11 +1,20 @@
-import { ByteQueue } from "../util/bytes.js";
+import { ByteQueue, decode, encode } from "../util/bytes.js";
+import type { EventCursor, Framer, Framing, StreamEvent } from "./framing.js";
 
 const LF = 10;
 const CR = 13;
 const FIELD_OR_COMMENT = /^[\w-]*:|^(data|event|id|\s+)$/;
 
-/** Cuts a byte stream after whole events, so that what is passed on never ends in the middle of one. */
-export class EventFramer {
+/** Server-sent events. */
+export const sse: Framing = {
+  contentType: "text/event-stream",
+  keepAlive: encode(": keep-alive\n\n"),
+  terminator: encode("\n\n"),
+  framer: () => new EventFramer(),
+  read: (events) => new EventParser(events),
+};
+
+class EventFramer implements Framer {
   readonly #partial = new ByteQueue();
   /** The two bytes before the next chunk, since a blank line may straddle chunks. */
   #lastByte = 0;
@@ -15,7 +24,6 @@ export class EventFramer {
     return this.#partial.size;
   }
 
-  /** The events that this chunk completes, as they came. */
   push(chunk: Uint8Array): Uint8Array | undefined {
     const end = this.#endOfLastEvent(chunk);
     this.#byteBefore = this.#byteAt(chunk, chunk.length - 2);
@@ -25,11 +33,6 @@ export class EventFramer {
     const whole = end > 0 ? this.#partial.take() : undefined;
     this.#partial.push(chunk.subarray(end));
     return whole;
-  }
-
-  /** What is left when the stream ends. */
-  rest(): Uint8Array {
-    return this.#partial.take();
   }
 
   #endOfLastEvent(chunk: Uint8Array): number {
@@ -47,33 +50,30 @@ export class EventFramer {
   }
 }
 
-export interface SseEvent {
-  readonly name: string | undefined;
-  readonly data: string;
-  /** The text was not framed as an event. Gemini reports errors so; anything else is damage. */
-  readonly bare: boolean;
-  /** Where the event begins in the text. */
-  readonly start: number;
-}
-
-/** Reads the events in a text that ends with a blank line. Comments and events without data are left out. */
-export class EventParser {
+/** Comments and events without data are left out. */
+class EventParser implements EventCursor {
+  readonly #bytes: Uint8Array;
   readonly #text: string;
   #position = 0;
   // Remembered, so that a text with only one kind of line break is searched for the other just once.
   #nextLf = -1;
   #nextCr = -1;
 
-  constructor(text: string) {
-    this.#text = text;
+  constructor(bytes: Uint8Array) {
+    this.#bytes = bytes;
+    this.#text = decode(bytes);
   }
 
-  /** Where the next event begins in the text. */
   get position(): number {
     return this.#position;
   }
 
-  /** Steps over the next event if a sticky pattern matches it, and gives what the pattern captured. */
+  slice(from: number, to = this.#text.length): Uint8Array {
+    const bytes = this.#bytes;
+    if (from === 0 && to === this.#text.length) return bytes;
+    return this.#text.length === bytes.length ? bytes.subarray(from, to) : encode(this.#text.slice(from, to));
+  }
+
   skip(pattern: RegExp): string | undefined {
     pattern.lastIndex = this.#position;
     const match = pattern.exec(this.#text);
@@ -81,7 +81,7 @@ export class EventParser {
     return match?.[1];
   }
 
-  next(): SseEvent | undefined {
+  next(): StreamEvent | undefined {
     let name: string | undefined;
     let data: string | undefined;
     let bare: string | undefined;

@@ -1,4 +1,11 @@
-import type { Usage } from "./wire-api.js";
+/** The last three counts are parts of the first two. */
+export interface Usage {
+  readonly inputTokens: number;
+  readonly outputTokens: number;
+  readonly cacheReadTokens: number;
+  readonly cacheWriteTokens: number;
+  readonly reasoningTokens: number;
+}
 
 export const NO_USAGE: Usage = Object.freeze({
   inputTokens: 0,

@@ -1,15 +1,9 @@
 import type { LimitReading, Load } from "../core/pacing/load.js";
 import type { JsonObject } from "../util/json.js";
 import type { ErrorDialect, HeaderMap } from "./failure.js";
-
-/** The last three counts are parts of the first two. */
-export interface Usage {
-  readonly inputTokens: number;
-  readonly outputTokens: number;
-  readonly cacheReadTokens: number;
-  readonly cacheWriteTokens: number;
-  readonly reasoningTokens: number;
-}
+import type { Framing } from "./framing.js";
+import type { Codec } from "./neutral/codec.js";
+import type { Usage } from "./usage.js";
 
 /** What bears on an answer's price, beyond its `Usage`. Token counts here are parts of those there. */
 export interface Billing {
@@ -33,6 +27,15 @@ export interface Demand extends Pick<Billing, "tier" | "surcharge"> {
   readonly choices: number;
   /** The most that this model counts for one image. */
   readonly imageTokens: number;
+  /** It asks for an answer in audio. */
+  readonly wantsAudio?: boolean;
+}
+
+/** As the caller set them. */
+export interface RequestParameters {
+  readonly maxTokens: number | undefined;
+  readonly temperature: number | undefined;
+  readonly topP: number | undefined;
 }
 
 /** What a provider has said about its answer. */
@@ -95,6 +98,12 @@ export interface Vendor {
   recognises(headers: HeaderMap): boolean;
   /** Whether a POST to this other path only reads. */
   onlyReads(path: string): boolean;
+  /** What a model makes for a POST to this other path. */
+  generates(path: string): "text" | "media" | undefined;
+  /** Whether a path at a gateway is plainly this vendor's, served or not. */
+  ownsPath?(pathname: string): boolean;
+  /** Why a JSON object that was posted to a served path makes no call, where that is not for want of a model. */
+  whatIsMissing?(pathname: string): string | undefined;
   errorBody(error: PlainError): JsonObject;
   modelList(ids: readonly string[]): JsonObject;
 }
@@ -125,10 +134,29 @@ export interface Address {
   readonly query?: Readonly<Record<string, string | null>>;
 }
 
+/** How to learn the facts of an answer, whole or streamed. */
+export interface FactReaders {
+  facts(answer: JsonObject): AnswerFacts;
+  readStream(request: JsonObject): StreamReader;
+}
+
+/** Where a stream reports usage only on request. */
+export interface UsageRequest {
+  isMade(body: JsonObject): boolean;
+  /** Merge patches. */
+  readonly make: JsonObject;
+  readonly drop: JsonObject;
+  /** Whether the text of a refusal may be about it. */
+  mayHaveCaused(refusal: string): boolean;
+}
+
 /** All that is known about one wire API. */
-export interface WireApi {
+export interface WireApi extends FactReaders {
   readonly name: string;
   readonly vendor: Vendor;
+  readonly framing: Framing;
+  /** Absent where requests and answers have no equal in other APIs, as with embeddings. */
+  readonly codec?: Codec | undefined;
   /** Answers from different models cannot stand in for each other. */
   readonly modelBound?: boolean;
   /** It runs no model, so it costs nothing and has rate limits of its own. */
@@ -136,6 +164,8 @@ export interface WireApi {
 
   /** Whether a POST belongs to this API, by its address alone. */
   serves(path: string, query: string, headers: HeaderMap): boolean;
+  /** For a path at which a gateway serves this API, the same path as `serves` knows it. */
+  servedPath?(pathname: string): string | undefined;
   /** `undefined` for a request that is best passed through unread. */
   intent(path: string, body: JsonObject): Intent | undefined;
   /** Where a request goes at the vendor's own host. */
@@ -147,15 +177,13 @@ export interface WireApi {
   /** For a request that continues stored state, the error that makes an SDK send the whole history in its place. */
   replayRequest?(body: JsonObject): Omit<PlainError, "message"> | undefined;
   demand(body: JsonObject, model: string): Demand;
+  parameters(body: JsonObject): RequestParameters;
   /** The dearest write to the prompt cache that a request may cause. */
   cacheWrite(body: JsonObject): "none" | "short" | "long";
-  /** Where a stream reports usage only on request: how to ask, and how to stop asking. */
-  readonly usageRequest?: { isMade(body: JsonObject): boolean; readonly make: JsonObject; readonly drop: JsonObject };
+  readonly usageRequest?: UsageRequest;
 
   /** The error that a 200's body or a stream event holds, as this API's error body. */
   errorIn(body: unknown): unknown;
-  facts(answer: JsonObject): AnswerFacts;
-  readStream(request: JsonObject): StreamReader;
   /** An error body as this API's stream event, framing included. */
   errorEvent(body: JsonObject): string;
 }

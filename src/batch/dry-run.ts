@@ -3,7 +3,7 @@ import { Engine } from "../llm/engine.js";
 import { systemClock } from "../util/clock.js";
 import { withCleanup } from "./cleanup.js";
 import { checkInput } from "./input/check-input.js";
-import { httpRequest, Input } from "./input/input.js";
+import { Input, lineRequest } from "./input/input.js";
 import { AppendLog } from "./output/append-log.js";
 import { outputPaths } from "./output/paths.js";
 import { resume } from "./output/resume.js";
@@ -42,9 +42,9 @@ export function dryRun(options: BatchOptions, output: string | undefined, listen
     for await (const entry of input.entries((line) => index.status(line) === "new")) {
       if ("problem" in entry) continue;
       const body = entry.body();
-      const asIs = engine.quote(httpRequest(entry.path, body));
+      const asIs = engine.quote(lineRequest(entry.path, body));
       const lacksKey = "error" in asIs && asIs.error.code === "no_key";
-      const quote = lacksKey ? keyless.quote(httpRequest(entry.path, body)) : asIs;
+      const quote = lacksKey ? keyless.quote(lineRequest(entry.path, body)) : asIs;
       if ("error" in quote) {
         progress.bad++;
         listener.lineFailed(entry.line, quote.error.message);

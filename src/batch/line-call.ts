@@ -1,12 +1,14 @@
-import type { Responder } from "../llm/delivery/delivery.js";
+import { messageIn } from "../apis/failure.js";
+import type { Responder } from "../llm/delivery/responder.js";
 import type { Engine } from "../llm/engine.js";
-import type { LlmCall } from "../llm/llm-call.js";
+import type { CallHandle } from "../llm/handler.js";
 import type { CallRecord } from "../llm/record/records.js";
-import type { HttpHead, HttpRequest } from "../transport/transport.js";
+import type { LlmRequest } from "../llm/request.js";
+import type { HttpHead } from "../transport/transport.js";
 import { ByteQueue, decode } from "../util/bytes.js";
-import { fields, parseJson, text } from "../util/json.js";
+import { parseJson } from "../util/json.js";
 import type { Entry } from "./input/entry.js";
-import { httpRequest } from "./input/input.js";
+import { lineRequest } from "./input/input.js";
 import type { LineResult } from "./output/result.js";
 
 /** One line's way through the engine. It may be sent more than once, and keeps count across them. */
@@ -23,7 +25,7 @@ export class LineCall implements Responder {
 
   readonly #onEnd: (call: LineCall) => void;
   readonly #answer = new ByteQueue();
-  #call: LlmCall | undefined;
+  #call: CallHandle | undefined;
   #head: HttpHead | undefined;
   #timer: NodeJS.Timeout | undefined;
 
@@ -34,8 +36,8 @@ export class LineCall implements Responder {
     this.#onEnd = onEnd;
   }
 
-  get request(): HttpRequest {
-    return httpRequest(this.entry.path, this.body);
+  get request(): LlmRequest {
+    return lineRequest(this.entry.path, this.body);
   }
 
   get isInFlight(): boolean {
@@ -54,8 +56,7 @@ export class LineCall implements Responder {
     this.#timer = undefined;
     this.#answer.take();
     this.startedAt = performance.now();
-    this.#call = engine.serve(this.request, this, undefined);
-    this.#call.start();
+    this.#call = engine.handle(this.request, this);
   }
 
   startAfter(ms: number, engine: Engine): void {
@@ -77,7 +78,7 @@ export class LineCall implements Responder {
     const { id, line, fingerprint } = this.entry;
     const status = this.#head?.status ?? 0;
     const body = decode(this.#answer.take());
-    const error = outcome === "ok" ? null : { code: reason ?? "error", message: messageIn(body, status) };
+    const error = outcome === "ok" ? null : { code: reason ?? "error", message: errorMessage(body, status) };
     const requestId = attempts.findLast((attempt) => attempt.target === target)?.requestId;
     const { costUsd } = this;
     return { id, line, fingerprint, status, requestId, body, error, target, usage, costUsd, attempts: this.attempts };
@@ -86,7 +87,6 @@ export class LineCall implements Responder {
   send(head: HttpHead, body: Uint8Array): void {
     this.open(head);
     this.write(body);
-    this.end();
   }
 
   open(head: HttpHead): void {
@@ -98,10 +98,14 @@ export class LineCall implements Responder {
     return true;
   }
 
-  end(): void {
-    // The record follows in the same tick.
+  end(): void {}
+
+  fail(): void {}
+
+  abandon(): void {}
+
+  finish(record: CallRecord): void {
     queueMicrotask(() => {
-      const record = this.#call?.record as CallRecord;
       this.#call = undefined;
       this.record = record;
       this.attempts += record.attempts.length;
@@ -109,18 +113,8 @@ export class LineCall implements Responder {
       this.#onEnd(this);
     });
   }
-
-  fail(): void {
-    this.end();
-  }
-
-  abandon(): void {
-    this.end();
-  }
 }
 
-function messageIn(body: string, status: number): string {
-  const { error, message } = fields(parseJson(body));
-  const said = text(fields(error).message) ?? text(error) ?? text(message) ?? `The provider answered ${status}.`;
-  return said.replace(/^Stormjib: /, "");
+function errorMessage(body: string, status: number): string {
+  return (messageIn(parseJson(body)) ?? `The provider answered ${status}.`).replace(/^Stormjib: /, "");
 }

@@ -2,6 +2,7 @@ import { PREDEFINED_PROVIDERS } from "../apis/hosts.js";
 import { providerOfModel } from "../apis/model-names.js";
 import { allowance, passesThrough } from "../config/defaults.js";
 import type { Config, GuardConfig } from "../config/schema.js";
+import { RouteTable } from "../llm/routing/route-table.js";
 import type { LineDefaults } from "./input/entry.js";
 
 export interface BatchOptions {
@@ -18,13 +19,13 @@ export interface BatchOptions {
 }
 
 export function lineDefaults({ config, model, maxTokens, budgetUsd }: BatchOptions): LineDefaults {
-  const { routes = {} } = config;
+  const routes = new RouteTable(config);
   const passThrough = passesThrough(config);
   return {
     model,
     maxTokens: maxTokens ?? (budgetUsd === undefined ? undefined : allowance(config.allowance).outputTokens),
     addressOf(name) {
-      const provider = passThrough && !Object.hasOwn(routes, name) && !name.includes("/") && providerOfModel(name);
+      const provider = passThrough && !routes.match(name) && !name.includes("/") && providerOfModel(name);
       return provider ? `${provider}/${name}` : name;
     },
   };

@@ -5,7 +5,8 @@ import { type Config, optionsSchema } from "../config/schema.js";
 import { validate } from "../config/validate.js";
 import { Access } from "../gateway/access.js";
 import { refuseLoops } from "../gateway/address.js";
-import { keyRemedy, type RouteEntry, readProviders, readRoutes } from "../llm/routing/route-table.js";
+import { keyRemedy, priceListOf } from "../llm/routing/providers.js";
+import { type RouteEntry, RouteTable } from "../llm/routing/route-table.js";
 import { loadPrices, Prices, priceLine } from "../spend/prices.js";
 import { checkStoreAddress, DEFAULT_FOLDER, defaultFolder, isServer } from "../store/index.js";
 import { type Output, printable, Terminal } from "./terminal.js";
@@ -27,38 +28,35 @@ export async function runCheck({ config: file = DEFAULT_FILE, strict }: CheckFla
 
 function warningsAbout(options: StormjibOptions): string[] {
   const config = validate(optionsSchema, options);
-  const providers = readProviders(config);
-  const stops = [...readRoutes(config, providers).values()].flat();
+  const routes = new RouteTable(config);
+  const { providers, entries } = routes;
   const gateway = gatewaySettings(options.gateway);
   const { hasKeys } = new Access(gateway);
   refuseLoops(options, gateway.host, gateway.port);
   const store = config.store ?? (config.budgets?.length ? defaultFolder() : DEFAULT_FOLDER);
   checkStoreAddress(store);
 
-  const keyless = [...providers.values()]
-    .filter((provider) => config.providers?.[provider.name] || stops.some((stop) => stop.provider === provider))
+  const keyless = providers
+    .filter((provider) => config.providers?.[provider.name] || entries.some((entry) => entry.provider === provider))
     .filter(({ needsKey, apiKey, environmentKey }) => needsKey && !apiKey && !environmentKey)
     .map((provider) => `the provider "${provider.name}" has no key: ${keyRemedy(provider)}.`);
   const prices = new Prices(config.prices);
   const consequence = config.budgets?.some(({ soft }) => !soft) ? "be called under a budget" : "have its cost counted";
-  const unpriced = stops
-    .filter((stop) => !isPriced(stop, prices))
+  const unpriced = entries
+    .filter((entry) => !isPriced(entry, prices))
     .map(({ name }) => `${name} has no price, so it cannot ${consequence}. Add ${priceLine(name)}`);
   const closed =
     hasKeys && !gateway.adminKey ? ["with no gateway.adminKey, nobody can read the dashboard or /metrics."] : [];
   const isUnwritable = store !== "memory" && !isServer(store) && !isWritable(store);
   const unwritable = isUnwritable ? [`the store ${JSON.stringify(store)} cannot be written by this user, here.`] : [];
-  return [
-    ...new Set([...keyless, ...unpriced, ...unknownModels(config, [...providers.keys()]), ...closed, ...unwritable]),
-  ];
+  return [...new Set([...keyless, ...unpriced, ...unknownModels(config, routes), ...closed, ...unwritable])];
 }
 
 /** The models that keys are held to, and that a call would get a 404 for. */
-function unknownModels(config: Config, providers: readonly string[]): string[] {
+function unknownModels(config: Config, routes: RouteTable): string[] {
   if (passesThrough(config)) return [];
-  const { routes = {}, gateway } = config;
-  const isKnown = (model: string) =>
-    model.endsWith("*") || Object.hasOwn(routes, model) || providers.some((name) => model.startsWith(`${name}/`));
+  const { gateway } = config;
+  const isKnown = (model: string) => model.endsWith("*") || routes.resolve(model, undefined) !== undefined;
   return (gateway?.keys ?? []).flatMap(({ models = [] }, index) =>
     models
       .filter((model) => !isKnown(model))
@@ -66,7 +64,8 @@ function unknownModels(config: Config, providers: readonly string[]): string[] {
   );
 }
 
-function isPriced({ name, model, provider: { origin, host } }: RouteEntry, prices: Prices): boolean {
-  const priceList = host.priceList ?? host.apis(model)[0]?.vendor.priceList;
+function isPriced({ name, model, provider }: RouteEntry, prices: Prices): boolean {
+  const { origin, host } = provider;
+  const priceList = priceListOf(provider, host.apis(model)[0]);
   return prices.rates({ name, model, origin, priceList }, undefined, undefined, Date.now()) !== null;
 }

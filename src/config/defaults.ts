@@ -7,6 +7,8 @@ export const DEFAULT_FIRST_CONTENT_MS = 30 * 60_000;
 export const DEFAULT_IDLE_MS = 5 * 60_000;
 /** With a backup, a stream that has no response headers after this long moves to it. */
 export const DEFAULT_STREAM_RESPONSE_MS = 60_000;
+/** How long a stream is held before it gets headers, and then a keep-alive, to show proxies that it lives. */
+export const KEEP_ALIVE_MS = 15_000;
 
 export function retrySettings(retry: Config["retry"] = {}): RetrySettings {
   return {
@@ -19,6 +21,21 @@ export function retrySettings(retry: Config["retry"] = {}): RetrySettings {
   };
 }
 
+/** What holds for a call, whichever of its targets it is at. */
+export interface CallSettings {
+  readonly retry: RetrySettings;
+  readonly recover: "fail" | "buffer" | "continue";
+  /** A delay in milliseconds, or `true` for a learned one. */
+  readonly hedge: boolean | number;
+}
+
+export function callSettings({ retry: given, stream, hedge = false }: Config): CallSettings {
+  const recover = stream?.recover ?? "fail";
+  const retry = retrySettings(given);
+  // Recovering from a cut stream is the point of the other modes, so it gets more room.
+  return { retry: recover === "fail" ? retry : { ...retry, maxBilled: 2 * retry.maxBilled }, recover, hedge };
+}
+
 export interface TargetSettings {
   /** Only those that the user set: what the defaults are depends on the call. */
   readonly timeouts: NonNullable<GuardConfig["timeouts"]>;
@@ -27,7 +44,7 @@ export interface TargetSettings {
 }
 
 /** Merges layers of settings key by key, each over the one before. */
-export function guards(...layers: readonly GuardConfig[]): TargetSettings {
+export function targetSettings(...layers: readonly GuardConfig[]): TargetSettings {
   const merged = <Name extends keyof GuardConfig>(name: Name) => {
     const entries = layers.flatMap((layer) => Object.entries(layer[name] ?? {}));
     return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as NonNullable<GuardConfig[Name]>;

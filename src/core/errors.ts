@@ -40,5 +40,6 @@ const CAUSES = {
 };
 
 export function explain(cause: Interruption | WaitDenied): string {
+  if (cause.kind === "internal_error") return `The call failed on an unexpected error: ${messageOf(cause.error)}`;
   return cause.kind === "timeout" ? `${TIMEOUTS[cause.timeout]} ${cause.afterMs} ms.` : CAUSES[cause.kind];
 }

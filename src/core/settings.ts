@@ -1,3 +1,5 @@
+import type { Load } from "./pacing/load.js";
+
 export interface RetrySettings {
   readonly maxAttempts: number;
   readonly maxBilled: number;
@@ -39,4 +41,13 @@ export interface AttemptTimeouts {
 /** For work that gives no sign of life until it ends. */
 export function onlyAttempt(attemptMs: number): AttemptTimeouts {
   return { attemptMs, firstContentMs: Infinity, responseMs: Infinity, idleMs: Infinity };
+}
+
+/** What a call tells a gate about its target. Calls that share the gate may differ in any of it. */
+export interface TargetTerms {
+  readonly name: string;
+  readonly breaker: BreakerSettings;
+  readonly limits: LimitSettings;
+  /** What this call asks of the target. Absent where only requests are counted. */
+  readonly load?: Load | undefined;
 }

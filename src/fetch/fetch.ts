@@ -1,4 +1,5 @@
 import type { Engine } from "../llm/engine.js";
+import { LlmRequest } from "../llm/request.js";
 import { OUTBOUND } from "../transport/index.js";
 import { type FetchArguments, readAnyArguments, readCommonArguments } from "./arguments.js";
 import { FetchResponder } from "./responder.js";
@@ -11,8 +12,7 @@ export function createFetch(engine: Engine): typeof fetch {
   const run = ({ request, signal }: FetchArguments) =>
     new Promise<Response>((resolve, reject) => {
       const responder = new FetchResponder(request, signal, resolve, reject);
-      responder.call = engine.call(request, responder, signal);
-      responder.call.start();
+      responder.call = engine.handle(new LlmRequest(request), responder);
     });
 
   return async (input, init) => {

@@ -1,9 +1,7 @@
-import type { Responder } from "../llm/delivery/delivery.js";
-import type { LlmCall } from "../llm/llm-call.js";
-import { ON_NODE } from "../transport/index.js";
+import type { Responder } from "../llm/delivery/responder.js";
+import type { CallHandle } from "../llm/handler.js";
 import { CONNECTION_HEADERS, type HttpHead, type HttpRequest } from "../transport/transport.js";
 import { ByteQueue } from "../util/bytes.js";
-import { wholeResponse } from "./whole-response.js";
 
 /** Past this much unread, the provider is asked to wait. */
 const HIGH_WATER_BYTES = 64 * 1024;
@@ -16,10 +14,10 @@ const dropped = new FinalizationRegistry<ReadableStream>((body) => {
 
 /** Answers with a web `Response`. */
 export class FetchResponder implements Responder {
-  call: LlmCall | undefined;
+  readonly signal: AbortSignal | undefined;
+  call: CallHandle | undefined;
 
   readonly #request: HttpRequest;
-  readonly #signal: AbortSignal | undefined;
   /** Let go of once it has settled, or it would keep the response from being collected. */
   #promise: { resolve(response: Response): void; reject(reason: unknown): void } | undefined;
   #controller: ReadableStreamDefaultController<Uint8Array> | undefined;
@@ -35,7 +33,7 @@ export class FetchResponder implements Responder {
     reject: (reason: unknown) => void,
   ) {
     this.#request = request;
-    this.#signal = signal;
+    this.signal = signal;
     this.#promise = { resolve, reject };
   }
 
@@ -81,7 +79,7 @@ export class FetchResponder implements Responder {
       status: head.status > 599 ? 502 : head.status,
       statusText: head.statusText.replace(/[^\t\x20-\x7e]/g, ""),
     };
-    const response = ON_NODE && body instanceof Uint8Array ? wholeResponse(body, init) : new Response(body, init);
+    const response = new Response(body, init);
     const { headers } = response;
     // Not `append`: Hono's `Response` starts with a content type of its own.
     for (const name in head.headers) if (!CONNECTION_HEADERS.has(name)) headers.set(name, head.headers[name] as string);
@@ -105,7 +103,7 @@ export class FetchResponder implements Responder {
         this.#controller = controller;
       },
       pull: () => {
-        if (this.#signal?.aborted) this.abandon(this.#signal.reason);
+        if (this.signal?.aborted) this.abandon(this.signal.reason);
         this.#readerWaits = true;
         this.#serve();
         if (!this.#ending) this.call?.resume();

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
-import { CREDENTIAL_HEADERS } from "../apis/index.js";
+import { CREDENTIAL_HEADERS } from "../apis/headers.js";
 import { withoutBearer } from "../apis/secrets.js";
 import { DEFAULT_TENANT, type GatewaySettings } from "../config/defaults.js";
 import { invalidOptions } from "../config/validate.js";

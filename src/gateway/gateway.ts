@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { HeaderMap } from "../apis/failure.js";
-import { servedPath, vendorAt } from "../apis/served.js";
+import { servedPath, vendorAt } from "../apis/index.js";
 import type { GatewaySettings } from "../config/defaults.js";
 import { invalidOptions } from "../config/validate.js";
 import type { Engine } from "../llm/engine.js";
@@ -110,7 +110,7 @@ export class Gateway {
     const grant = this.#access.authenticate(headers, query);
     if (grant && !(grant instanceof Grant)) return grant;
     if (reads && MODEL_LIST.test(pathname)) {
-      const models = [...this.#parts.engine.routeNames].filter((name) => grant?.allows(name) ?? true);
+      const models = [...this.#parts.engine.routes.names].filter((name) => grant?.allows(name) ?? true);
       return sendJson(response, vendorAt(pathname, headers as HeaderMap).modelList(models));
     }
     if (path === undefined) return notFound(method, pathname);
@@ -133,8 +133,7 @@ export class Gateway {
     if (grant?.allows(model) === false) return modelNotAllowed(model, grant.tenant);
     withIncomingTrace(response.req.headers, () => {
       const responder = new NodeResponder(response);
-      responder.call = this.#parts.engine.take(request, responder, undefined);
-      responder.call.start();
+      responder.call = this.#parts.engine.handle(request, responder);
     });
     return undefined;
   }

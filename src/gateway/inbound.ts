@@ -1,5 +1,11 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { ACCOUNT_HEADERS, CREDENTIAL_HEADERS, PORTABLE_HEADER, PORTABLE_QUERY } from "../apis/index.js";
+import {
+  ACCOUNT_HEADERS,
+  CREDENTIAL_HEADERS,
+  KEY_PARAMETER,
+  PORTABLE_HEADER,
+  PORTABLE_QUERY,
+} from "../apis/headers.js";
 import type { HttpHeaders, HttpRequest } from "../transport/transport.js";
 import type { Grant } from "./access.js";
 
@@ -27,7 +33,9 @@ export function inbound(
       headers["x-stormjib-priority"] = String(grant.maxPriority);
   }
   const kept = query
-    ? [...new URLSearchParams(query)].filter(([name]) => PORTABLE_QUERY.includes(name) || (name === "key" && !grant))
+    ? [...new URLSearchParams(query)].filter(
+        ([name]) => PORTABLE_QUERY.includes(name) || (name === KEY_PARAMETER && !grant),
+      )
     : [];
   return {
     method: "POST",

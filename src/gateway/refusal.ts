@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { HeaderMap } from "../apis/failure.js";
-import { servedPath, vendorAt, whatIsMissing } from "../apis/served.js";
+import { servedPath, vendorAt, whatIsMissing } from "../apis/index.js";
 import type { PlainError } from "../apis/wire-api.js";
 import { messageOf } from "../core/errors.js";
 import type { LlmRequest } from "../llm/request.js";

@@ -1,6 +1,6 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
-import type { Responder } from "../llm/delivery/delivery.js";
-import type { LlmCall } from "../llm/llm-call.js";
+import type { Responder } from "../llm/delivery/responder.js";
+import type { CallHandle } from "../llm/handler.js";
 import { CONNECTION_HEADERS, type HttpHead } from "../transport/transport.js";
 
 /** These speak for the provider's site or for our account there, not for its answer. */
@@ -13,7 +13,7 @@ const LONGEST_UNREAD_MS = 5 * 60_000;
 
 /** Answers on a Node response. */
 export class NodeResponder implements Responder {
-  call: LlmCall | undefined;
+  call: CallHandle | undefined;
 
   readonly #response: ServerResponse;
   #hasWritten = false;

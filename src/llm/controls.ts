@@ -1,3 +1,4 @@
+import type { PlainError } from "../apis/wire-api.js";
 import { DEFAULT_TENANT } from "../config/defaults.js";
 import { parseDuration } from "../config/duration.js";
 import { LONGEST_TENANT } from "../config/options.js";
@@ -10,7 +11,7 @@ export interface Controls {
   readonly timeoutMs: number | undefined;
   readonly fallback: boolean;
   /** What is wrong with those headers, if anything. */
-  readonly problem?: string | undefined;
+  readonly problem?: PlainError | undefined;
 }
 
 const PREFIX = "x-stormjib-";
@@ -45,6 +46,6 @@ function parse(given: ReadonlyMap<string, string>): Controls {
     priority: Number(priority ?? 0),
     timeoutMs: timeout === undefined ? undefined : parseDuration(timeout),
     fallback: fallback?.toLowerCase() !== "off",
-    problem,
+    problem: problem === undefined ? undefined : { status: 400, code: "bad_header", message: problem },
   };
 }

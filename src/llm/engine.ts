@@ -1,39 +1,35 @@
-import { type Allowance, allowance, retrySettings } from "../config/defaults.js";
+import { REDIRECT_RULES } from "../apis/headers.js";
+import { allowance } from "../config/defaults.js";
 import type { Config } from "../config/schema.js";
-import { HedgeBudget, Hedging } from "../core/loop/hedging.js";
-import type { RetrySettings } from "../core/settings.js";
+import { HedgeBudget } from "../core/loop/hedging.js";
 import { Ledger } from "../spend/ledger.js";
 import { loadPrices } from "../spend/prices.js";
 import type { Fleet } from "../store/fleet.js";
 import { openFleet } from "../store/index.js";
 import { createTransport } from "../transport/index.js";
-import type { HttpRequest, Transport } from "../transport/transport.js";
+import type { Transport } from "../transport/transport.js";
 import type { Clock } from "../util/clock.js";
 import { Emitter } from "../util/emitter.js";
-import type { Responder } from "./delivery/delivery.js";
-import { LlmCall, type Quote } from "./llm-call.js";
-import type { EngineEvents } from "./record/records.js";
-import { LlmRequest } from "./request.js";
+import { UNMETERED } from "./billing/money-errors.js";
+import { type Quote, quote } from "./billing/quote.js";
+import type { EngineEvents } from "./events.js";
+import type { Handler } from "./handler.js";
+import { withLayers } from "./layers/index.js";
+import { type CallServices, LlmCall } from "./llm-call.js";
+import { refuse } from "./refuse.js";
+import type { LlmRequest } from "./request.js";
+import { AnsweredOrigins } from "./routing/answered-origins.js";
 import { GateRegistry } from "./routing/gate-registry.js";
+import type { Warning } from "./routing/plan.js";
+import type { RouteTable } from "./routing/route-table.js";
 import { Router } from "./routing/router.js";
 
-/** What all the calls of one engine share. */
-export interface EngineParts {
-  readonly clock: Clock;
-  readonly retry: RetrySettings;
-  readonly recover: "fail" | "buffer" | "continue";
-  /** Streams and whole answers reach their first content at very different times. */
-  readonly hedging: { readonly stream: Hedging; readonly whole: Hedging } | undefined;
-  readonly ledger: Ledger;
-  readonly fleet: Fleet | undefined;
-  readonly allowance: Allowance;
-  readonly gates: GateRegistry;
+/** What one configuration makes. A call keeps the one that it began with. */
+interface Configured {
   readonly router: Router;
-  readonly transport: Transport;
-  readonly events: Emitter<EngineEvents>;
+  readonly services: CallServices;
+  readonly handler: Handler;
 }
-
-const NO_RESPONDER: Responder = { send() {}, open() {}, write: () => true, end() {}, fail() {}, abandon() {} };
 
 /** What stands behind every door. */
 export class Engine {
@@ -42,35 +38,27 @@ export class Engine {
   readonly gates: GateRegistry;
   readonly fleet: Fleet | undefined;
   readonly #transport: Transport;
-  #parts: EngineParts;
+  readonly #origins = new AnsweredOrigins();
+  readonly #hedgeBudget = new HedgeBudget();
+  #configured: Configured;
 
-  constructor(config: Config, clock: Clock, transport = createTransport(config.fetch)) {
+  constructor(config: Config, clock: Clock, transport = createTransport(config.fetch, REDIRECT_RULES)) {
     this.clock = clock;
     this.gates = new GateRegistry(clock, (event) => this.events.emit("health", event));
     this.#transport = transport;
     // In this order, so that no folder is made for options that are refused.
-    const router = new Router(config, this.gates);
+    const router = new Router(config);
     const ledger = new Ledger(config, clock);
     this.fleet = openFleet(config.store);
-    this.#parts = this.#assemble(config, router, ledger);
+    this.#configured = this.#configure(config, router, ledger);
   }
 
   get ledger(): Ledger {
-    return this.#parts.ledger;
+    return this.#configured.services.ledger;
   }
 
-  get routedTargets(): readonly string[] {
-    return this.#parts.router.routedTargets;
-  }
-
-  get routeNames(): ReadonlySet<string> {
-    return this.#parts.router.routeNames;
-  }
-
-  /** Later calls run by `config`; health, limits and spend stay. If it throws, nothing has changed. */
-  reconfigure(config: Config): void {
-    const router = new Router(config, this.gates);
-    this.#parts = this.#assemble(config, router, new Ledger(config, this.clock, this.ledger));
+  get routes(): RouteTable {
+    return this.#configured.router.table;
   }
 
   /** Present until the prices have loaded. A door must wait for it before it makes a call. */
@@ -78,24 +66,18 @@ export class Engine {
     return loadPrices();
   }
 
-  /** A call that has yet to `start`. */
-  call(request: HttpRequest, responder: Responder, signal: AbortSignal | undefined): LlmCall {
-    return this.take(new LlmRequest(request), responder, signal);
+  /** The way in, for every door. */
+  readonly handle: Handler = (request, responder) => this.#configured.handler(request, responder);
+
+  /** What `handle` would do, without sending anything. */
+  quote(request: LlmRequest): Quote {
+    const { router, services } = this.#configured;
+    return quote(request, router.plan(request), services.ledger, services.allowance);
   }
 
-  /** As `call`, for a door that has already parsed the request. */
-  take(request: LlmRequest, responder: Responder, signal: AbortSignal | undefined): LlmCall {
-    return new LlmCall(request, responder, signal, this.#parts);
-  }
-
-  /** As `call`, for a door with no origin of its own, where the request's model says where it goes. */
-  serve(request: HttpRequest, responder: Responder, signal: AbortSignal | undefined): LlmCall {
-    return this.call({ ...request, origin: "" }, responder, signal);
-  }
-
-  /** What `serve` would do, without sending anything. */
-  quote(request: HttpRequest): Quote {
-    return this.serve(request, NO_RESPONDER, undefined).quote();
+  /** Later calls run by `config`; health, limits and spend stay. If it throws, nothing has changed. */
+  reconfigure(config: Config): void {
+    this.#configured = this.#configure(config, new Router(config), new Ledger(config, this.clock, this.ledger));
   }
 
   async close(): Promise<void> {
@@ -103,30 +85,39 @@ export class Engine {
     await Promise.all([this.#transport.close(), this.ledger.store.close()]);
   }
 
-  #assemble(config: Config, router: Router, ledger: Ledger): EngineParts {
+  #configure(config: Config, router: Router, ledger: Ledger): Configured {
     const { clock, gates, events, fleet } = this;
-    const recover = config.stream?.recover ?? "fail";
-    const retry = retrySettings(config.retry);
-    return {
+    const services = {
       clock,
-      // Recovering from a cut stream is the point of these modes, so it gets more room.
-      retry: recover === "fail" ? retry : { ...retry, maxBilled: 2 * retry.maxBilled },
-      recover,
-      hedging: hedgingFor(config.hedge),
       gates,
-      router,
-      ledger,
+      events,
       fleet,
+      ledger,
       allowance: allowance(config.allowance),
       transport: this.#transport,
-      events,
+      origins: this.#origins,
+      hedgeBudget: this.#hedgeBudget,
     };
+    return { router, services, handler: withLayers(callHandler(router, services), { events, plan: router.plan }) };
   }
 }
 
-function hedgingFor(hedge: Config["hedge"] = false): EngineParts["hedging"] {
-  if (hedge === false) return undefined;
-  const budget = new HedgeBudget();
-  const delayMs = hedge === true ? undefined : hedge;
-  return { stream: new Hedging(budget, delayMs), whole: new Hedging(budget, delayMs) };
+/** The innermost handler: plans a request, and gives it to the loop. */
+function callHandler(router: Router, services: CallServices): Handler {
+  const warned = new Set<string>();
+  const warnOnce = ({ topic, message }: Warning) => {
+    if (!warned.has(topic)) console.warn(`stormjib: ${message}`);
+    warned.add(topic);
+  };
+  return (request, responder) => {
+    const plan = router.plan(request);
+    plan.warnings.forEach(warnOnce);
+    const escapesBudget =
+      request.passThroughOutput === "text" && services.ledger.ceilings(request.controls.tenant).length > 0;
+    const problem = plan.problem ?? (escapesBudget ? UNMETERED : undefined);
+    if (problem) return refuse(request, plan, problem, responder, services.clock);
+    const call = new LlmCall(request, plan, responder, services);
+    call.start();
+    return call;
+  };
 }

@@ -1,120 +1,112 @@
-import { codecOf } from "../apis/codecs.js";
-import type { PlainError } from "../apis/wire-api.js";
+import type { Allowance } from "../config/defaults.js";
+import { messageOf } from "../core/errors.js";
+import type { Permit } from "../core/gate/permit.js";
 import { Call } from "../core/loop/call.js";
-import type { Job } from "../core/loop/job.js";
+import type { Job, Preparation } from "../core/loop/job.js";
 import type { Ending } from "../core/loop/outcome.js";
-import { toUsd } from "../spend/unit-prices.js";
-import { HttpAttempt } from "./attempt/http-attempt.js";
-import { tellFleet } from "./attempt/preflight.js";
+import type { Ledger } from "../spend/ledger.js";
+import type { Fleet } from "../store/fleet.js";
+import type { HttpHead, Transport } from "../transport/transport.js";
+import type { Emitter } from "../util/emitter.js";
+import type { MaybePromise } from "../util/maybe-promise.js";
+import { type AnswerSink, type AttemptParts, HttpAttempt } from "./attempt/http-attempt.js";
+import { stagesFor } from "./attempt/pipeline.js";
+import { type PreflightOwner, preflight } from "./attempt/preflight.js";
+import type { Outgoing } from "./attempt/stages.js";
 import { TargetRequests } from "./attempt/target-requests.js";
 import { CallBilling } from "./billing/call-billing.js";
-import { UNMETERED } from "./billing/money-errors.js";
-import type { CallContext } from "./call-context.js";
-import { Delivery, type Responder, type Source } from "./delivery/delivery.js";
-import { finalError } from "./delivery/final-error.js";
-import type { EngineParts } from "./engine.js";
-import type { LlmAttempt, LlmOutcome } from "./outcome.js";
-import { attemptRecord, callRecord, costOf } from "./record/recording.js";
-import type { CallRecord, EngineEvents } from "./record/records.js";
-import { TRANSCRIPT, Transcript } from "./record/transcript.js";
+import { callTerms, replayError, type SharedState } from "./call-terms.js";
+import { Delivery, type Provenance } from "./delivery/delivery.js";
+import { type FinalError, finalError } from "./delivery/final-error.js";
+import type { Responder } from "./delivery/responder.js";
+import type { EngineEvents } from "./events.js";
+import type { CallHandle } from "./handler.js";
+import type { LlmAttempt, LlmFailure, LlmOutcome } from "./outcome.js";
+import { attemptRecord, type CallEnd, callRecord, costOf } from "./record/recording.js";
+import type { CallRecord } from "./record/records.js";
 import type { LlmRequest } from "./request.js";
 import { Continuation } from "./response/continuation.js";
+import { selectReader } from "./response/select-reader.js";
+import type { AnsweredOrigins } from "./routing/answered-origins.js";
 import { noTarget } from "./routing/no-target.js";
-import type { RoutePlan } from "./routing/router.js";
+import type { RoutePlan, Skipped } from "./routing/plan.js";
 import type { LlmTarget } from "./routing/target.js";
-import { waitLimitMs } from "./routing/timeouts.js";
 
-export type Quote =
-  | { readonly target: string; readonly likelyUsd: number | null; readonly mostUsd: number | null }
-  | { readonly error: PlainError };
+/** What all the calls of one engine share. */
+export interface CallServices extends SharedState {
+  readonly transport: Transport;
+  readonly origins: AnsweredOrigins;
+  readonly ledger: Ledger;
+  readonly allowance: Allowance;
+  readonly fleet: Fleet | undefined;
+  readonly events: Emitter<EngineEvents>;
+}
 
-const SETTLED: Ending = { kind: "settled" };
+type Delivered = Pick<CallEnd, "outcome" | "source" | "reason">;
 
-/** One request, from the door that took it to the record of what happened. */
-export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
-  readonly id = crypto.randomUUID();
-  readonly request: LlmRequest;
-  readonly parts: EngineParts;
-  readonly plan: RoutePlan;
-  readonly delivery: Delivery;
-  readonly drafts: TargetRequests | undefined;
-  readonly continuation: Continuation | undefined;
-  readonly billing: CallBilling | undefined;
-  committedAttempt: HttpAttempt | undefined;
-  /** Once the call has finished. */
-  record: CallRecord | undefined;
-
-  readonly #first: LlmTarget;
-  /** Sent in place of an outage's error, so that the caller comes back with a request that can fall back. */
-  readonly #replay: PlainError | undefined;
-  /** Absent unless content is being captured. */
-  readonly #transcript: Transcript | undefined;
+/** One planned request, as a job for the loop. It joins the parts of a call, none of which knows it. */
+export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, PreflightOwner, AnswerSink {
+  readonly #request: LlmRequest;
+  readonly #plan: RoutePlan;
+  readonly #responder: Responder;
+  readonly #events: Emitter<EngineEvents>;
+  readonly #delivery: Delivery;
+  /** Absent for a request that passes through unread. */
+  readonly #requests: TargetRequests | undefined;
+  /** Absent unless a broken stream may be continued. */
+  readonly #continuation: Continuation | undefined;
+  readonly #billing: CallBilling | undefined;
+  readonly #attemptParts: AttemptParts;
   readonly #call: Call<LlmTarget, LlmOutcome>;
+  #skipped: readonly Skipped[];
+  /** The latest attempt whose bytes the caller has. */
+  #committedAttempt: HttpAttempt | undefined;
 
-  constructor(request: LlmRequest, responder: Responder, signal: AbortSignal | undefined, parts: EngineParts) {
-    const { clock, retry, router, hedging } = parts;
-    const { controls, sdk, inference } = request;
-    this.request = request;
-    this.parts = parts;
-    this.plan = router.plan(request);
-    const { targets } = this.plan;
-    this.#first = targets[0] as LlmTarget;
-    this.#transcript = parts.events.wants(TRANSCRIPT) ? new Transcript(request, targets, responder) : undefined;
-    this.delivery = new Delivery(this.id, request, this.#transcript ?? responder, clock, targets.length === 1);
-    this.drafts = inference && new TargetRequests(request, inference, this.plan);
-    const codec = parts.recover === "continue" && inference?.stream ? codecOf(inference.api) : undefined;
-    this.continuation = codec && inference && new Continuation(codec, inference.body);
-    const retryFunding = () => this.#call.reconsider(clock.now());
-    this.billing = (inference ? !inference.api.isFree : request.passThroughOutput)
-      ? new CallBilling(this.id, request, parts, retryFunding)
-      : undefined;
-    this.#replay = replayRequest(request, this.plan);
-    const terms = {
-      clock,
-      retry: this.#replay ? { ...retry, maxAttempts: 2, maxWaitMs: retry.switchAfterMs } : retry,
-      targets,
-      timeoutMs: controls.timeoutMs ?? this.#first.callTimeoutMs ?? Infinity,
-      waitLimitMs: waitLimitMs(request),
-      // An SDK retries when its own timeout has ended an attempt, so that target has had its turn.
-      firstRank: targets[sdk.retries % targets.length]?.rank,
-      hedging:
-        hedging && inference && request.mayResend(true) ? hedging[inference.stream ? "stream" : "whole"] : undefined,
+  constructor(request: LlmRequest, plan: RoutePlan, responder: Responder, services: CallServices) {
+    const { clock, transport, origins, ledger, allowance, fleet, events } = services;
+    const { inference, http, controls, vendor } = request;
+    const { recover } = plan.settings;
+    const isCharged = inference ? !inference.api.isFree : request.passThroughOutput !== undefined;
+    const requests = inference && new TargetRequests(inference, http.headers, plan);
+    const billing = isCharged ? new CallBilling(request, ledger, allowance) : undefined;
+    const continuation = recover === "continue" && inference?.stream ? Continuation.of(inference) : undefined;
+    const readerTerms = { request, buffering: recover === "buffer", continuation };
+    const continueAfter = (failure: LlmFailure) => this.#continueAfter(failure);
+    this.#request = request;
+    this.#plan = plan;
+    this.#responder = responder;
+    this.#events = events;
+    this.#delivery = new Delivery(request, responder, clock);
+    this.#requests = requests;
+    this.#continuation = continuation;
+    this.#billing = billing;
+    this.#skipped = plan.skipped;
+    this.#attemptParts = {
+      transport,
+      origins,
+      vendor,
+      stages: stagesFor({ request, clock, fleet, requests, billing, continueAfter }),
+      sink: this,
+      selectReader: (outgoing, head, outlet) => selectReader(readerTerms, outgoing, head, outlet),
     };
-    this.#call = new Call(this, terms, signal, controls.priority);
+    this.#call = new Call(this, callTerms(request, plan, services), responder.signal, controls.priority);
   }
 
   get attemptCount(): number {
     return this.#call.attempts.length;
   }
 
-  /** Whether an attempt is under way, as against waiting for its turn or for a retry. */
   get isAttempting(): boolean {
     return this.#call.attempts.some(({ outcome }) => !outcome);
   }
 
   start(): void {
-    const problem = this.#problem();
-    if (problem) this.#refuse(problem);
-    else this.#call.start();
+    if (this.#request.inference?.stream) this.#delivery.keepAlive();
+    this.#call.start();
   }
 
-  /** Where the call would go and what it would cost there, in place of starting it. */
-  quote(): Quote {
-    const error = this.#problem();
-    const target = error ? undefined : this.plan.targets.find((target) => this.suits(target));
-    const draft = target && this.drafts?.for(target);
-    if (!target || !draft) return { error: error ?? noTarget(this.drafts?.skipped ?? []) };
-    const price = this.billing?.quote(target, draft);
-    return {
-      target: target.name,
-      likelyUsd: price ? toUsd(price.likely) : null,
-      mostUsd: price ? toUsd(price.most) : null,
-    };
-  }
-
-  /** The caller has read what was written, and wants more. */
   resume(): void {
-    this.committedAttempt?.resume();
+    this.#committedAttempt?.resume();
   }
 
   abort(reason: unknown): void {
@@ -122,92 +114,120 @@ export class LlmCall implements Job<LlmTarget, LlmOutcome>, CallContext {
   }
 
   suits(target: LlmTarget): boolean {
-    return !this.drafts || this.drafts.for(target) !== undefined;
-  }
-
-  work(attempt: LlmAttempt): HttpAttempt {
-    return new HttpAttempt(attempt, this);
-  }
-
-  attemptEnded(attempt: LlmAttempt): void {
-    tellFleet(attempt, this);
-    if (this.parts.events.wants("attempt"))
-      this.#emit("attempt", {
-        ...attemptRecord(attempt, this.#call.startedAt),
-        callId: this.id,
-        attempt: attempt.number,
-      });
-  }
-
-  finish(ending: Ending): void {
-    const { attempts, last } = this.#call;
-    this.billing?.close();
-    if (ending.kind === "abort") {
-      this.delivery.abandon(ending.reason);
-      this.#record(ending, last);
-    } else if (last?.outcome?.verdict === "ok") {
-      if (this.request.passThroughOutput) this.billing?.countUnpriced(last.target.name);
-      this.delivery.succeed(last.outcome.reply, this.#source(last));
-      this.#record(ending, last);
-    } else if (!last && ending.kind === "settled") {
-      this.#refuse(this.billing?.refusal ?? noTarget(this.drafts?.skipped ?? []));
-    } else if (
-      this.#replay &&
-      this.delivery.status === undefined &&
-      ending.kind !== "deadline" &&
-      last?.outcome?.verdict !== "caller"
-    ) {
-      this.#refuse(this.#replay);
-    } else {
-      const isDecisive =
-        last?.outcome?.final === "call" || (ending.kind === "settled" && last?.outcome?.verdict === "caller");
-      const { failure, reason, attempt, retryAfterMs } = finalError(
-        attempts,
-        this.committedAttempt?.attempt ?? (isDecisive ? last : undefined),
-        ending,
-      );
-      this.delivery.fail(failure, this.#source(attempt), retryAfterMs);
-      this.#record(ending, attempt, reason);
+    try {
+      this.#requests?.for(target);
+      return true;
+    } catch (error) {
+      this.skip(target, messageOf(error));
+      return false;
     }
   }
 
-  #problem(): PlainError | undefined {
-    const message = this.request.controls.problem;
-    if (message !== undefined) return { status: 400, code: "bad_header", message };
-    return (
-      this.plan.problem ??
-      (this.request.passThroughOutput === "text" && this.billing?.isBudgeted ? UNMETERED : undefined)
-    );
+  skip(target: LlmTarget, reason: string): void {
+    this.#skipped = [...this.#skipped, { target: target.name, reason }];
   }
 
-  #refuse(error: PlainError): void {
-    this.delivery.fail(error, this.#source(undefined));
-    this.#record(SETTLED, undefined, error.code);
+  prepare(target: LlmTarget, permit: Permit): MaybePromise<Preparation<LlmTarget, LlmOutcome>> {
+    const { http } = this.#request;
+    const outgoing = { target, permit, http, worded: undefined, key: "", hold: undefined, releases: [] };
+    return preflight(this.#attemptParts.stages.prepare, outgoing, this);
   }
 
-  #source(attempt: LlmAttempt | undefined): Source {
+  send(attempt: LlmAttempt, outgoing: Outgoing): HttpAttempt {
+    return new HttpAttempt(attempt, outgoing, this.#attemptParts);
+  }
+
+  begun(from: HttpAttempt, head: HttpHead): void {
+    if (this.#plan.settings.recover !== "buffer") return;
+    this.#delivery.openEarly(head, this.#plan.targets.length === 1 ? this.#provenanceSoFar(from) : undefined);
+  }
+
+  commit(from: HttpAttempt, head: HttpHead): void {
+    this.#committedAttempt = from;
+    this.#delivery.open(head, this.#provenanceSoFar(from));
+  }
+
+  write(chunk: Uint8Array): boolean {
+    this.#continuation?.sent(chunk);
+    return this.#delivery.write(chunk);
+  }
+
+  attemptEnded(attempt: LlmAttempt): void {
+    if (!this.#events.wants("attempt")) return;
+    const { startedAt, scope } = this.#call;
+    const event = { ...attemptRecord(attempt, startedAt), callId: this.#request.id, attempt: attempt.number };
+    scope.runInAsyncScope(() => this.#events.emit("attempt", event), undefined);
+  }
+
+  finish(ending: Ending): void {
+    try {
+      this.#billing?.close();
+      const record = this.#record(this.#deliver(ending));
+      this.#responder.finish?.(record);
+    } catch (error) {
+      // The loop must not be unwound, and the caller must not be left waiting.
+      this.#responder.abandon(error);
+    }
+  }
+
+  #record({ outcome, source, reason }: Delivered): CallRecord {
+    const { attempts, startedAt, clock } = this.#call;
+    const { status } = this.#delivery;
+    const end = {
+      outcome,
+      source,
+      reason,
+      status,
+      startedAt,
+      attempts,
+      skipped: this.#skipped,
+      continuation: this.#continuation,
+    };
+    return callRecord(this.#request, this.#plan, end, clock);
+  }
+
+  #deliver(ending: Ending): Delivered {
+    const { last } = this.#call;
+    if (ending.kind === "abort") {
+      this.#delivery.abandon(ending.reason);
+      return { outcome: "aborted", source: last };
+    }
+    if (last?.outcome?.verdict === "ok") {
+      this.#delivery.succeed(last.outcome.reply, this.#provenance(last));
+      return { outcome: "ok", source: last };
+    }
+    const { failure, reason, attempt, retryAfterMs } = this.#finalError(ending);
+    this.#delivery.fail(failure, this.#provenance(attempt), retryAfterMs);
+    return { outcome: "failed", source: attempt, reason };
+  }
+
+  #finalError(ending: Exclude<Ending, { kind: "abort" }>): FinalError {
+    const { attempts, last } = this.#call;
+    const isCallersDoing = ending.kind === "deadline" || last?.outcome?.verdict === "caller";
+    let own = isCallersDoing || this.#delivery.status ? undefined : replayError(this.#request, this.#plan);
+    if (!last && ending.kind === "settled") own = this.#billing?.refusal ?? noTarget(this.#skipped);
+    if (own) return { failure: own, reason: own.code };
+    return finalError(attempts, last, this.#committedAttempt?.attempt, ending);
+  }
+
+  #continueAfter(failure: LlmFailure): boolean {
+    const patch = this.#continuation?.patchForRest(failure.cost?.usage);
+    if (!patch) return false;
+    this.#requests?.rebase(patch);
+    this.#delivery.keepAlive();
+    return true;
+  }
+
+  #provenanceSoFar({ outgoing: { target, worded } }: HttpAttempt): Provenance {
+    return { target, attempts: this.attemptCount, dropped: worded?.dropped };
+  }
+
+  #provenance(attempt: LlmAttempt | undefined): Provenance {
     return {
-      target: attempt?.target ?? this.#first,
-      number: this.attemptCount,
+      target: attempt?.target ?? this.#plan.targets[0],
+      attempts: this.attemptCount,
       dropped: attempt?.outcome?.dropped,
       costUsd: costOf(this.#call.attempts),
     };
   }
-
-  #record(ending: Ending, source: LlmAttempt | undefined, reason?: string): void {
-    this.record = callRecord(this, this.#call, ending, source, reason);
-    if (this.#transcript) this.#emit(TRANSCRIPT, { record: this.record, transcript: this.#transcript });
-    if (this.parts.events.wants("call")) this.#emit("call", this.record);
-  }
-
-  #emit<Name extends keyof EngineEvents>(name: Name, event: EngineEvents[Name]): void {
-    this.#call.scope.runInAsyncScope(() => this.parts.events.emit(name, event), undefined);
-  }
-}
-
-/** For a conversation that one target stores, on a route with others: the error that makes an SDK send all of it. */
-function replayRequest({ inference }: LlmRequest, { targets, skipped }: RoutePlan): PlainError | undefined {
-  const error = targets.length + skipped.length > 1 ? inference?.api.replayRequest?.(inference.body) : undefined;
-  const message = "The target that holds this conversation is down. Send its whole history, which a backup can serve.";
-  return error && { ...error, message };
 }

@@ -1,4 +1,5 @@
-import { CREDENTIAL_HEADERS, onlyReads, passThroughOutput, sdkHints, vendorOf, wireApiAt } from "../apis/index.js";
+import { CREDENTIAL_HEADERS, KEY_PARAMETER, sdkHints } from "../apis/headers.js";
+import { onlyReads, passThroughOutput, vendorOf, wireApiAt } from "../apis/index.js";
 import { withoutBearer } from "../apis/secrets.js";
 import type { Intent, Vendor, WireApi } from "../apis/wire-api.js";
 import { type HttpRequest, isStreamBody } from "../transport/transport.js";
@@ -18,6 +19,8 @@ const READING_METHODS = new Set(["GET", "HEAD", "OPTIONS"]);
 
 /** A caller's request, and what we can tell about it. */
 export class LlmRequest {
+  /** The id of its call. */
+  readonly id = crypto.randomUUID();
   readonly http: HttpRequest;
   readonly pathname: string;
   /** With its question mark, or empty. */
@@ -80,6 +83,6 @@ export class LlmRequest {
       const value = this.http.headers[name];
       if (value) return withoutBearer(value);
     }
-    return (this.query && new URLSearchParams(this.query).get("key")) || "";
+    return (this.query && new URLSearchParams(this.query).get(KEY_PARAMETER)) || "";
   }
 }

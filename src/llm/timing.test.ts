@@ -4,6 +4,7 @@ import { optionsSchema } from "../config/schema.js";
 import { validate } from "../config/validate.js";
 import { loadPrices } from "../spend/prices.js";
 import { Engine } from "./engine.js";
+import { LlmRequest } from "./request.js";
 
 await loadPrices();
 
@@ -46,7 +47,10 @@ function call({ streamed = true, headers = {}, ...options } = {}) {
   const responder = { open, write, end, fail: end, send: (head, body) => [open(head), write(body), end()] };
   const engine = new Engine(validate(optionsSchema, options), clock, { exchange });
   const body = JSON.stringify({ model: "m", stream: streamed });
-  engine.call({ method: "POST", origin: "http://127.0.0.1:1", path: "/v1/messages", headers, body }, responder).start();
+  engine.handle(
+    new LlmRequest({ method: "POST", origin: "http://127.0.0.1:1", path: "/v1/messages", headers, body }),
+    responder,
+  );
   return { clock, sent, got };
 }
 

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { guards, retrySettings } from "../config/defaults.js";
+import { retrySettings, targetSettings } from "../config/defaults.js";
 import type { Duration } from "../config/duration.js";
 import { abortSignal, callback, section, text, timeout, validate } from "../config/validate.js";
 import { Gate } from "../core/gate/gate.js";
@@ -12,7 +12,7 @@ import { LadderTrace } from "../observe/otel/function-traces.js";
 import { hasSdk } from "../observe/otel/sdk.js";
 import { systemClock } from "../util/clock.js";
 import { type AttemptContext, type FunctionOutcome, FunctionWork } from "./function-work.js";
-import { judgeThrown, type RetryIf } from "./thrown.js";
+import { type Judged, judgeThrown, type RetryIf } from "./thrown.js";
 
 export interface Strategy<Value> {
   name: string;
@@ -45,7 +45,7 @@ export interface FallbackResult<Value> {
   readonly errors: readonly StrategyError[];
 }
 
-interface Rung extends Target {
+interface StrategyTarget extends Target {
   readonly run: (context: AttemptContext) => unknown;
 }
 
@@ -58,22 +58,22 @@ const schema = v.object({
   options: section({ lastResort: v.unknown(), retryIf: callback<RetryIf>(), signal: abortSignal }),
 });
 
-/** Whatever ends a strategy, the ladder does not come back to it. */
-class StrategyWork extends FunctionWork<Rung> {
-  override stop(interruption: Interruption): FunctionOutcome {
+/** Whatever ends a strategy, it is not tried again. */
+class StrategyWork extends FunctionWork<StrategyTarget> {
+  override stop(interruption: Interruption): Judged & FunctionOutcome {
     return { ...super.stop(interruption), billed: false, final: "target" };
   }
 }
 
-/** Tries whole strategies in order until one gives a value. Any failure moves down the ladder; an abort never does. */
+/** Tries whole strategies in order until one gives a value. Any failure moves on to the next; an abort never does. */
 export async function fallback<Value>(
   strategies: readonly Strategy<Value>[],
   options: FallbackOptions<Value> = {},
 ): Promise<FallbackResult<Value>> {
   const checked = validate(schema, { strategies, options });
-  const rungs = strategies.map(
-    (strategy, rank): Rung => ({
-      ...guards(),
+  const targets = strategies.map(
+    (strategy, rank): StrategyTarget => ({
+      ...targetSettings(),
       name: strategy.name,
       rank,
       gate: new Gate(systemClock, () => {}),
@@ -83,7 +83,7 @@ export async function fallback<Value>(
   );
   const trace = hasSdk() ? new LadderTrace() : undefined;
   try {
-    const result = await descend(rungs, options, trace);
+    const result = await firstToServe(targets, options, trace);
     trace?.served(result.strategy, result.degraded);
     return result;
   } catch (error) {
@@ -92,12 +92,12 @@ export async function fallback<Value>(
   }
 }
 
-async function descend<Value>(
-  rungs: readonly Rung[],
+async function firstToServe<Value>(
+  targets: readonly StrategyTarget[],
   options: FallbackOptions<Value>,
   trace: LadderTrace | undefined,
 ): Promise<FallbackResult<Value>> {
-  const { ending, attempts } = await tryEach(rungs, options, trace);
+  const { ending, attempts } = await tryEach(targets, options, trace);
   if (ending.kind === "abort") throw ending.reason;
 
   const errors = attempts
@@ -109,7 +109,7 @@ async function descend<Value>(
   }
   const { lastResort } = options;
   if (lastResort === undefined) {
-    const names = rungs.map(({ name }) => name).join(", ");
+    const names = targets.map(({ name }) => name).join(", ");
     throw new AggregateError(
       errors.map(({ error }) => error),
       `Every strategy failed: ${names}.`,
@@ -121,25 +121,31 @@ async function descend<Value>(
 }
 
 function tryEach(
-  rungs: readonly Rung[],
+  targets: readonly StrategyTarget[],
   { retryIf, signal }: FallbackOptions<unknown>,
   trace: LadderTrace | undefined,
 ) {
-  const work = (attempt: Attempt<Rung, FunctionOutcome>) => {
+  const work = (attempt: Attempt<StrategyTarget, FunctionOutcome>) => {
     const { name, run } = attempt.target;
     return new StrategyWork(attempt, trace?.strategy(name, run) ?? run, (error) => ({
       verdict: attempt.candidate.failures === 0 && deservesRetry(error, retryIf) ? "transient" : "unfit",
+      reason: "error",
     }));
   };
-  const attemptEnded = ({ outcome }: Attempt<Rung, FunctionOutcome>) => {
+  const attemptEnded = ({ outcome }: Attempt<StrategyTarget, FunctionOutcome>) => {
     const failure = outcome?.reason === "abort" ? "aborted" : "failed";
     trace?.strategyEnded(outcome?.verdict === "ok" ? "ok" : failure, outcome?.value);
   };
   const retry = retrySettings({ maxAttempts: Infinity });
-  const terms = { clock: systemClock, retry, targets: rungs, timeoutMs: Infinity };
-  return new Promise<{ ending: Ending; attempts: readonly Attempt<Rung, FunctionOutcome>[] }>((resolve) => {
+  const terms = { clock: systemClock, retry, targets: targets, timeoutMs: Infinity };
+  return new Promise<{ ending: Ending; attempts: readonly Attempt<StrategyTarget, FunctionOutcome>[] }>((resolve) => {
     const finish = (ending: Ending) => resolve({ ending, attempts: call.attempts });
-    const call: Call<Rung, FunctionOutcome> = new Call({ work, attemptEnded, finish }, terms, signal, 0);
+    const call: Call<StrategyTarget, FunctionOutcome> = new Call(
+      { prepare: () => ({ kind: "ready", work }), attemptEnded, finish },
+      terms,
+      signal,
+      0,
+    );
     call.start();
   });
 }
@@ -148,7 +154,7 @@ function deservesRetry(error: unknown, retryIf: RetryIf | undefined): boolean {
   try {
     return Boolean(retryIf?.(error)) && judgeThrown(error, retryIf).verdict !== "caller";
   } catch {
-    // A fault in the test is no reason to give up the rest of the ladder.
+    // A fault in the test is no reason to give up the other strategies.
     return false;
   }
 }

@@ -1,6 +1,6 @@
 import { explain, StormjibError } from "../core/errors.js";
 import type { Attempt, Work } from "../core/loop/attempt.js";
-import { type Interruption, interrupted } from "../core/loop/outcome.js";
+import { type Interruption, interrupted, type Success } from "../core/loop/outcome.js";
 import type { Target } from "../core/target.js";
 import type { Judged } from "./thrown.js";
 
@@ -11,11 +11,8 @@ export interface AttemptContext {
   readonly signal: AbortSignal;
 }
 
-/** How one run of a function ended. */
-export interface FunctionOutcome extends Judged {
-  /** What it returned if the verdict is `ok`, else what it threw. */
-  readonly value: unknown;
-}
+/** How one run of a function ended. `value` is what it returned if the verdict is `ok`, else what it threw. */
+export type FunctionOutcome = (Success | Judged) & { readonly value?: unknown };
 
 interface Lazy {
   readonly attempt: number;
@@ -69,7 +66,7 @@ export class FunctionWork<T extends Target> implements Work<FunctionOutcome> {
     );
   }
 
-  stop(interruption: Interruption): FunctionOutcome {
+  stop(interruption: Interruption): Judged & FunctionOutcome {
     const value =
       interruption.kind === "abort" ? interruption.reason : new StormjibError("timeout", explain(interruption));
     controllerOf(this.#context).abort(value);

@@ -1,4 +1,4 @@
-import { guards, retrySettings } from "../config/defaults.js";
+import { retrySettings, targetSettings } from "../config/defaults.js";
 import type { GuardOptions, RetryOptions } from "../config/options.js";
 import { guardEntries, retryEntries } from "../config/schema.js";
 import { abortSignal, callback, section, text, validate } from "../config/validate.js";
@@ -6,7 +6,7 @@ import { explain, StormjibError } from "../core/errors.js";
 import { Gate, type HealthEvent } from "../core/gate/gate.js";
 import type { Attempt } from "../core/loop/attempt.js";
 import { Call } from "../core/loop/call.js";
-import type { CallTerms, Job } from "../core/loop/job.js";
+import type { CallTerms, Job, Ready } from "../core/loop/job.js";
 import type { Ending } from "../core/loop/outcome.js";
 import { type AttemptEvent, type CallSummary, callOutcome, summarize } from "../core/loop/records.js";
 import { Pacer } from "../core/pacing/pacer.js";
@@ -90,8 +90,9 @@ class Run implements Job<Target, FunctionOutcome> {
     return this.#id;
   }
 
-  work(attempt: Attempt<Target, FunctionOutcome>): FunctionWork<Target> {
-    return new FunctionWork(attempt, this.#trace?.attempt(this.#fn) ?? this.#fn, this.#shared.judge);
+  prepare(): Ready<Target, FunctionOutcome> {
+    const fn = this.#trace?.attempt(this.#fn) ?? this.#fn;
+    return { kind: "ready", work: (attempt) => new FunctionWork(attempt, fn, this.#shared.judge) };
   }
 
   attemptEnded(attempt: Attempt<Target, FunctionOutcome>): void {
@@ -124,6 +125,7 @@ class Run implements Job<Target, FunctionOutcome> {
 
 function errorFor(ending: Ending, last: FunctionOutcome | undefined): unknown {
   if (ending.kind === "abort") return ending.reason;
+  if (ending.kind === "internal_error") return ending.error;
   return last || ending.kind === "settled" ? last?.value : new StormjibError(CODES[ending.kind], explain(ending));
 }
 
@@ -141,7 +143,7 @@ export function policy(options: PolicyOptions = {}): Policy {
 
 export function policyOn(clock: Clock, options: PolicyOptions): Policy {
   const config = validate(policySchema, options);
-  const { timeouts, breaker, limits } = guards(config);
+  const { timeouts, breaker, limits } = targetSettings(config);
   const events = new Emitter<PolicyEvents>();
   const gate = new Gate(
     clock,

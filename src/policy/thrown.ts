@@ -1,11 +1,11 @@
 import type { HeaderMap } from "../apis/failure.js";
 import { judgeError } from "../apis/index.js";
 import { isStormjibError } from "../core/errors.js";
-import type { Outcome } from "../core/loop/outcome.js";
+import type { Failure } from "../core/loop/outcome.js";
 import { causes, networkFault } from "../transport/network-errors.js";
 import { fields, isObject, type JsonObject, parseJson } from "../util/json.js";
 
-export interface Judged extends Outcome {
+export interface Judged extends Failure {
   readonly status?: number | undefined;
 }
 

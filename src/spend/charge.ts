@@ -1,6 +1,6 @@
 import * as v from "valibot";
+import type { Usage } from "../apis/usage.js";
 import { NO_USAGE } from "../apis/usage.js";
-import type { Usage } from "../apis/wire-api.js";
 import { DEFAULT_TENANT } from "../config/defaults.js";
 import { section, text, validate, wholeNumber } from "../config/validate.js";
 import type { Ledger } from "./ledger.js";
@@ -52,7 +52,7 @@ export async function charge(
 ): Promise<{ costUsd: number | null }> {
   const { usage } = validate(schema, { model: name, usage: given, options });
   await loadPrices();
-  const at = Date.now();
+  const at = ledger.clock.wallTime();
   const bare = name.slice(name.indexOf("/") + 1);
   const rates = ledger.prices.rates(
     { name, model: bare, priceList: name === bare ? "openai" : name.split("/")[0] },

@@ -15,7 +15,7 @@ it.each([{ each: "tenant" }, { tenant: "latecomer" }] as const)(
 
     const tenant = "latecomer";
     ledger.settle(charge({ tenant, nanos: toNanos(0.75) }), []);
-    const claim = new Claim(0, () => {});
+    const claim = new Claim(0);
     const funding = await ledger.reserve(hold({ tenant, nanos: toNanos(0.5) }), ledger.ceilings(tenant), claim);
     expect(funding).toMatchObject({ kind: "over", left: toNanos(0.25) });
   },

@@ -1,5 +1,6 @@
 import type { Config } from "../config/schema.js";
 import { invalidOptions } from "../config/validate.js";
+import { isQueued } from "../core/gate/queue.js";
 import { DEFAULT_FOLDER, openStore } from "../store/index.js";
 import type { Account, Admission, Charge, Hold, Nanos, Store } from "../store/store.js";
 import type { Clock } from "../util/clock.js";
@@ -8,9 +9,10 @@ import { Calendar } from "./calendar.js";
 import { Prices } from "./prices.js";
 import { type Claim, Waitlist } from "./waitlist.js";
 
-/** The answer to a request for money. On `wait`, the claim is told when to ask again. */
+/** The answer to a request for money. `until` resolves when it is worth asking again. */
 export type Funding =
-  | { readonly kind: "held" | "wait" }
+  | { readonly kind: "held" }
+  | { readonly kind: "wait"; readonly until: Promise<void> }
   | { readonly kind: "over"; readonly budget: Budget; readonly left: Nanos; readonly resetsAt: Date | undefined }
   | { readonly kind: "unavailable"; readonly error: unknown };
 
@@ -18,6 +20,7 @@ const accountKey = ({ per, tenant }: Account) => (tenant === undefined ? per : `
 
 /** Holds calls to their budgets, and books what they cost. */
 export class Ledger {
+  readonly clock: Clock;
   readonly prices: Prices;
   readonly budgets: readonly Budget[];
   readonly calendar: Calendar;
@@ -33,6 +36,7 @@ export class Ledger {
     this.#place = config.store ?? (config.budgets?.length ? DEFAULT_FOLDER : "memory");
     if (previous && previous.#place !== this.#place)
       throw invalidOptions([{ path: ["store"], message: "can be changed only by a restart" }]);
+    this.clock = clock;
     this.prices = new Prices(config.prices);
     this.budgets = readBudgets(config.budgets);
     this.calendar = new Calendar(config.timeZone);
@@ -60,17 +64,14 @@ export class Ledger {
     const waitedFor = claim.account;
     // A newcomer does not overtake those who wait, or small calls would starve a large one.
     const contested = waitedFor === undefined && ceilings.map(accountKey).find((key) => this.waitlist.isContested(key));
-    if (contested) {
-      this.waitlist.join(claim, contested);
-      return { kind: "wait" };
-    }
+    if (contested) return { kind: "wait", until: this.waitlist.join(claim, contested) };
     let funding: Funding;
     try {
       funding = this.#interpret(await this.store.reserve(hold, ceilings), hold, ceilings, claim);
     } catch (error) {
       funding = { kind: "unavailable", error };
     }
-    if (waitedFor !== undefined && !(claim.isQueued && claim.account === waitedFor)) this.waitlist.advance(waitedFor);
+    if (waitedFor !== undefined && !(isQueued(claim) && claim.account === waitedFor)) this.waitlist.advance(waitedFor);
     return funding;
   }
 
@@ -83,10 +84,7 @@ export class Ledger {
   #interpret(admission: Admission, hold: Hold, ceilings: readonly BudgetCeiling[], claim: Claim): Funding {
     if (admission.kind === "held") return admission;
     const ceiling = ceilings[admission.ceilingIndex] as BudgetCeiling;
-    if (admission.kind === "wait") {
-      this.waitlist.join(claim, accountKey(ceiling));
-      return { kind: "wait" };
-    }
+    if (admission.kind === "wait") return { kind: "wait", until: this.waitlist.join(claim, accountKey(ceiling)) };
     const left = Math.max(0, ceiling.nanos - admission.balance.spent);
     return { kind: "over", budget: ceiling.budget, left, resetsAt: this.calendar.resetsAt(ceiling.per, hold.at) };
   }

@@ -78,7 +78,7 @@ const optionsSchema = section({
 export async function spendReport(ledger: Ledger, options: SpendOptions = {}): Promise<Spend> {
   const { days = 1, calls = 0 } = validate(optionsSchema, options);
   const { store, calendar } = ledger;
-  const day = calendar.day(Date.now());
+  const day = calendar.day(ledger.clock.wallTime());
   const [totals, [today], budgets, recent] = await Promise.all([
     store.totals(daysBefore(day, days - 1), day),
     store.balances(day, [{ per: "day", tenant: undefined }]),
@@ -98,8 +98,8 @@ export async function spendReport(ledger: Ledger, options: SpendOptions = {}): P
 }
 
 /** One for each budget; for a budget that each tenant has, one for every tenant that has used it. */
-async function budgetStatuses({ store, calendar, budgets }: Ledger): Promise<BudgetStatus[]> {
-  const now = Date.now();
+async function budgetStatuses({ store, calendar, budgets, clock }: Ledger): Promise<BudgetStatus[]> {
+  const now = clock.wallTime();
   const day = calendar.day(now);
   const statusesOf = async (budget: Budget) => {
     const { per, tenant } = budget;

@@ -1,4 +1,5 @@
-import type { Billing, Usage } from "../apis/wire-api.js";
+import type { Usage } from "../apis/usage.js";
+import type { Billing } from "../apis/wire-api.js";
 import type { Nanos } from "../store/store.js";
 
 /** USD for a million tokens. A tier's price holds for the whole of a request whose input passes its start. */
@@ -29,7 +30,8 @@ export interface Bounds {
   readonly webSearches: number;
   /** The dearest way in which its input may be written to a cache. */
   readonly cacheWrite: "none" | "short" | "long";
-  readonly hasAudio: boolean;
+  readonly hasAudioInput: boolean;
+  readonly hasAudioOutput: boolean;
   readonly surcharge: number;
 }
 
@@ -65,14 +67,14 @@ export function cost(rates: UnitPrices, usage: Usage, billing: Billing = {}): Na
 export function worstCost(rates: UnitPrices, bounds: Bounds): Nanos {
   const dearest = (...candidates: (UnitPrice | false)[]) =>
     Math.max(...candidates.map((rate) => (rate ? priceAt(rate, bounds.inputTokens) : 0)));
-  const { cacheWrite, hasAudio } = bounds;
+  const { cacheWrite, hasAudioInput, hasAudioOutput } = bounds;
   const input = dearest(
     rates.input,
     cacheWrite !== "none" && rates.cacheWrite,
     cacheWrite === "long" && rates.cacheWrite1h,
-    hasAudio && rates.audioInput,
+    hasAudioInput && rates.audioInput,
   );
-  const output = dearest(rates.output, rates.reasoning, rates.imageOutput, hasAudio && rates.audioOutput);
+  const output = dearest(rates.output, rates.reasoning, rates.imageOutput, hasAudioOutput && rates.audioOutput);
   const perMillion = bounds.inputTokens * input + bounds.outputTokens * output;
   const perThousand = bounds.webSearches * dearest(rates.webSearch) + dearest(rates.request);
   return toNanos((perMillion * bounds.surcharge) / 1e6 + perThousand / 1e3);

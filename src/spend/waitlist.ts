@@ -1,26 +1,23 @@
-import { Queue, type Queued } from "../core/gate/queue.js";
+import { isQueued, Queue, type Queued } from "../core/gate/queue.js";
+import { nextArrival } from "../core/gate/turn-order.js";
 import { Alarm, type AlarmOwner } from "../util/alarm.js";
 import type { Clock } from "../util/clock.js";
 
 /** Other processes free money without telling us. */
 const POLL_MS = 100;
 
-let arrivals = 0;
-
 /** One call's place among those that wait for money. It keeps its seniority from one wait to the next. */
-export class Claim implements Queued<Claim> {
-  readonly arrival = arrivals++;
+export class Claim implements Queued {
+  readonly arrival = nextArrival();
   readonly priority: number;
-  readonly retry: () => void;
-  isQueued = false;
-  ahead: Claim | undefined;
-  behind: Claim | undefined;
+  heapIndex = -1;
   /** The account that it waits, or last waited, for. */
   account: string | undefined;
+  /** Ends the present wait. */
+  wake: (() => void) | undefined;
 
-  constructor(priority: number, retry: () => void) {
+  constructor(priority: number) {
     this.priority = priority;
-    this.retry = retry;
   }
 }
 
@@ -40,17 +37,21 @@ export class Waitlist implements AlarmOwner {
     return this.#lines.has(account);
   }
 
-  join(claim: Claim, account: string): void {
+  /** Resolves when the claim should ask again. */
+  join(claim: Claim, account: string): Promise<void> {
     this.leave(claim);
     const line = this.#lines.get(account) ?? new Queue();
     this.#lines.set(account, line);
     claim.account = account;
     line.add(claim);
     this.#pollSoon();
+    return new Promise((resolve) => {
+      claim.wake = resolve;
+    });
   }
 
   leave(claim: Claim): void {
-    const line = claim.isQueued ? this.#lines.get(claim.account as string) : undefined;
+    const line = isQueued(claim) ? this.#lines.get(claim.account as string) : undefined;
     line?.remove(claim);
     if (line?.size === 0) this.#lines.delete(claim.account as string);
     if (this.#lines.size > 0) return;
@@ -63,8 +64,7 @@ export class Waitlist implements AlarmOwner {
     const claim = this.#lines.get(account)?.first;
     if (!claim) return;
     this.leave(claim);
-    // Not from inside the attempt whose end or start has made the room.
-    queueMicrotask(claim.retry);
+    claim.wake?.();
   }
 
   onAlarm(): void {

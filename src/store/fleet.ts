@@ -1,7 +1,7 @@
-/** The limits that a fleet keeps together for one target. `Infinity` is none. */
-export interface SharedLimits {
-  readonly requestsPerMinute: number;
-  readonly tokensPerMinute: number;
+/** A rate that a fleet keeps together for one target. */
+export interface SharedLimit {
+  readonly unit: "requests" | "tokens";
+  readonly perMinute: number;
 }
 
 /** Why an attempt may not go yet. */
@@ -17,9 +17,9 @@ export interface Delay {
  */
 export interface Fleet {
   /** Takes one request and its tokens from the shared limits, unless it has to wait. */
-  admit(target: string, limits: SharedLimits, tokens: number): Promise<Delay | undefined>;
+  admit(target: string, limits: readonly SharedLimit[], tokens: number): Promise<Delay | undefined>;
   /** Takes tokens that were used beyond those admitted, or gives some back. */
-  correct(target: string, limits: SharedLimits, tokens: number): void;
+  correct(target: string, limits: readonly SharedLimit[], tokens: number): void;
   pause(target: string, ms: number): void;
   /** Stores the state of `name` for `forMs`. False if it was already stored; always true while the store is down. */
   isNews(name: string, state: string, forMs: number): Promise<boolean>;

@@ -1,7 +1,7 @@
 import { DispatchExchange } from "./dispatch-exchange.js";
 import { Dispatchers, withoutTimeouts } from "./dispatchers.js";
 import { FetchExchange } from "./fetch-exchange.js";
-import { RedirectingExchange } from "./redirects.js";
+import { RedirectingExchange, type RedirectRules } from "./redirects.js";
 import type { Transport } from "./transport.js";
 
 /** Marks a request that we gave to the global `fetch`, which may be, or may wrap, our own. */
@@ -25,7 +25,7 @@ function isNodesOwn(candidate: typeof fetch): boolean {
 }
 
 /** Chooses for each request anew, since tests replace the global `fetch` and dispatcher at any time. */
-export function createTransport(given: typeof fetch | undefined): Transport {
+export function createTransport(given: typeof fetch | undefined, rules: RedirectRules = {}): Transport {
   const dispatchers = ON_NODE && !given ? new Dispatchers() : undefined;
 
   const open: Transport["exchange"] = (request, receiver) => {
@@ -39,7 +39,7 @@ export function createTransport(given: typeof fetch | undefined): Transport {
   };
 
   return {
-    exchange: (request, receiver) => new RedirectingExchange(open, request, receiver),
+    exchange: (request, receiver) => new RedirectingExchange(open, rules, request, receiver),
     close: async () => dispatchers?.close(),
   };
 }

@@ -11,7 +11,14 @@ import {
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const MOST_REDIRECTS = 20;
 /** Any other header may hold a key, under a name that we cannot know. */
-const HARMLESS_HEADER = /^(accept(-.*)?|content-.*|range|user-agent|anthropic-(version|beta))$/;
+const HARMLESS_HEADER = /^(accept(-.*)?|content-.*|range|user-agent)$/;
+
+/** What the APIs that are called add to that. */
+export interface RedirectRules {
+  readonly harmlessHeader?: RegExp;
+  /** The query parameter that may hold a key. */
+  readonly keyParameter?: string;
+}
 
 /** A redirect that cannot be followed. The request itself did arrive. */
 export class RedirectError extends Error {}
@@ -20,12 +27,14 @@ export class RedirectError extends Error {}
 export class RedirectingExchange implements Exchange, Receiver {
   wasActedOn = false;
   readonly #open: Transport["exchange"];
+  readonly #rules: RedirectRules;
   readonly #receiver: Receiver;
   #request: HttpRequest;
   #current: Exchange;
   #followed = 0;
 
-  constructor(open: Transport["exchange"], request: HttpRequest, receiver: Receiver) {
+  constructor(open: Transport["exchange"], rules: RedirectRules, request: HttpRequest, receiver: Receiver) {
+    this.#rules = rules;
     this.#open = open;
     this.#receiver = receiver;
     this.#request = request;
@@ -57,7 +66,8 @@ export class RedirectingExchange implements Exchange, Receiver {
     }
     this.#current.abort();
     this.wasActedOn ||= head.status <= 303;
-    const next = ++this.#followed > MOST_REDIRECTS ? "too many" : redirected(this.#request, head.status, location);
+    const next =
+      ++this.#followed > MOST_REDIRECTS ? "too many" : redirected(this.#request, head.status, location, this.#rules);
     if (typeof next === "string") {
       this.#receiver.onError(new RedirectError(`A redirect was not followed: ${next}.`));
       return;
@@ -81,7 +91,12 @@ export class RedirectingExchange implements Exchange, Receiver {
 }
 
 /** The request that a redirect asks for, or why there is none. */
-function redirected(request: HttpRequest, status: number, location: string): HttpRequest | string {
+function redirected(
+  request: HttpRequest,
+  status: number,
+  location: string,
+  { harmlessHeader, keyParameter = "" }: RedirectRules,
+): HttpRequest | string {
   if (request.init?.redirect === "error") return 'the request has redirect: "error"';
   const from = request.origin + request.path;
   const url = URL.canParse(location, from) ? new URL(location, from) : undefined;
@@ -91,10 +106,12 @@ function redirected(request: HttpRequest, status: number, location: string): Htt
 
   const crossOrigin = url.origin !== request.origin;
   // A server that echoes the query would pass a key on with it.
-  const key = new URL(from).searchParams.get("key");
-  if (crossOrigin && key !== null && url.searchParams.get("key") === key) url.searchParams.delete("key");
+  const key = new URL(from).searchParams.get(keyParameter);
+  if (crossOrigin && key !== null && url.searchParams.get(keyParameter) === key) url.searchParams.delete(keyParameter);
   const headers = Object.entries(request.headers).filter(
-    ([name]) => !(becomesGet && name.startsWith("content-")) && (!crossOrigin || HARMLESS_HEADER.test(name)),
+    ([name]) =>
+      !(becomesGet && name.startsWith("content-")) &&
+      (!crossOrigin || HARMLESS_HEADER.test(name) || harmlessHeader?.test(name)),
   );
   return {
     ...request,

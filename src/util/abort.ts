@@ -1,36 +1,35 @@
-import { Bag, type BagItem } from "./bag.js";
-
-export interface Abortable extends BagItem {
+export interface Abortable {
   abort(reason: unknown): void;
 }
 
 const followersOf = new WeakMap<AbortSignal, Followers>();
 
 /** All the calls that follow one signal. They share a listener, because adding many to one signal is quadratic. */
-export class Followers extends Bag<Abortable> {
+export class Followers {
   readonly signal: AbortSignal;
+  readonly #followers = new Set<Abortable>();
 
   static of(signal: AbortSignal): Followers {
     return followersOf.get(signal) ?? new Followers(signal);
   }
 
   private constructor(signal: AbortSignal) {
-    super();
     this.signal = signal;
     followersOf.set(signal, this);
   }
 
-  override add(follower: Abortable): void {
-    if (this.items.length === 0) this.signal.addEventListener("abort", this);
-    super.add(follower);
+  add(follower: Abortable): void {
+    if (this.#followers.size === 0) this.signal.addEventListener("abort", this);
+    this.#followers.add(follower);
   }
 
-  override remove(follower: Abortable): void {
-    super.remove(follower);
-    if (this.items.length === 0) this.signal.removeEventListener("abort", this);
+  remove(follower: Abortable): void {
+    this.#followers.delete(follower);
+    if (this.#followers.size === 0) this.signal.removeEventListener("abort", this);
   }
 
+  /** Newest first, so that those who wait have left before a slot comes free. */
   handleEvent(): void {
-    for (const follower of this.items.toReversed()) follower.abort(this.signal.reason);
+    for (const follower of [...this.#followers].reverse()) follower.abort(this.signal.reason);
   }
 }

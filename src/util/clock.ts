@@ -2,6 +2,8 @@
 export interface Clock {
   /** Milliseconds since an arbitrary start. Never goes back. */
   now(): number;
+  /** Milliseconds since the epoch, for dates. It may jump, so it times nothing. */
+  wallTime(): number;
   /** Uniform in [0, 1). */
   random(): number;
   /** Wakes `sleeper` after about `ms`, possibly a little early. Returns a handle for `cancel`. */
@@ -18,6 +20,7 @@ const wake = (sleeper: Sleeper) => sleeper.wake();
 
 export const systemClock: Clock = {
   now: () => performance.now(),
+  wallTime: () => Date.now(),
   random: () => Math.random(),
   after: (ms, sleeper) => setTimeout(wake, Math.min(Math.ceil(ms), LONGEST_TIMER_MS), sleeper),
   cancel: (handle) => clearTimeout(handle as ReturnType<typeof setTimeout>),

@@ -12,8 +12,16 @@ export class Heap<T extends HeapItem> {
     this.#precedes = precedes;
   }
 
+  get size(): number {
+    return this.#items.length;
+  }
+
   get first(): T | undefined {
     return this.#items[0];
+  }
+
+  sorted(): T[] {
+    return this.#items.toSorted((a, b) => (this.#precedes(a, b) ? -1 : 1));
   }
 
   add(item: T): void {

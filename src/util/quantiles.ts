@@ -19,8 +19,11 @@ export class Quantiles {
     this.#sketch.merge(other.#sketch);
   }
 
-  /** `null` while there are no values. */
+  /** The least value that this share of all are at or under. `null` while there are none. */
   at(share: number): number | null {
-    return this.count > 0 ? this.#sketch.getValueAtQuantile(share) : null;
+    const { count } = this;
+    if (count === 0) return null;
+    // The sketch rounds ranks down, by which the 95th percentile of two values would be the lesser.
+    return this.#sketch.getValueAtQuantile(Math.min(1, (Math.ceil(share * count) - 0.5) / Math.max(1, count - 1)));
   }
 }

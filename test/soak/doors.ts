@@ -18,6 +18,7 @@ function watchedClock(random) {
     timers,
     random,
     now: systemClock.now,
+    wallTime: systemClock.wallTime,
     after(ms, sleeper) {
       const timer = systemClock.after(ms, { wake: () => timers.delete(timer) && sleeper.wake() });
       timers.add(timer);

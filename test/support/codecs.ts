@@ -1,5 +1,4 @@
 import { messages } from "../../src/apis/anthropic/messages.js";
-import { codecOf } from "../../src/apis/codecs.js";
 import { generateContent } from "../../src/apis/gemini/generate.js";
 import { chat } from "../../src/apis/openai/chat.js";
 import { responses } from "../../src/apis/openai/responses.js";
@@ -12,7 +11,7 @@ export const dataIn = (sse) =>
 
 /** A codec with shorthands for tests. `model` takes every setting that the API has. */
 function handle(api, model) {
-  const codec = codecOf(api);
+  const { codec } = api;
   return {
     name: api.name,
     api,

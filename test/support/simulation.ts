@@ -1,4 +1,4 @@
-import { guards, retrySettings } from "../../src/config/defaults.js";
+import { retrySettings, targetSettings } from "../../src/config/defaults.js";
 import { Gate } from "../../src/core/gate/gate.js";
 import { Call } from "../../src/core/loop/call.js";
 import { interrupted } from "../../src/core/loop/outcome.js";
@@ -21,28 +21,27 @@ export class Simulation {
   }
 
   target(name, behave, { rank = 0, paced = false, ...options } = {}) {
-    const { timeouts, breaker, limits } = guards(options);
+    const { timeouts, breaker, limits } = targetSettings(options);
     const gate = new Gate(this.clock, (event) => this.health.push(event), paced ? new Pacer() : undefined);
     const attemptTimeouts = onlyAttempt(timeouts.attempt ?? Infinity);
     return { name, rank, gate, breaker, limits, timeouts: attemptTimeouts, behave, starts: [], running: 0, peak: 0 };
   }
 
-  call(targets, { retry, suits, timeoutMs = Infinity, priority = 0, signal, ...terms } = {}) {
+  call(targets, { retry, suits, prepare: preparing, timeoutMs = Infinity, priority = 0, signal, ...terms } = {}) {
     const { clock } = this;
-    let finalAttempts;
     const result = {
       endings: [],
       startedAt: clock.time,
       get attempts() {
-        return finalAttempts ?? call.attempts;
+        return call.attempts;
       },
     };
+    const ready = { kind: "ready", work: (attempt) => this.#work(attempt) };
     const job = {
-      work: (attempt) => this.#work(attempt),
+      prepare: (target) => preparing?.(target, ready) ?? ready,
       suits,
       attemptEnded() {},
       finish(ending) {
-        finalAttempts = call.attempts;
         result.endings.push(ending);
         result.tookMs = clock.time - result.startedAt;
         result.ok = call.last?.outcome.verdict === "ok";
@@ -84,7 +83,7 @@ export class Simulation {
         const end = () => {
           target.running--;
           if (readings) target.gate.limitsRead(attempt.permit, readings(), clock.time);
-          attempt.settle(outcome);
+          attempt.settle(outcome.verdict === "ok" ? outcome : { reason: "error", ...outcome });
         };
         if (ms === 0) end();
         else if (ms !== Infinity) timer = clock.in(ms, end);

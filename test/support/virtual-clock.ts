@@ -3,6 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 /** A clock that moves only when told to, with seeded randomness. */
 export class VirtualClock {
   time = 0;
+  #startedAt = Date.now();
   #seed;
   #timers = [];
 
@@ -15,6 +16,8 @@ export class VirtualClock {
   }
 
   now = () => this.time;
+
+  wallTime = () => this.#startedAt + this.time;
 
   random = () => {
     this.#seed = (this.#seed + 0x9e3779b9) | 0;

@@ -8,6 +8,8 @@ export const countTokens: WireApi = {
   ...messages,
   name: "count_tokens",
   isFree: true,
+  codec: undefined,
+  servedPath: (pathname) => (pathname === `/v1/messages${SUFFIX}` ? pathname : undefined),
   serves: (path) => path.endsWith(`/messages${SUFFIX}`),
   intent: (path, body) => messages.intent(path.slice(0, -SUFFIX.length), body),
   address(outgoing) {

@@ -1,6 +1,8 @@
-import { count, fields, isObject, items, type JsonObject, someObject, text } from "../../util/json.js";
+import { count, fields, isObject, items, type JsonObject, numberIn, someObject, text } from "../../util/json.js";
 import { hasError } from "../failure.js";
-import type { WireApi } from "../wire-api.js";
+import { sse } from "../sse.js";
+import type { FactReaders, WireApi } from "../wire-api.js";
+import { messagesCodec } from "./codec/index.js";
 import { MessagesStreamReader } from "./stream.js";
 import { readBilling, readTerms, readUsage } from "./usage.js";
 import { anthropic } from "./vendor.js";
@@ -12,12 +14,26 @@ const CLIENT_TOOL = /^(custom$|bash_|text_editor_|computer_|memory_)/;
 
 const continuesThread = (body: JsonObject) => fields(body.thread).type === "continue";
 
+const readers: FactReaders = {
+  facts: ({ id, usage, model, stop_reason }) => ({
+    id: text(id),
+    usage: isObject(usage) ? readUsage(usage) : undefined,
+    model: text(model),
+    stopReason: text(stop_reason),
+    billing: readBilling(fields(usage)),
+  }),
+  readStream: () => new MessagesStreamReader(),
+};
+
 export const messages: WireApi = {
   name: "messages",
   vendor: anthropic,
+  framing: sse,
+  codec: messagesCodec(readers),
 
   serves: (path, _query, headers) =>
     path.endsWith(PATH) || (path.endsWith("/messages") && anthropic.recognises(headers)) || VERTEX_PATH.test(path),
+  servedPath: (pathname) => (pathname === PATH ? pathname : undefined),
   intent(path, body) {
     const onVertex = VERTEX_PATH.exec(path);
     const model = onVertex?.[1] ?? text(body.model);
@@ -42,19 +58,17 @@ export const messages: WireApi = {
     choices: 1,
     imageTokens: 5000,
   }),
+  parameters: ({ max_tokens, temperature, top_p }) => ({
+    maxTokens: numberIn(max_tokens),
+    temperature: numberIn(temperature),
+    topP: numberIn(top_p),
+  }),
   cacheWrite(body) {
     if (!someObject(body, ({ cache_control }) => cache_control != null)) return "none";
     return someObject(body, ({ ttl }) => ttl === "1h") ? "long" : "short";
   },
 
   errorIn: (body) => (hasError(body) ? body : undefined),
-  facts: ({ id, usage, model, stop_reason }) => ({
-    id: text(id),
-    usage: isObject(usage) ? readUsage(usage) : undefined,
-    model: text(model),
-    stopReason: text(stop_reason),
-    billing: readBilling(fields(usage)),
-  }),
-  readStream: () => new MessagesStreamReader(),
+  ...readers,
   errorEvent: (body) => `event: error\ndata: ${JSON.stringify(body)}\n\n`,
 };

@@ -1,5 +1,6 @@
 import { count, fields, items, type JsonObject, text } from "../../util/json.js";
-import type { Billing, Usage } from "../wire-api.js";
+import type { Usage } from "../usage.js";
+import type { Billing } from "../wire-api.js";
 
 export function readUsage(usage: JsonObject): Usage {
   // Compaction passes are billed, but are missing from the top-level totals.

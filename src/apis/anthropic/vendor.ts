@@ -45,6 +45,8 @@ export const anthropic: Vendor = {
   limitsIn,
   recognises: (headers) => headers["anthropic-version"] !== undefined,
   onlyReads: (path) => path.endsWith("/count_tokens"),
+  generates: (path) => (path.endsWith("/v1/messages/") ? "text" : undefined),
+  ownsPath: (pathname) => pathname.startsWith("/v1/messages"),
   modelList: (ids) => ({
     data: ids.map((id) => ({ type: "model", id, display_name: id, created_at: "1970-01-01T00:00:00Z" })),
     has_more: false,

@@ -1,7 +1,18 @@
-import { count, fields, isObject, items, type JsonObject, someObject, text } from "../../util/json.js";
+import { count, fields, isObject, items, type JsonObject, numberIn, someObject, text } from "../../util/json.js";
 import { hasError, outOfList } from "../failure.js";
-import type { AnswerFacts, Billing, EventKind, OutgoingRequest, StreamReader, Usage, WireApi } from "../wire-api.js";
-import { gemini } from "./vendor.js";
+import { sse } from "../sse.js";
+import type { Usage } from "../usage.js";
+import type {
+  AnswerFacts,
+  Billing,
+  EventKind,
+  FactReaders,
+  OutgoingRequest,
+  StreamReader,
+  WireApi,
+} from "../wire-api.js";
+import { geminiCodec } from "./codec/index.js";
+import { gemini, SERVED_PATH } from "./vendor.js";
 
 /** Version, model and method. Under a base URL with a version of its own, as on Vertex, the first is absent. */
 const MODEL_PATH = /(\/v1(?:alpha|beta)?)?\/models\/([^/:]+):(\w+)$/;
@@ -107,13 +118,30 @@ class GeminiStreamReader implements StreamReader {
   }
 }
 
+const readers: FactReaders = {
+  facts: (answer) => ({
+    id: text(answer.responseId),
+    usage: readUsage(answer.usageMetadata),
+    model: text(answer.modelVersion),
+    billing: readBilling(answer.usageMetadata, searchesIn(items(answer.candidates)[0]), text(answer.modelVersion)),
+    stopReason: text(fields(items(answer.candidates)[0]).finishReason) ?? blockReason(answer),
+  }),
+  readStream: (request) => new GeminiStreamReader(request),
+};
+
 export const generateContent: WireApi = {
   name: "gemini",
   vendor: gemini,
+  framing: sse,
+  codec: geminiCodec(readers),
 
   // Without `alt=sse` a stream is one long JSON array, which no SDK asks for.
   serves: (path, query) =>
     path.endsWith(":generateContent") || (path.endsWith(":streamGenerateContent") && query.includes("alt=sse")),
+  servedPath(pathname) {
+    const [, version, model, method] = SERVED_PATH.exec(pathname) ?? [];
+    return model && `/${version}/models/${model.replaceAll("/", "%2F").replaceAll(":", "%3A")}:${method}`;
+  },
   intent(path) {
     const match = MODEL_PATH.exec(path);
     return match?.[2]
@@ -134,17 +162,21 @@ export const generateContent: WireApi = {
       choices: choicesIn(config),
       tier: readTier(body.serviceTier),
       imageTokens: 10_000,
+      wantsAudio: items(config.responseModalities ?? config.response_modalities).some(
+        (kind) => text(kind)?.toUpperCase() === "AUDIO",
+      ),
+    };
+  },
+  parameters(body) {
+    const config = configIn(body);
+    return {
+      maxTokens: numberIn(config.maxOutputTokens ?? config.max_output_tokens),
+      temperature: numberIn(config.temperature),
+      topP: numberIn(config.topP ?? config.top_p),
     };
   },
 
   errorIn: (body) => (hasError(body) ? outOfList(body) : undefined),
-  facts: (answer) => ({
-    id: text(answer.responseId),
-    usage: readUsage(answer.usageMetadata),
-    model: text(answer.modelVersion),
-    billing: readBilling(answer.usageMetadata, searchesIn(items(answer.candidates)[0]), text(answer.modelVersion)),
-    stopReason: text(fields(items(answer.candidates)[0]).finishReason) ?? blockReason(answer),
-  }),
-  readStream: (request) => new GeminiStreamReader(request),
+  ...readers,
   errorEvent: (body) => `data: ${JSON.stringify(body)}\n\n`,
 };

@@ -4,6 +4,10 @@ import type { ErrorDialect, ErrorFacts } from "../failure.js";
 import { waitInMessageMs } from "../wait-hints.js";
 import type { Vendor } from "../wire-api.js";
 
+/** Some clients leave `models/` out of a name that has a slash of its own, as `provider/model` does. */
+export const SERVED_PATH =
+  /^\/(v1|v1beta)\/(?:models\/)?(.+):(generateContent|streamGenerateContent|embedContent|batchEmbedContents)$/;
+
 const STATUS_OF_CODE = {
   INVALID_ARGUMENT: 400,
   FAILED_PRECONDITION: 400,
@@ -62,6 +66,12 @@ export const gemini: Vendor = {
   limitsIn: () => [],
   recognises: (headers) => (headers["x-goog-api-key"] ?? headers["x-goog-api-client"]) !== undefined,
   onlyReads: (path) => path.endsWith(":countTokens"),
+  generates: (path) => (/[gG]enerateContent$/.test(path) ? "text" : /:predict\w*$/.test(path) ? "media" : undefined),
+  ownsPath: (pathname) => pathname.startsWith("/v1beta/") || SERVED_PATH.test(pathname),
+  whatIsMissing: (pathname) =>
+    pathname.endsWith(":streamGenerateContent")
+      ? "A stream is served only as server-sent events: add ?alt=sse."
+      : undefined,
   modelList: (ids) => ({
     models: ids.map((id) => ({
       name: `models/${id}`,

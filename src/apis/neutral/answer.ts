@@ -1,4 +1,4 @@
-import type { Usage } from "../wire-api.js";
+import type { Usage } from "../usage.js";
 
 export type StopReason = "end" | "stop_sequence" | "length" | "tool_use" | "refusal";
 

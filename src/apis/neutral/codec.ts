@@ -15,6 +15,11 @@ export function cannotCarry(what: string): never {
   throw new Untranslatable(`${what} cannot be carried`);
 }
 
+const SIGNATURE_REFUSED = /signature|encrypted.content|thinking.{0,40}block|Item with id 'rs_/i;
+
+/** Whether the text of a refusal, in any of the APIs, may be about what `withoutSignatures` removes. */
+export const refusesSignatures = (refusal: string): boolean => SIGNATURE_REFUSED.test(refusal);
+
 export interface Destination {
   readonly model: string;
   readonly stream: boolean;

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject, text } from "../../util/json.js";
-import type { AnswerFacts, WireApi } from "../wire-api.js";
+import type { AnswerFacts, FactReaders } from "../wire-api.js";
 import type { AnswerEvent, EventDecoder, StopReason } from "./answer.js";
 import { AnswerBuilder } from "./answer-builder.js";
 import { type Codec, cannotCarry } from "./codec.js";
@@ -8,7 +8,6 @@ import { identifier } from "./shape.js";
 
 /** What sets one API's answers apart. The model, usage and stop reason come from the API's own readers. */
 export interface AnswerDialect {
-  readonly api: WireApi;
   /** The answer's id, if this body or event gives it. */
   idIn(data: JsonObject): unknown;
   /** `undefined` for a reason that leaves no usable answer. */
@@ -18,31 +17,31 @@ export interface AnswerDialect {
   readStream(answer: AnswerBuilder): (event: JsonObject) => void;
 }
 
-export function answerReaders(dialect: AnswerDialect): Pick<Codec, "readAnswer" | "decoder"> {
+export function answerReaders(dialect: AnswerDialect, api: FactReaders): Pick<Codec, "readAnswer" | "decoder"> {
   return {
     readAnswer(body) {
       const answer = new AnswerBuilder();
-      const facts = dialect.api.facts(body);
+      const facts = api.facts(body);
       // A stream has its terminal marker for proof that it is whole. A body has only this.
       if (facts.stopReason === undefined) cannotCarry("an answer that does not say why it stopped");
       dialect.readBody(body, answer);
       return [startOf(dialect.idIn(body), facts), ...remainderOf(answer, facts, dialect)];
     },
-    decoder: () => decoderOf(dialect),
+    decoder: () => decoderOf(dialect, api),
   };
 }
 
-function decoderOf(dialect: AnswerDialect): EventDecoder {
+function decoderOf(dialect: AnswerDialect, api: FactReaders): EventDecoder {
   const answer = new AnswerBuilder();
   const read = dialect.readStream(answer);
-  const follower = dialect.api.readStream({});
+  const stream = api.readStream({});
   let id: string | undefined;
   let started = false;
 
   /** The `start` waits for the model's name, which Azure leaves out of its first chunk, but no longer than content. */
   function opened(events: AnswerEvent[]): AnswerEvent[] {
     if (started) return events;
-    const facts = follower.facts();
+    const facts = stream.facts();
     started = facts.model !== undefined || events.length > 0;
     return started ? [startOf(id, facts), ...events] : events;
   }
@@ -50,7 +49,7 @@ function decoderOf(dialect: AnswerDialect): EventDecoder {
   return {
     decode(data) {
       if (!isObject(data)) return [];
-      follower.read(data, undefined);
+      stream.read(data, undefined);
       id ??= text(dialect.idIn(data));
       read(data);
       return opened(answer.take());
@@ -59,7 +58,7 @@ function decoderOf(dialect: AnswerDialect): EventDecoder {
       answer.text(words);
       return opened(answer.take());
     },
-    finish: () => opened(remainderOf(answer, follower.facts(), dialect)),
+    finish: () => opened(remainderOf(answer, stream.facts(), dialect)),
   };
 }
 

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../util/json.js";
-import type { Usage } from "../wire-api.js";
+import type { Usage } from "../usage.js";
 import type { AnswerEvent, StopReason } from "./answer.js";
 import { randomId } from "./ids.js";
 import { checkSafeNumbers, parseInput } from "./shape.js";

@@ -1,7 +1,8 @@
 import { count, fields, isObject, items, type JsonObject, someObject, text } from "../../util/json.js";
 import { hasError } from "../failure.js";
 import { eventPattern, inertMember, STRING } from "../plain-deltas.js";
-import type { AnswerFacts, Billing, EventKind, StreamReader, WireApi } from "../wire-api.js";
+import type { AnswerFacts, Billing, EventKind, FactReaders, StreamReader, WireApi } from "../wire-api.js";
+import { chatCodec } from "./codec/chat/index.js";
 import { addressing, demand, isFileReference, readTier, readUsage } from "./shared.js";
 
 const chatUsage = (usage: unknown) => readUsage(usage, "prompt_tokens", "completion_tokens");
@@ -105,9 +106,24 @@ class ChatStreamReader implements StreamReader {
   }
 }
 
+const readers: FactReaders = {
+  facts: ({ id, usage, model, choices, service_tier }) => ({
+    id: text(id),
+    billing: chatBilling(usage, service_tier, model),
+    usage: chatUsage(usage),
+    model: text(model),
+    stopReason: text(fields(items(choices)[0]).finish_reason),
+  }),
+  readStream: (request) => new ChatStreamReader(request),
+};
+
+const USAGE_REFUSED =
+  /stream_options|include_usage|un(known|recogni[sz]ed|expected|supported) \w* ?(field|argument|param|key|propert)|extra.(input|field|forbid)|additional propert/i;
+
 export const chat: WireApi = {
   name: "chat",
   ...addressing("/chat/completions"),
+  codec: chatCodec(readers),
   hasSideEffects: (body) =>
     body.web_search_options != null ||
     items(body.tools).some((tool) => !/^(function|custom)$/.test(text(fields(tool).type) ?? "function")),
@@ -122,19 +138,13 @@ export const chat: WireApi = {
     isMade: (body) => fields(body.stream_options).include_usage === true,
     make: { stream_options: { include_usage: true } },
     drop: { stream_options: null },
+    mayHaveCaused: (refusal) => USAGE_REFUSED.test(refusal),
   },
 
   errorIn(body) {
     if (hasError(body)) return body;
     return items(fields(body).choices).map(fields).map(choiceError).find(Boolean);
   },
-  facts: ({ id, usage, model, choices, service_tier }) => ({
-    id: text(id),
-    billing: chatBilling(usage, service_tier, model),
-    usage: chatUsage(usage),
-    model: text(model),
-    stopReason: text(fields(items(choices)[0]).finish_reason),
-  }),
-  readStream: (request) => new ChatStreamReader(request),
+  ...readers,
   errorEvent: (body) => `data: ${JSON.stringify(body)}\n\n`,
 };

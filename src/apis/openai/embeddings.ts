@@ -8,5 +8,6 @@ export const embeddings: WireApi = {
   name: "embeddings",
   ...addressing("/embeddings"),
   modelBound: true,
+  codec: undefined,
   demand: (...request) => ({ ...chat.demand(...request), outputCap: 0 }),
 };

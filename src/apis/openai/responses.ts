@@ -1,7 +1,8 @@
 import { fields, isObject, items, type JsonObject, someObject, text } from "../../util/json.js";
 import { hasError } from "../failure.js";
 import { eventPattern, inertMember, STRING } from "../plain-deltas.js";
-import type { AnswerFacts, EventKind, StreamReader, WireApi } from "../wire-api.js";
+import type { AnswerFacts, EventKind, FactReaders, StreamReader, WireApi } from "../wire-api.js";
+import { responsesCodec } from "./codec/responses/index.js";
 import { addressing, demand, isFileReference, readTier, readUsage } from "./shared.js";
 
 /** Tools that the caller runs. The provider runs any other. */
@@ -71,9 +72,12 @@ class ResponsesStreamReader implements StreamReader {
   }
 }
 
+const readers: FactReaders = { facts, readStream: () => new ResponsesStreamReader() };
+
 export const responses: WireApi = {
   name: "responses",
   ...addressing("/responses"),
+  codec: responsesCodec(readers),
   hasSideEffects: (body) =>
     body.background === true ||
     body.conversation != null ||
@@ -92,8 +96,7 @@ export const responses: WireApi = {
     if (type === "error") return { error: { message, type: code, param, code } };
     return type === "response.failed" || fields(holder).status === "failed" ? { error: FAILED } : undefined;
   },
-  facts,
-  readStream: () => new ResponsesStreamReader(),
+  ...readers,
   errorEvent(body) {
     const { code = null, message, param = null, type = code ?? "server_error" } = fields(body.error);
     const error = { type, code: code ?? type, message, param };

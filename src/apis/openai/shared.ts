@@ -1,11 +1,17 @@
-import { count, fields, isObject, type JsonObject, text } from "../../util/json.js";
-import type { Demand, Usage, WireApi } from "../wire-api.js";
+import { count, fields, isObject, items, type JsonObject, numberIn, text } from "../../util/json.js";
+import { sse } from "../sse.js";
+import type { Usage } from "../usage.js";
+import type { Demand, WireApi } from "../wire-api.js";
 import { openai } from "./vendor.js";
 
 /** What OpenAI's APIs share: a fixed path under the base URL, the model in the body, and automatic caching. */
-export function addressing(apiPath: string): Pick<WireApi, "vendor" | "serves" | "intent" | "address" | "cacheWrite"> {
+export function addressing(
+  apiPath: string,
+): Pick<WireApi, "vendor" | "framing" | "servedPath" | "parameters" | "serves" | "intent" | "address" | "cacheWrite"> {
   return {
     vendor: openai,
+    framing: sse,
+    servedPath: (pathname) => (pathname === `/v1${apiPath}` ? pathname : undefined),
     serves: (path) => path.endsWith(apiPath),
     intent(path, body) {
       // Azure names a deployment in the path, and a Responses prompt template may name the model itself.
@@ -13,6 +19,11 @@ export function addressing(apiPath: string): Pick<WireApi, "vendor" | "serves" |
       return { model, stream: body.stream === true, pathStart: path.length - apiPath.length };
     },
     address: ({ model }) => ({ path: apiPath, patch: { model } }),
+    parameters: (body) => ({
+      maxTokens: numberIn(body.max_tokens ?? body.max_completion_tokens ?? body.max_output_tokens),
+      temperature: numberIn(body.temperature),
+      topP: numberIn(body.top_p),
+    }),
     cacheWrite: () => "short",
   };
 }
@@ -43,6 +54,7 @@ export function demand(body: JsonObject, model: string, capName: string): Demand
     capName,
     choices: count(body.n) || 1,
     tier: readTier(body.service_tier),
+    wantsAudio: items(body.modalities).includes("audio"),
     // That model's tokens are so cheap that it counts more of them, to make an image cost what it does elsewhere.
     imageTokens: model.includes("4o-mini") ? 50_000 : 10_000,
   };

@@ -24,6 +24,9 @@ const POLICY = [
 const CONTEXT_OVERFLOW =
   /exceeds the context window|maximum context length|exceeds the available context size|reduce the length of the messages|input is too long/i;
 
+const GENERATES_TEXT = /(?<!\/chat)\/completions\/?$|\/(chat\/completions|responses)\/$|\/responses\/compact$/;
+const GENERATES_MEDIA = /\/(images|audio|videos)(\/|$)/;
+
 const metadata = ({ error }: ErrorFacts) => fields(error.metadata);
 
 /** OpenAI's own errors, and those of the hosts that speak its APIs. */
@@ -73,6 +76,7 @@ export const openai: Vendor = {
   limitsIn,
   recognises: () => true,
   onlyReads: (path) => path.endsWith("/input_tokens") || path.endsWith("/moderations"),
+  generates: (path) => (GENERATES_TEXT.test(path) ? "text" : GENERATES_MEDIA.test(path) ? "media" : undefined),
   modelList: (ids) => ({
     object: "list",
     data: ids.map((id) => ({ id, object: "model", created: 0, owned_by: "stormjib" })),

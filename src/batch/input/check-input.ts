@@ -4,7 +4,7 @@ import { quoted } from "../../util/clip.js";
 import { BatchError } from "../batch-error.js";
 import type { Listener } from "../progress.js";
 import type { BadLine, Entry } from "./entry.js";
-import { httpRequest, type Input } from "./input.js";
+import { type Input, lineRequest } from "./input.js";
 import { LineIndex } from "./line-index.js";
 
 const MOST_NAMED = 5;
@@ -37,7 +37,7 @@ export async function checkInput(input: Input, engine: Engine, listener: Listene
     hasOneModel &&= entry.model === firstModel;
     if (models.size > MOST_MODELS) models.clear();
     if (!models.has(entry.model)) {
-      const quote = engine.quote(httpRequest(entry.path, entry.body()));
+      const quote = engine.quote(lineRequest(entry.path, entry.body()));
       models.set(entry.model, "error" in quote ? quote.error : undefined);
     }
     const error = models.get(entry.model);

@@ -1,5 +1,5 @@
 import { type FileHandle, open, stat } from "node:fs/promises";
-import type { HttpRequest } from "../../transport/transport.js";
+import { LlmRequest } from "../../llm/request.js";
 import { BatchError } from "../batch-error.js";
 import { readLines } from "../lines.js";
 import { type BadLine, type Entry, type LineDefaults, LONGEST_LINE, readEntry } from "./entry.js";
@@ -48,6 +48,13 @@ export class Input {
   }
 }
 
-export function httpRequest(path: string, body: string): HttpRequest {
-  return { method: "POST", origin: "", path, headers: { "content-type": "application/json" }, body, init: undefined };
+export function lineRequest(path: string, body: string): LlmRequest {
+  return new LlmRequest({
+    method: "POST",
+    origin: "",
+    path,
+    headers: { "content-type": "application/json" },
+    body,
+    init: undefined,
+  });
 }

@@ -1,5 +1,5 @@
 import { formatResultLine, RESULT_PREFIX, readResultLine } from "../../apis/batch/result-line.js";
-import type { Usage } from "../../apis/wire-api.js";
+import type { Usage } from "../../apis/usage.js";
 import { fields, parseJson, text } from "../../util/json.js";
 import { type BadLine, isId, type LineIdentity } from "../input/entry.js";
 

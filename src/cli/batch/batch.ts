@@ -5,7 +5,7 @@ import type { BatchOptions } from "../../batch/settings.js";
 import { readConfigFile } from "../../config/file.js";
 import { optionsSchema } from "../../config/schema.js";
 import { validate } from "../../config/validate.js";
-import { readProviders, readRoutes } from "../../llm/routing/route-table.js";
+import { RouteTable } from "../../llm/routing/route-table.js";
 import { startTelemetry, type Telemetry } from "../telemetry.js";
 import { printError, Terminal } from "../terminal.js";
 import { Display } from "./display.js";
@@ -64,7 +64,7 @@ function readConfig(path: string | undefined) {
   return readConfigFile(path).use((options) => {
     const config = validate(optionsSchema, options);
     // Here, so that a route to no provider is reported with its line.
-    readRoutes(config, readProviders(config));
+    new RouteTable(config);
     return config;
   });
 }

@@ -1,13 +1,8 @@
-import type { Pace } from "../pacing/pacer.js";
 import type { BreakerSettings } from "../settings.js";
 import { FailureRun } from "./failure-run.js";
+import type { Permit } from "./permit.js";
+import { TripRule } from "./trip-rule.js";
 
-const TRIP_WITH_BACKUP = 5;
-const TRIP_ALONE = 12;
-const LONGEST_TRIP = 64;
-/** How unlikely a run must be, at the share of failures that has been usual, to be taken for an outage. */
-const BEYOND_CHANCE = 1e-7;
-const SHARE_LEARNING_RATE = 0.02;
 const FIRST_PROBE_INTERVAL_MS = 250;
 const LONGEST_PROBE_INTERVAL_MS = 1500;
 /** A probe that has gone unrefused for this long gives up its place. */
@@ -18,14 +13,6 @@ const LONGEST_REST_MS = 30_000;
 
 export type BreakerState = "closed" | "open" | "half-open";
 
-/** The breaker's view of one attempt. */
-export interface Permit {
-  readonly place: number;
-  readonly startedAt: number;
-  /** Kept here by the gate, for a target that is paced. */
-  pace: Pace | undefined;
-}
-
 /** Stops traffic to a failing target, and lets probes find out when it is back. */
 export class Breaker {
   state: BreakerState = "closed";
@@ -33,12 +20,10 @@ export class Breaker {
   runLength = 0;
 
   readonly #run = new FailureRun();
+  readonly #tripRule = new TripRule();
   /** Probes in flight, oldest first. */
   #probes: Permit[] = [];
   #successes = 0;
-  /** The share of attempts that fail: now, and as it stood at the latest success. */
-  #failingShare = 0;
-  #usualShare = 0;
   #intervalMs = 0;
   #nextProbeAt = 0;
   #lastFailureAt = 0;
@@ -60,9 +45,13 @@ export class Breaker {
     return this.state === "open" ? this.#nextProbeAt : -Infinity;
   }
 
-  start(settings: BreakerSettings, now: number): Permit {
-    const permit = { place: this.#run.start(), startedAt: now, pace: undefined };
-    if (this.state === "closed") return permit;
+  nextPlace(): number {
+    return this.#run.start();
+  }
+
+  start(permit: Permit, settings: BreakerSettings): void {
+    if (this.state === "closed") return;
+    const now = permit.startedAt;
     this.state = "half-open";
     this.#probes.push(permit);
     if (settings.cooldownMs === undefined) {
@@ -70,7 +59,6 @@ export class Breaker {
       this.#nextProbeAt = now + this.#intervalMs;
       if (this.#lastFailureTookMs > SLOW_FAILURE_MS) this.#rest(now, this.#lastFailureTookMs);
     }
-    return permit;
   }
 
   /** An answer has begun. That is enough for a probe; other attempts count when they end. */
@@ -86,8 +74,7 @@ export class Breaker {
 
   succeeded(permit: Permit): void {
     this.runLength = 0;
-    this.#failingShare *= 1 - SHARE_LEARNING_RATE;
-    this.#usualShare = this.#failingShare;
+    this.#tripRule.succeeded();
     this.#run.succeeded(permit.place);
   }
 
@@ -100,13 +87,13 @@ export class Breaker {
   failed(permit: Permit, settings: BreakerSettings, hasBackup: boolean, now: number): void {
     const tookMs = now - permit.startedAt;
     if (this.state === "closed") {
-      this.#failingShare += SHARE_LEARNING_RATE * (1 - this.#failingShare);
+      this.#tripRule.failed();
       this.runLength = this.#run.failed(permit.place);
-      if (this.runLength < (settings.failures ?? (hasBackup ? TRIP_WITH_BACKUP : this.#tripAlone()))) return;
+      if (!this.#tripRule.trips(this.runLength, settings, hasBackup)) return;
       this.#intervalMs = FIRST_PROBE_INTERVAL_MS;
       this.#nextProbeAt = this.#restUntil = now + FIRST_PROBE_INTERVAL_MS;
     } else {
-      // A straggler from before the breaker opened is old news, and must not delay recovery.
+      // A failure that began before the breaker opened must not delay recovery.
       if (!this.#endProbe(permit)) return;
       if (tookMs > SLOW_FAILURE_MS) this.#rest(now, 10 * tookMs);
     }
@@ -118,11 +105,6 @@ export class Breaker {
     this.#successes = 0;
     this.#lastFailureAt = now;
     this.#lastFailureTookMs = tookMs;
-  }
-
-  /** In a brownout, long runs come by chance, and opening would turn half an outage into a whole one. */
-  #tripAlone(): number {
-    return Math.min(Math.max(TRIP_ALONE, Math.log(BEYOND_CHANCE) / Math.log(this.#usualShare)), LONGEST_TRIP);
   }
 
   #rest(now: number, ms: number): void {

@@ -1,15 +1,17 @@
 import { Alarm, type AlarmOwner } from "../../util/alarm.js";
 import type { Clock } from "../../util/clock.js";
-import type { Attempt } from "../loop/attempt.js";
-import type { Candidate } from "../loop/candidate.js";
-import type { Outcome } from "../loop/outcome.js";
+import type { Failure, Outcome } from "../loop/outcome.js";
 import type { LimitReading } from "../pacing/load.js";
 import { Pacer } from "../pacing/pacer.js";
 import { RetryBucket } from "../retry/retry-bucket.js";
-import type { Target } from "../target.js";
-import { Breaker, type BreakerState, type Permit } from "./breaker.js";
+import { Breaker, type BreakerState } from "./breaker.js";
 import { isUnhealthy } from "./health.js";
-import { precedes, Queue } from "./queue.js";
+import { Lanes } from "./lanes.js";
+import { Latencies } from "./latencies.js";
+import type { Permit } from "./permit.js";
+import { isQueued } from "./queue.js";
+import { precedes } from "./turn-order.js";
+import type { Waiter } from "./waiter.js";
 
 const UNUSABLE_MS = 60_000;
 /** A shorter pause is mere pacing, and not worth waking a long queue for. */
@@ -24,13 +26,16 @@ export interface HealthEvent {
   readonly reason?: string | undefined;
 }
 
-/** The state that all calls to one target share, and the queue in which they wait for it. */
+/** The state that all calls to one target share, and the queues in which they wait for it. */
 export class Gate implements AlarmOwner {
   readonly clock: Clock;
   readonly breaker = new Breaker();
+  /** Streams and whole answers reach their first content at very different times. */
+  readonly latencies = { stream: new Latencies(), whole: new Latencies() };
   /** Absent until there is a reason to pace, unless the gate was made with one. */
   pacer: Pacer | undefined;
   running = 0;
+  queued = 0;
   startedAt = -Infinity;
   answeredAt = -Infinity;
   throttledAt = -Infinity;
@@ -40,11 +45,7 @@ export class Gate implements AlarmOwner {
   readonly #onHealth: (event: HealthEvent) => void;
   readonly #alarm = new Alarm(this);
   readonly #bucket = new RetryBucket();
-  // Two queues, so that retries waiting for the bucket do not hold up first tries.
-  readonly #firstTries = new Queue<Candidate>();
-  readonly #retries = new Queue<Candidate>();
-  /** During `reconsiderWaiting`, how many have chosen to stay in the queue. */
-  #stayed: number | undefined;
+  readonly #lanes = new Lanes();
   #admitting = false;
   #pausedAt = -Infinity;
   #previousPauseAt = -Infinity;
@@ -55,21 +56,22 @@ export class Gate implements AlarmOwner {
     this.#onHealth = onHealth;
   }
 
-  get queued(): number {
-    return this.#firstTries.size + this.#retries.size;
+  /** Whether the waiter may start now, without overtaking anyone. */
+  admits(waiter: Waiter, now: number): boolean {
+    const lane = this.#lanes.for(waiter.target.limits);
+    const ahead = waiter.retryCost > 0 ? lane.queued : lane.firstTries.size;
+    return ahead === 0 && this.#admitsAt(waiter, now) <= now;
   }
 
-  /** Whether the candidate may start now, without overtaking anyone. */
-  admits(candidate: Candidate, now: number): boolean {
-    const ahead = candidate.retryCost > 0 ? this.queued : this.#firstTries.size;
-    return ahead === 0 && this.#admitsAt(candidate, now) <= now;
+  isQueueFull({ target: { limits } }: Waiter): boolean {
+    return this.#lanes.for(limits).queued >= limits.queue;
   }
 
-  /** While the target is down for this candidate, the earliest that it could be back. A busy target is not down. */
-  downUntil(candidate: Candidate, now: number): number | undefined {
+  /** While the target is down for this waiter, the earliest that it could be back. A busy target is not down. */
+  downUntil(waiter: Waiter, now: number): number | undefined {
     if (this.breaker.state !== "closed") return Math.max(now, this.pausedUntil, this.breaker.shutUntil());
     if (this.pausedUntil > now) return this.pausedUntil;
-    return this.#bucket.affordsAt(candidate.retryCost) > now ? now : undefined;
+    return this.#bucket.affordsAt(waiter.retryCost) > now ? now : undefined;
   }
 
   /** Whether the target is paused but well: it has answered us since its previous pause, or another client uses it. */
@@ -78,36 +80,43 @@ export class Gate implements AlarmOwner {
     return this.answeredAt > this.#previousPauseAt || this.pacer?.isContested === true;
   }
 
-  /** The earliest that the target's rate limits allow the candidate's turn, when it shares the queue out with `peers` others. */
-  turnAt(candidate: Candidate, peers: number, now: number): number {
+  /** The earliest that the target's rate limits allow the waiter's turn, when it shares the queue out with `peers` others. */
+  turnAt(waiter: Waiter, peers: number, now: number): number {
     if (!this.pacer) return now;
-    const ahead = this.#stayed ?? this.#firstTries.countAhead(candidate);
-    return this.pacer.turnAt(candidate.target, ahead / (1 + peers), now);
+    const lane = this.#lanes.for(waiter.target.limits);
+    const ahead = lane.stayed ?? lane.firstTries.countAhead(waiter);
+    return this.pacer.turnAt(waiter.target, ahead / (1 + peers), now);
   }
 
-  enqueue(candidate: Candidate, now: number): void {
-    const queue = this.#queueFor(candidate);
-    queue.add(candidate);
-    if (queue.first === candidate) this.#setAlarm(now);
+  enqueue(waiter: Waiter, now: number): void {
+    const queue = this.#lanes.for(waiter.target.limits).queueFor(waiter);
+    queue.add(waiter);
+    this.queued++;
+    if (queue.first === waiter) this.#setAlarm(now);
   }
 
-  dequeue(candidate: Candidate, now: number): void {
-    const queue = this.#queueFor(candidate);
-    const wasFirst = queue.first === candidate;
-    queue.remove(candidate);
+  dequeue(waiter: Waiter, now: number): void {
+    const queue = this.#lanes.for(waiter.target.limits).queueFor(waiter);
+    const wasFirst = queue.first === waiter;
+    queue.remove(waiter);
+    this.queued--;
     if (wasFirst && !this.#admitting) this.#setAlarm(now);
   }
 
-  /** Takes a slot, which `leave` gives back. */
-  enter({ target, retryCost }: Candidate, now: number): Permit {
+  /** Takes a slot. */
+  enter(waiter: Waiter, now: number): Permit {
+    const { target, retryCost } = waiter;
     const before = this.breaker.state;
-    const permit = this.breaker.start(target.breaker, now);
+    const lane = this.#lanes.for(target.limits);
+    const place = this.breaker.nextPlace();
+    const permit = { waiter, lane, place, startedAt: now, pace: this.pacer?.start(target, now), contentAt: undefined };
+    this.breaker.start(permit, target.breaker);
+    lane.running++;
     this.running++;
     this.startedAt = now;
     if (retryCost > 0 && before === "closed") this.#bucket.spend(retryCost, now);
-    permit.pace = this.pacer?.start(target, now);
     // Adaptive probes come about once a second; announcing each would be noise.
-    if (before === "open" && target.breaker.cooldownMs !== undefined) this.#announce(target, "half-open");
+    if (before === "open" && target.breaker.cooldownMs !== undefined) this.#announce(permit, "half-open");
     return permit;
   }
 
@@ -125,81 +134,48 @@ export class Gate implements AlarmOwner {
   }
 
   /** The attempt's answer has begun. */
-  answering(permit: Permit, target: Target, now: number): void {
-    this.answeredAt = now;
+  answering(permit: Permit, now: number): void {
+    permit.contentAt = this.answeredAt = now;
     this.unusableUntil = -Infinity;
     if (permit.pace) this.pacer?.accepted(permit.pace);
     if (this.breaker.state === "closed") return;
-    this.breaker.answering(permit, target.breaker, now);
+    this.breaker.answering(permit, permit.waiter.target.breaker, now);
     if ((this.breaker.state as BreakerState) !== "closed") return;
     if (this.queued > 0) this.#startSlowly();
-    this.#announce(target, "closed");
+    this.#announce(permit, "closed");
   }
 
-  /** Frees the slot and learns from the outcome. Returns whether the target has just gone down. */
-  leave(attempt: Attempt, outcome: Outcome, now: number): boolean {
-    const { permit, target, candidate } = attempt;
+  /** Gives back a slot from which nothing was sent, and all that was counted for it. */
+  release(permit: Permit, now: number): void {
+    permit.lane.running--;
     this.running--;
-    if (permit.pace) this.pacer?.end(permit.pace, target, outcome, candidate.failures === 0, now);
+    if (permit.pace) this.pacer?.refund(permit.pace, now);
+    this.breaker.dismissed(permit);
+  }
+
+  /** Gives back a slot, and learns from its outcome. Returns whether the target has just gone down. */
+  leave(permit: Permit, outcome: Outcome, now: number): boolean {
+    permit.lane.running--;
+    this.running--;
+    if (permit.pace) this.pacer?.end(permit.pace, outcome, permit.waiter.failures === 0, now);
     if (outcome.verdict === "ok") {
       this.breaker.succeeded(permit);
       this.#bucket.earn();
       return false;
     }
     let wentDown = false;
-    if (isUnhealthy(attempt, outcome, now)) wentDown = this.#fail(permit, target, candidate.hasBackup, outcome, now);
+    if (isUnhealthy(permit, outcome, this.answeredAt, now)) wentDown = this.#fail(permit, outcome, now);
     else this.breaker.dismissed(permit);
     if (outcome.verdict === "throttled") {
       this.throttledAt = now;
       this.pacer ??= new Pacer();
     }
-    if (outcome.verdict === "unusable") return this.#bench(target, outcome, now);
-    return this.#pause(outcome.retryAfterMs ?? 0, now) || wentDown;
+    if (outcome.verdict === "unusable") return this.#markUnusable(permit, outcome, now);
+    return this.pause(outcome.retryAfterMs ?? 0, now) || wentDown;
   }
 
-  /** Asks every waiting call whether it still wants to wait. */
-  reconsiderWaiting(now: number): void {
-    if (this.#stayed !== undefined) return;
-    this.#stayed = 0;
-    for (const candidate of [...this.#retries, ...this.#firstTries]) {
-      if (candidate.isQueued) candidate.waiter.reconsider(now);
-      if (candidate.isQueued) this.#stayed++;
-    }
-    this.#stayed = undefined;
-  }
-
-  /** Starts as many waiting calls as may go. */
-  admitWaiting(now: number): void {
-    if (this.#admitting || this.queued === 0) return;
-    this.#admitting = true;
-    for (let candidate = this.#next(now); candidate; candidate = this.#next(now))
-      candidate.waiter.admit(candidate, now);
-    this.#admitting = false;
-    this.#setAlarm(now);
-  }
-
-  onAlarm(now: number): void {
-    this.admitWaiting(now);
-  }
-
-  #fail(permit: Permit, target: Target, hasBackup: boolean, outcome: Outcome, now: number): boolean {
-    const before = this.breaker.state;
-    this.breaker.failed(permit, target.breaker, hasBackup, now);
-    const opened =
-      this.breaker.state === "open" &&
-      (before === "closed" || (before === "half-open" && target.breaker.cooldownMs !== undefined));
-    if (opened) this.#announce(target, "open", outcome.reason);
-    return opened;
-  }
-
-  #bench(target: Target, outcome: Outcome, now: number): boolean {
-    const wasInUse = this.unusableUntil <= now;
-    this.unusableUntil = now + UNUSABLE_MS;
-    if (wasInUse) this.#announce(target, "unusable", outcome.reason);
-    return wasInUse;
-  }
-
-  #pause(ms: number, now: number): boolean {
+  /** The target has asked everyone to stay away. Returns whether that is worth telling those who wait. */
+  pause(ms: number, now: number): boolean {
     const addedMs = now + ms - Math.max(now, this.pausedUntil);
     if (ms <= 0 || addedMs <= 0) return false;
     if (this.pausedUntil <= now) [this.#previousPauseAt, this.#pausedAt] = [this.#pausedAt, now];
@@ -208,44 +184,91 @@ export class Gate implements AlarmOwner {
     return addedMs >= LONG_PAUSE_MS - 1;
   }
 
+  /** Asks every waiting call whether it still wants to wait. */
+  reconsiderWaiting(now: number): void {
+    for (const lane of this.#lanes.all) {
+      if (lane.stayed !== undefined) continue;
+      lane.stayed = 0;
+      for (const waiter of [...lane.retries.toArray(), ...lane.firstTries.toArray()]) {
+        if (isQueued(waiter)) waiter.reconsider(now);
+        if (isQueued(waiter)) lane.stayed++;
+      }
+      lane.stayed = undefined;
+    }
+  }
+
+  /** Starts as many waiting calls as may go. */
+  admitWaiting(now: number): void {
+    if (this.#admitting || this.queued === 0) return;
+    this.#admitting = true;
+    for (let waiter = this.#next(now); waiter; waiter = this.#next(now)) waiter.admit(now);
+    this.#admitting = false;
+    this.#setAlarm(now);
+  }
+
+  onAlarm(now: number): void {
+    this.admitWaiting(now);
+  }
+
+  #fail(permit: Permit, failure: Failure, now: number): boolean {
+    const { target, hasBackup } = permit.waiter;
+    const before = this.breaker.state;
+    this.breaker.failed(permit, target.breaker, hasBackup, now);
+    const opened =
+      this.breaker.state === "open" &&
+      (before === "closed" || (before === "half-open" && target.breaker.cooldownMs !== undefined));
+    if (opened) this.#announce(permit, "open", failure.reason);
+    return opened;
+  }
+
+  #markUnusable(permit: Permit, failure: Failure, now: number): boolean {
+    const wasInUse = this.unusableUntil <= now;
+    this.unusableUntil = now + UNUSABLE_MS;
+    if (wasInUse) this.#announce(permit, "unusable", failure.reason);
+    return wasInUse;
+  }
+
   #startSlowly(): void {
     this.pacer ??= new Pacer();
     this.pacer.startSlowly();
   }
 
-  #announce(target: Target, state: HealthEvent["state"], reason?: string): void {
+  #announce({ waiter }: Permit, state: HealthEvent["state"], reason?: string): void {
     // Later, so that a listener never sees, or calls into, a gate in the middle of a change.
-    queueMicrotask(() => this.#onHealth({ target: target.name, state, reason }));
+    queueMicrotask(() => this.#onHealth({ target: waiter.target.name, state, reason }));
   }
 
-  #queueFor(candidate: Candidate): Queue<Candidate> {
-    return candidate.retryCost > 0 ? this.#retries : this.#firstTries;
+  /** The first of each queue. */
+  #heads(): Waiter[] {
+    const heads: Waiter[] = [];
+    for (const { firstTries, retries } of this.#lanes.all) {
+      if (firstTries.first) heads.push(firstTries.first);
+      if (retries.first) heads.push(retries.first);
+    }
+    return heads;
   }
 
-  #next(now: number): Candidate | undefined {
-    const first = this.#ifDue(this.#firstTries.first, now);
-    const retry = this.#ifDue(this.#retries.first, now);
-    return first && (!retry || precedes(first, retry)) ? first : retry;
-  }
-
-  #ifDue(candidate: Candidate | undefined, now: number): Candidate | undefined {
-    return this.#admitsAt(candidate, now) <= now ? candidate : undefined;
+  #next(now: number): Waiter | undefined {
+    let next: Waiter | undefined;
+    for (const head of this.#heads())
+      if ((!next || precedes(head, next)) && this.#admitsAt(head, now) <= now) next = head;
+    return next;
   }
 
   #setAlarm(now: number): void {
     this.#alarm.set(
-      Math.min(this.#admitsAt(this.#firstTries.first, now), this.#admitsAt(this.#retries.first, now)),
+      this.#heads().reduce((at, head) => Math.min(at, this.#admitsAt(head, now)), Infinity),
       now,
     );
   }
 
   /** `Infinity` where only the end of another attempt can make room. */
-  #admitsAt(candidate: Candidate | undefined, now: number): number {
-    if (!candidate || this.running >= candidate.target.limits.concurrency) return Infinity;
+  #admitsAt({ target, retryCost, hasBackup }: Waiter, now: number): number {
+    if (!this.#lanes.hasRoom(target.limits)) return Infinity;
     const healthyAt =
       this.breaker.state === "closed"
-        ? this.#bucket.affordsAt(candidate.retryCost)
-        : this.breaker.admitsAt(candidate.target.breaker, candidate.hasBackup);
-    return Math.max(healthyAt, this.pausedUntil, this.pacer?.admitsAt(candidate.target, now) ?? -Infinity);
+        ? this.#bucket.affordsAt(retryCost)
+        : this.breaker.admitsAt(target.breaker, hasBackup);
+    return Math.max(healthyAt, this.pausedUntil, this.pacer?.admitsAt(target, now) ?? -Infinity);
   }
 }

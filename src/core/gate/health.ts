@@ -1,16 +1,16 @@
-import type { Attempt } from "../loop/attempt.js";
-import type { Outcome } from "../loop/outcome.js";
+import type { Failure } from "../loop/outcome.js";
+import { REASONS } from "../reasons.js";
+import type { Permit } from "./permit.js";
 
 /** An attempt given up after this long, while its target answered nobody, counts against that target. */
 const SUSPICIOUS_SILENCE_MS = 10_000;
 
-/** Whether a failed attempt counts against its target's health. */
-export function isUnhealthy({ candidate, permit, contentAt }: Attempt, outcome: Outcome, now: number): boolean {
-  const { gate, breaker } = candidate.target;
+/** Whether a failed attempt counts against a target, which last answered anyone at `answeredAt`. */
+export function isUnhealthy(permit: Permit, failure: Failure, answeredAt: number, now: number): boolean {
+  const { waiter, startedAt, contentAt } = permit;
   // A breaker would make callers wait a minute for what is probably a typo.
-  if (outcome.unknownAddress) return candidate.hasBackup || breaker.failures !== undefined;
-  if (outcome.verdict === "transient") return true;
-  const abandoned = outcome.reason === "abort" || outcome.reason === "deadline" || outcome.reason === "lost_race";
-  const silentMs = contentAt === undefined && gate.answeredAt < permit.startedAt ? now - permit.startedAt : 0;
-  return abandoned && silentMs >= SUSPICIOUS_SILENCE_MS;
+  if (failure.unknownAddress) return waiter.hasBackup || waiter.target.breaker.failures !== undefined;
+  if (failure.verdict === "transient") return true;
+  const silentMs = contentAt === undefined && answeredAt < startedAt ? now - startedAt : 0;
+  return silentMs >= SUSPICIOUS_SILENCE_MS && REASONS[failure.reason].isAbandoned === true;
 }

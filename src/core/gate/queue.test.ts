@@ -11,12 +11,13 @@ test("serves by priority and then by arrival, in whatever order items join and l
     fc.property(steps, (given) => {
       const queue = new Queue();
       const waiting = [];
-      for (const { leaver, ...item } of given) {
+      for (const [index, { leaver, priority, arrival }] of given.entries()) {
+        const item = { priority, arrival: arrival + index / given.length };
         queue.add(item);
         waiting.push(item);
         if (leaver !== null) queue.remove(waiting.splice(leaver % waiting.length, 1)[0]);
       }
-      expect([queue.size, [...queue].length]).toEqual([waiting.length, waiting.length]);
+      expect([queue.size, queue.toArray().length]).toEqual([waiting.length, waiting.length]);
       for (const next of waiting.sort((a, b) => b.priority - a.priority || a.arrival - b.arrival)) {
         expect(queue.first === next).toBe(true);
         queue.remove(next);

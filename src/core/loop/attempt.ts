@@ -1,9 +1,9 @@
 import { Alarm, type AlarmOwner } from "../../util/alarm.js";
 import type { Clock } from "../../util/clock.js";
-import type { Permit } from "../gate/breaker.js";
+import type { Permit } from "../gate/permit.js";
 import type { Target } from "../target.js";
 import type { Candidate } from "./candidate.js";
-import type { AttemptTimeout, Interruption, Outcome } from "./outcome.js";
+import { type AttemptTimeout, type Interruption, interrupted, type Outcome } from "./outcome.js";
 
 /** What an attempt does. It reports to its `Attempt`, and ends by calling `settle` or by being stopped. */
 export interface Work<O extends Outcome> {
@@ -16,19 +16,27 @@ export interface AttemptOwner<T extends Target, O extends Outcome> {
   readonly clock: Clock;
   answering(attempt: Attempt<T, O>, now: number): void;
   conclude(attempt: Attempt<T, O>, outcome: O, now: number): void;
+  crash(error: unknown): void;
+}
+
+/** A call's slot at a target, which becomes an attempt if its preparation says so. */
+export interface Admission<T extends Target> {
+  readonly candidate: Candidate<T>;
+  readonly permit: Permit;
+  /** How long the call waited for it. */
+  readonly waitMs: number;
+  /** It is for a rival to an attempt that is slow. */
+  readonly isHedge: boolean;
 }
 
 /** One try at one target, and the timeouts that watch it. */
-export class Attempt<T extends Target = Target, O extends Outcome = Outcome> implements AlarmOwner {
+export class Attempt<T extends Target = Target, O extends Outcome = Outcome> implements Admission<T>, AlarmOwner {
   readonly candidate: Candidate<T>;
   readonly permit: Permit;
+  readonly waitMs: number;
+  readonly isHedge: boolean;
   /** Counts from 1. */
   readonly number: number;
-  /** How long the call waited before this attempt. */
-  readonly waitMs: number;
-  /** It is a rival to an attempt that was slow. */
-  readonly isHedge: boolean;
-  contentAt: number | undefined;
   endedAt: number | undefined;
   outcome: O | undefined;
 
@@ -38,14 +46,7 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
   /** The latest sign of life; `Infinity` while silence is our own doing. */
   #heardAt: number | undefined;
 
-  constructor(
-    owner: AttemptOwner<T, O>,
-    candidate: Candidate<T>,
-    permit: Permit,
-    number: number,
-    waitMs: number,
-    isHedge: boolean,
-  ) {
+  constructor(owner: AttemptOwner<T, O>, { candidate, permit, waitMs, isHedge }: Admission<T>, number: number) {
     this.#owner = owner;
     this.candidate = candidate;
     this.permit = permit;
@@ -62,9 +63,13 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
     return this.candidate.target;
   }
 
+  get contentAt(): number | undefined {
+    return this.permit.contentAt;
+  }
+
   run(work: Work<O>): void {
     this.#work = work;
-    this.#setAlarm(this.permit.startedAt);
+    this.#setAlarm(this.clock.now());
     work.start();
   }
 
@@ -104,7 +109,12 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
   }
 
   interrupt(interruption: Interruption): void {
-    if (this.#work) this.settle(this.#work.stop(interruption));
+    if (!this.outcome) this.settle(this.#stop(interruption));
+  }
+
+  /** The work has thrown, which ends the call. */
+  crash(error: unknown): void {
+    this.#owner.crash(error);
   }
 
   onAlarm(now: number): void {
@@ -113,9 +123,17 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
     else this.#setAlarm(now);
   }
 
+  /** Work that cannot even be stopped must still give its slot back. */
+  #stop(interruption: Interruption): O {
+    try {
+      return this.#work?.stop(interruption) ?? (interrupted(interruption) as O);
+    } catch (error) {
+      return { ...interrupted({ kind: "internal_error", error }), final: "call" } as O;
+    }
+  }
+
   #answering(now: number): void {
-    this.contentAt = now;
-    this.target.gate.answering(this.permit, this.target, now);
+    this.target.gate.answering(this.permit, now);
     this.#owner.answering(this, now);
   }
 

@@ -1,173 +1,162 @@
 import { type Abortable, Followers } from "../../util/abort.js";
-import { Alarmed } from "../../util/alarm.js";
+import { Alarm, type AlarmOwner } from "../../util/alarm.js";
 import type { Clock } from "../../util/clock.js";
+import { whenDone } from "../../util/maybe-promise.js";
 import { currentScope } from "../../util/scope.js";
+import { nextArrival } from "../gate/turn-order.js";
 import { RetryState } from "../retry/retry-state.js";
 import type { Target } from "../target.js";
-import { Attempt, type AttemptOwner } from "./attempt.js";
-import { Candidate, type Waiter } from "./candidate.js";
-import type { CallTerms, Job } from "./job.js";
-import type { CutShort, Ending, Interruption, Outcome } from "./outcome.js";
-import {
-  awaitsRation,
-  backoffEnd,
-  canStart,
-  type Horizon,
-  hasBackup,
-  shortlist,
-  stalledUntil,
-  whyNotWait,
-} from "./select-target.js";
+import { type Admission, Attempt, type AttemptOwner } from "./attempt.js";
+import { Candidate, type CandidateOwner } from "./candidate.js";
+import type { CallTerms, Job, NotReady, Preparation, Ready } from "./job.js";
+import type { CutShort, Ending, Failure, Interruption, Outcome } from "./outcome.js";
+import { canStart, hasBackup, shortlist } from "./select-target.js";
+import { Waiting } from "./waiting.js";
 
-const NO_ATTEMPTS: readonly never[] = [];
 const SETTLED: Ending = { kind: "settled" };
 
-let arrivals = 0;
-
-/** The loop: choose a target, get admitted, attempt, learn, then answer, switch or wait. */
+/** The loop: choose a target, get admitted, prepare, attempt, learn, then answer, switch or wait. */
 export class Call<T extends Target, O extends Outcome>
-  extends Alarmed
-  implements Abortable, AttemptOwner<T, O>, Waiter
+  implements Abortable, AlarmOwner, AttemptOwner<T, O>, CandidateOwner<T>
 {
+  readonly clock: Clock;
   readonly startedAt: number;
   /** The caller's asynchronous context. Attempts run in it, and so should whatever reports on them. */
   readonly scope = currentScope();
-  /** Like `last`, it is let go once `Job.finish` has returned. */
-  attempts: readonly Attempt<T, O>[] = NO_ATTEMPTS;
+  readonly attempts: Attempt<T, O>[] = [];
   /** The latest attempt to end, leaving aside one that lost a race. */
   last: Attempt<T, O> | undefined;
-  bagIndex = 0;
 
   readonly #job: Job<T, O>;
   readonly #terms: CallTerms<T>;
   readonly #followers: Followers | undefined;
-  /** The rest are chained to it: an array would be two more objects for every waiting call. */
-  readonly #firstCandidate: Candidate<T>;
-  #ledger: RetryState | undefined;
+  readonly #candidates: readonly Candidate<T>[];
+  readonly #waiting: Waiting;
+  readonly #alarm = new Alarm(this);
+  #retries: RetryState | undefined;
+  #preparing: Admission<T> | undefined;
   #running = 0;
   #ending: Ending | undefined;
-  /** Time spent held up by failures, which is what `maxWait` bounds. */
-  #stalledMs = 0;
-  #stalledSince: number | undefined;
 
   constructor(job: Job<T, O>, terms: CallTerms<T>, signal: AbortSignal | undefined, priority: number) {
-    super();
+    const { clock, targets, retry, firstRank = 0 } = terms;
+    const arrival = nextArrival();
+    this.clock = clock;
+    this.startedAt = clock.now();
     this.#job = job;
     this.#terms = terms;
     this.#followers = signal && Followers.of(signal);
-    this.startedAt = terms.clock.now();
-    this.#firstCandidate = Candidate.chain(this, terms, priority, arrivals++);
-  }
-
-  get clock(): Clock {
-    return this.#terms.clock;
-  }
-
-  get #candidates(): readonly Candidate<T>[] {
-    const candidates = [this.#firstCandidate];
-    for (let candidate = this.#firstCandidate.sibling; candidate; candidate = candidate.sibling)
-      candidates.push(candidate);
-    return candidates;
+    this.#candidates = targets.map((target) => new Candidate(this, target, priority, arrival));
+    for (const candidate of this.#candidates) if (candidate.target.rank < firstRank) candidate.standing = "passed";
+    this.#waiting = new Waiting(this.#candidates, retry);
   }
 
   start(): void {
+    if (this.#isOver(this.startedAt)) return;
     this.#followers?.add(this);
     this.#terms.hedging?.budget.earn();
-    if (!this.#isOver(this.startedAt)) this.#choose(this.startedAt);
+    this.#choose(this.startedAt);
   }
 
   abort(reason: unknown): void {
     this.#cutShort({ kind: "abort", reason });
   }
 
-  protected onAlarm(now: number): void {
+  crash(error: unknown): void {
+    this.#cutShort({ kind: "internal_error", error });
+  }
+
+  onAlarm(now: number): void {
     if (this.#isOver(now)) return;
     if (this.#running > 0) this.#hedge(now);
     else this.reconsider(now);
   }
 
   reconsider(now: number): void {
-    if (this.#running > 0 || this.#ending) return;
-    this.#stopWaiting(now);
+    if (!this.#isIdle || this.#ending) return;
+    this.#waiting.end(now);
     this.#choose(now);
   }
 
   admit(candidate: Candidate<T>, now: number): void {
-    this.#stopWaiting(now);
-    if (!this.#isOver(now)) this.#attempt(candidate, now);
+    this.#waiting.end(now);
+    if (!this.#isOver(now)) this.#prepare(candidate, now);
   }
 
   /** The first content wins. */
   answering(attempt: Attempt<T, O>, now: number): void {
     this.#terms.hedging?.learn(attempt.target, now - attempt.permit.startedAt);
-    if (this.#running > 1) this.#interrupt({ kind: "lost_race" }, attempt);
+    if (this.#running > 1 || this.#preparing) this.#interrupt({ kind: "lost_race" }, attempt);
   }
 
   conclude(attempt: Attempt<T, O>, outcome: O, now: number): void {
-    if (outcome.withdrawn) this.#withdraw(attempt, outcome, now);
-    else this.#learn(attempt, outcome, now);
-    attempt.target.gate.admitWaiting(now);
-  }
-
-  #withdraw(attempt: Attempt<T, O>, outcome: O, now: number): void {
-    attempt.target.gate.leave(attempt, outcome, now);
-    this.attempts = this.attempts.filter((other) => other !== attempt);
-    if (outcome.withdrawn === "skip") attempt.candidate.standing = "ruledOut";
-    if (--this.#running > 0) return;
-    if (outcome.withdrawn === "wait" && !this.#ending) this.setAlarm(this.#waitUntil(), now, true);
-    else this.#carryOn(now);
-  }
-
-  #learn(attempt: Attempt<T, O>, outcome: O, now: number): void {
-    const { candidate } = attempt;
+    const { candidate, permit } = attempt;
     const { gate } = candidate.target;
-    const failed = outcome.verdict !== "ok";
-    if (failed) {
+    if (outcome.verdict !== "ok") {
       this.#vet(this.#candidates);
       candidate.hasBackup = hasBackup(candidate, this.#candidates, now);
     }
-    const wentDown = gate.leave(attempt, outcome, now);
-    const lost = outcome.reason === "lost_race";
-    if (!lost) this.last = attempt;
-    if (failed && !lost) {
-      this.#ledger ??= new RetryState(this.#terms.retry, this.#candidates, this.startedAt);
-      this.#ledger.book(attempt, outcome, now, this.clock.random());
-      // Calls take turns at probing an open target, so that none uses up its attempts on behalf of the rest.
-      if (gate.breaker.state !== "closed") candidate.arrival = arrivals++;
-      if (outcome.verdict === "caller" && !attempt.isHedge && !this.#ending) this.#interrupt({ kind: "lost_race" });
+    const wentDown = gate.leave(permit, outcome, now);
+    if (outcome.reason !== "lost_race") {
+      this.last = attempt;
+      if (outcome.verdict !== "ok") this.#countFailure(attempt, outcome, now);
     }
     // Listeners run here, and may abort the call, so the attempt counts as running until they have.
-    this.#job.attemptEnded(attempt);
-    if (--this.#running === 0) this.#carryOn(now);
+    try {
+      this.#job.attemptEnded(attempt);
+    } catch (error) {
+      this.crash(error);
+    }
+    this.#running--;
+    if (this.#isIdle) this.#carryOn(now);
 
     if (wentDown) gate.reconsiderWaiting(now);
+    gate.admitWaiting(now);
+  }
+
+  get #isIdle(): boolean {
+    return this.#running === 0 && !this.#preparing;
+  }
+
+  get #deadline(): number {
+    return this.startedAt + this.#terms.timeoutMs;
+  }
+
+  get #waitUntil(): number {
+    return Math.min(this.#deadline, this.startedAt + (this.#terms.waitLimitMs ?? Infinity));
+  }
+
+  get #waitingSince(): number {
+    return this.last?.endedAt ?? this.startedAt;
+  }
+
+  #countFailure({ candidate, isHedge }: Attempt<T, O>, failure: Failure, now: number): void {
+    this.#retries ??= new RetryState(this.#terms.retry, this.#candidates, this.startedAt);
+    this.#retries.add(candidate, isHedge, failure, now, this.clock.random());
+    // Calls take turns at probing an open target, so that none uses up its attempts on behalf of the rest.
+    if (candidate.target.gate.breaker.state !== "closed") candidate.arrival = nextArrival();
+    if (failure.verdict === "caller" && !isHedge && !this.#ending) this.#interrupt({ kind: "lost_race" });
   }
 
   #carryOn(now: number): void {
     if (this.last?.outcome?.verdict === "ok") this.#finish(SETTLED);
-    else if (this.#ending || this.#ledger?.allowsAnother === false) this.#finish(this.#ending ?? SETTLED);
+    else if (this.#ending || this.#retries?.allowsAnother === false) this.#finish(this.#ending ?? SETTLED);
     else this.#choose(now);
   }
 
   #choose(now: number): void {
-    const { retry } = this.#terms;
-    const waitedMs = this.last ? this.attempts.reduce((sum, { waitMs }) => sum + waitMs, 0) : 0;
-    if (this.#stalledMs > 0 && this.#candidates.some((candidate) => awaitsRation(candidate, retry.maxAttempts, now)))
-      this.#stalledMs = 0;
-    const horizon: Horizon = {
-      now,
-      // Rounded, so that a sliver left by floating point does not count as time to wait.
-      switchAt: now + Math.round(retry.switchAfterMs - waitedMs - (now - this.#waitingSince())),
-      patienceEndsAt: now + Math.round(retry.maxWaitMs - this.#stalledMs),
-      waitUntil: this.#waitUntil(),
-      peers: this.#terms.targets.length - 1,
-    };
+    const waitedMs = this.attempts.reduce((sum, { waitMs }) => sum + waitMs, now - this.#waitingSince);
+    const horizon = this.#waiting.horizon(waitedMs, this.#waitUntil, now);
     let candidates = shortlist(this.#candidates, horizon);
     while (!this.#vet(candidates)) candidates = shortlist(this.#candidates, horizon);
     const ready = now < horizon.waitUntil && candidates.find((candidate) => canStart(candidate, now));
-    if (ready) this.#attempt(ready, now);
-    else if (candidates.length > 0) this.#wait(candidates, horizon);
-    else this.#finish(SETTLED);
+    if (ready) {
+      this.#prepare(ready, now);
+      return;
+    }
+    const wakeAt = candidates.length > 0 ? this.#waiting.begin(candidates, horizon) : SETTLED;
+    if (typeof wakeAt === "number") this.#alarm.set(wakeAt, now);
+    else this.#finish(wakeAt);
   }
 
   /** Rules out the targets that cannot take the job, and returns whether all of them can. */
@@ -181,101 +170,101 @@ export class Call<T extends Target, O extends Outcome>
     return allSuit;
   }
 
-  /** Joins the queue of each candidate whose backoff is over, and sets the alarm for when the choice could change. */
-  #wait(candidates: readonly Candidate<T>[], horizon: Horizon): void {
-    const { now, switchAt, patienceEndsAt } = horizon;
-    let wakeAt = horizon.waitUntil;
-    let stalled = true;
-    for (const candidate of candidates) {
-      // A shortlist is all viable or all hopeless, so one refusal speaks for it.
-      const refused = whyNotWait(candidate, horizon);
-      if (refused) {
-        this.#finish(refused);
-        return;
-      }
-      stalled &&= stalledUntil(candidate, now) !== undefined;
-      const backoff = backoffEnd(candidate, now);
-      if (backoff === undefined) candidate.target.gate.enqueue(candidate, now);
-      else wakeAt = Math.min(wakeAt, backoff);
-    }
-    if (candidates.length < this.#terms.targets.length && switchAt > now) wakeAt = Math.min(wakeAt, switchAt);
-    if (stalled) this.#stalledSince = now;
-    this.setAlarm(stalled ? Math.min(wakeAt, patienceEndsAt) : wakeAt, now, true);
-  }
-
-  #stopWaiting(now: number): void {
-    let since = this.#stalledSince;
-    this.#stalledSince = undefined;
-    for (let candidate: Candidate | undefined = this.#firstCandidate; candidate; candidate = candidate.sibling) {
-      if (!candidate.isQueued) continue;
-      const { gate } = candidate.target;
-      // Waiting for one's turn at a target that is answering is no stall.
-      if (since !== undefined && candidate.retryCost === 0 && gate.answeredAt > since) since = undefined;
-      gate.dequeue(candidate, now);
-    }
-    if (since !== undefined) this.#stalledMs += now - since;
-  }
-
-  #waitUntil(): number {
-    return this.startedAt + Math.min(this.#terms.timeoutMs, this.#terms.waitLimitMs ?? Infinity);
-  }
-
-  #waitingSince(): number {
-    return this.last?.endedAt ?? this.startedAt;
-  }
-
-  #attempt(candidate: Candidate<T>, now: number): void {
-    const { timeoutMs, hedging } = this.#terms;
-    const isHedge = this.#running++ > 0;
-    const mayHedge = hedging && !isHedge && !this.attempts.some((earlier) => earlier.isHedge);
-    this.setAlarm(
-      Math.min(this.startedAt + timeoutMs, mayHedge ? now + hedging.delayMs(candidate.target) : Infinity),
-      now,
-    );
+  #prepare(candidate: Candidate<T>, now: number): void {
+    const isHedge = this.#running > 0;
     const permit = candidate.target.gate.enter(candidate, now);
-    const waitMs = isHedge ? 0 : now - this.#waitingSince();
-    const attempt = new Attempt(this, candidate, permit, this.attempts.length + 1, waitMs, isHedge);
-    this.attempts = this.attempts === NO_ATTEMPTS ? [attempt] : [...this.attempts, attempt];
-    this.scope.runInAsyncScope(attempt.run, attempt, this.#job.work(attempt));
+    const admission = { candidate, permit, isHedge, waitMs: isHedge ? 0 : now - this.#waitingSince };
+    this.#preparing = admission;
+    this.#alarm.set(this.#deadline, now);
+    this.scope.runInAsyncScope(
+      whenDone<Preparation<T, O>>,
+      undefined,
+      () => this.#job.prepare(candidate.target, permit),
+      (preparation) => {
+        if (preparation.kind === "ready") this.#attempt(admission, preparation);
+        else if (this.#preparing === admission) this.#withdraw(admission, preparation);
+      },
+      (error) => this.crash(error),
+    );
+  }
+
+  #attempt(admission: Admission<T>, ready: Ready<T, O>): void {
+    if (this.#preparing !== admission) {
+      ready.discard?.();
+      return;
+    }
+    const { hedging } = this.#terms;
+    const attempt = new Attempt(this, admission, this.attempts.length + 1);
+    this.#preparing = undefined;
+    this.#running++;
+    this.attempts.push(attempt);
+    if (hedging && !this.attempts.some(({ isHedge }) => isHedge)) {
+      const hedgeAt = attempt.permit.startedAt + hedging.delayMs(attempt.target);
+      this.#alarm.set(Math.min(this.#deadline, hedgeAt), this.clock.now());
+    }
+    attempt.run(ready.work(attempt));
+  }
+
+  /** Gives back the slot of a preparation that made no attempt, and goes on. */
+  #withdraw({ candidate, permit }: Admission<T>, notReady: NotReady): void {
+    const now = this.clock.now();
+    const until = notReady.kind === "wait" && notReady.until;
+    this.#preparing = undefined;
+    candidate.target.gate.release(permit, now);
+    if (notReady.kind === "skip") candidate.standing = "ruledOut";
+    if (this.#isIdle && until) {
+      this.#alarm.set(this.#waitUntil, now);
+      void until.then(() => this.reconsider(this.clock.now()));
+    } else if (this.#isIdle) this.#carryOn(now);
+    candidate.target.gate.admitWaiting(now);
+  }
+
+  #cancelPreparation(): void {
+    if (!this.#preparing) return;
+    const { candidate, permit } = this.#preparing;
+    const now = this.clock.now();
+    this.#preparing = undefined;
+    candidate.target.gate.release(permit, now);
+    candidate.target.gate.admitWaiting(now);
   }
 
   #hedge(now: number): void {
-    const { timeoutMs, hedging, retry } = this.#terms;
+    const { hedging, retry } = this.#terms;
     const slow = this.attempts.at(-1) as Attempt<T, O>;
-    this.setAlarm(this.startedAt + timeoutMs, now);
+    this.#alarm.set(this.#deadline, now);
     if (slow.contentAt !== undefined || this.attempts.length >= retry.maxAttempts) return;
     this.#vet(this.#candidates);
     const rival = hedging?.rivalFor(slow.candidate, this.#candidates, now);
-    if (rival) this.#attempt(rival, now);
+    if (rival) this.#prepare(rival, now);
   }
 
   /** Ends the call if its abort or its deadline is due, as either may be before its own notice has come. */
   #isOver(now: number): boolean {
     const signal = this.#followers?.signal;
     if (signal?.aborted) this.abort(signal.reason);
-    else if (now >= this.startedAt + this.#terms.timeoutMs) this.#cutShort({ kind: "deadline" });
+    else if (now >= this.#deadline) this.#cutShort({ kind: "deadline" });
     return this.#ending !== undefined;
   }
 
   #cutShort(ending: CutShort): void {
     if (this.#ending) return;
     this.#ending = ending;
-    if (this.#running > 0) this.#interrupt(ending);
-    else this.#finish(ending);
+    // Otherwise the last attempt to end finishes the call.
+    const finishesNow = this.#running === 0;
+    this.#interrupt(ending);
+    if (finishesNow) this.#finish(ending);
   }
 
   #interrupt(interruption: Interruption, except?: Attempt<T, O>): void {
+    this.#cancelPreparation();
     for (const attempt of this.attempts) if (attempt !== except) attempt.interrupt(interruption);
   }
 
   #finish(ending: Ending): void {
     this.#ending = ending;
-    this.clearAlarm();
-    if (ending !== SETTLED) this.#stopWaiting(this.clock.now());
+    this.#alarm.clear();
+    if (ending !== SETTLED) this.#waiting.end(this.clock.now());
     this.#followers?.remove(this);
     this.#job.finish(ending);
-    // A call that waited long is in the old heap, from where even a dead object keeps young ones alive.
-    this.attempts = NO_ATTEMPTS;
-    this.last = undefined;
   }
 }

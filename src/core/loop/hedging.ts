@@ -8,23 +8,8 @@ const CALLS_PER_HEDGE = 20;
 const MOST_SAVED_HEDGES = 20;
 /** A target that throttled anyone this recently has no room for spare attempts. */
 const THROTTLE_MEMORY_MS = 5000;
-const SAMPLES = 200;
-const FEWEST_SAMPLES = 20;
-
-/** The latest times to first content of one kind of call at one target. */
-class Latencies {
-  /** Past this, an attempt is unusually slow. Clear of the 90th percentile, so that ordinary spread uses no budget. */
-  slowMs = Infinity;
-  readonly #samples: number[] = [];
-  #count = 0;
-
-  add(ms: number): void {
-    this.#samples[this.#count++ % SAMPLES] = ms;
-    if (this.#count % FEWEST_SAMPLES !== 0) return;
-    const sorted = this.#samples.toSorted((a, b) => a - b);
-    this.slowMs = 1.25 * (sorted[Math.ceil(0.9 * sorted.length) - 1] as number);
-  }
-}
+/** Clear of the 90th percentile, so that ordinary spread uses no budget. */
+const SLOW_OVER_P90 = 1.25;
 
 /** Keeps hedges within their share of calls. The first is an advance, so that a process with few calls gets one. */
 export class HedgeBudget {
@@ -47,20 +32,20 @@ export class HedgeBudget {
 export class Hedging {
   readonly budget: HedgeBudget;
   readonly #setDelayMs: number | undefined;
-  readonly #latencies = new WeakMap<Gate, Latencies>();
+  readonly #kind: keyof Gate["latencies"];
 
-  constructor(budget: HedgeBudget, setDelayMs: number | undefined) {
+  constructor(budget: HedgeBudget, setDelayMs: number | undefined, kind: keyof Gate["latencies"] = "whole") {
     this.budget = budget;
     this.#setDelayMs = setDelayMs;
+    this.#kind = kind;
   }
 
   delayMs({ gate }: Target): number {
-    return this.#setDelayMs ?? this.#latencies.get(gate)?.slowMs ?? Infinity;
+    return this.#setDelayMs ?? SLOW_OVER_P90 * gate.latencies[this.#kind].p90Ms;
   }
 
   learn({ gate }: Target, firstContentMs: number): void {
-    if (!this.#latencies.has(gate)) this.#latencies.set(gate, new Latencies());
-    this.#latencies.get(gate)?.add(firstContentMs);
+    gate.latencies[this.#kind].add(firstContentMs);
   }
 
   /** A healthy target with room to spare: another if there is one, else the slow attempt's own. */

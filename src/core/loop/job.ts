@@ -1,15 +1,34 @@
 import type { Clock } from "../../util/clock.js";
+import type { MaybePromise } from "../../util/maybe-promise.js";
+import type { Permit } from "../gate/permit.js";
 import type { RetrySettings } from "../settings.js";
 import type { Target } from "../target.js";
 import type { Attempt, Work } from "./attempt.js";
 import type { Hedging } from "./hedging.js";
 import type { Ending, Outcome } from "./outcome.js";
 
-/** What a call is for. None of these may throw. */
+/** Why a slot is not used after all. */
+export type NotReady =
+  /** This target cannot take the call. */
+  | { readonly kind: "skip" }
+  /** The call is to choose again: at once, or when `until` resolves. */
+  | { readonly kind: "wait"; readonly until?: Promise<void> };
+
+export interface Ready<T extends Target, O extends Outcome> {
+  readonly kind: "ready";
+  work(attempt: Attempt<T, O>): Work<O>;
+  /** In place of `work`, where the call has moved on meanwhile. */
+  discard?(): void;
+}
+
+export type Preparation<T extends Target, O extends Outcome> = Ready<T, O> | NotReady;
+
+/** What a call is for. `suits` and `finish` must not throw. If anything else does, the call ends with that error. */
 export interface Job<T extends Target, O extends Outcome> {
   /** Whether the target can take this job at all. Finding out may be costly, so it is asked as late as possible. */
   suits?(target: T): boolean;
-  work(attempt: Attempt<T, O>): Work<O>;
+  /** Asked once the call has a slot at the target. There is no attempt unless the answer is `ready`. */
+  prepare(target: T, permit: Permit): MaybePromise<Preparation<T, O>>;
   attemptEnded(attempt: Attempt<T, O>): void;
   /** Called exactly once, when the call holds nothing any more. */
   finish(ending: Ending): void;

@@ -1,6 +1,7 @@
+import type { Verdict } from "../reasons.js";
 import type { Target } from "../target.js";
 import type { Attempt } from "./attempt.js";
-import type { Ending, Outcome, Verdict } from "./outcome.js";
+import type { Ending, Outcome } from "./outcome.js";
 
 export interface AttemptSummary {
   readonly target: string;

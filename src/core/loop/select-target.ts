@@ -1,6 +1,7 @@
 import type { Target } from "../target.js";
 import type { Candidate } from "./candidate.js";
 import type { WaitDenied } from "./outcome.js";
+import { bestFirst } from "./pool-rules.js";
 
 /** How long a call is prepared to wait, as points in time. */
 export interface Horizon {
@@ -45,7 +46,7 @@ export function whyNotWait(
   candidate: Candidate,
   { now, patienceEndsAt, waitUntil, peers }: Horizon,
 ): WaitDenied | undefined {
-  const { gate, breaker, limits } = candidate.target;
+  const { gate, breaker } = candidate.target;
   const until = stalledUntil(candidate, now);
   if (until !== undefined) {
     const isOpen = gate.breaker.state !== "closed";
@@ -57,7 +58,7 @@ export function whyNotWait(
   if (now >= waitUntil) return { kind: "deadline" };
   const turnAt = waitUntil === Infinity ? now : gate.turnAt(candidate, peers, now);
   if (turnAt > waitUntil) return { kind: "rate_limited", retryAfterMs: turnAt - now };
-  return backoffEnd(candidate, now) === undefined && gate.queued >= limits.queue ? { kind: "queue_full" } : undefined;
+  return backoffEnd(candidate, now) === undefined && gate.isQueueFull(candidate) ? { kind: "queue_full" } : undefined;
 }
 
 /** Whether another of the call's targets could take over from this one. */
@@ -102,17 +103,4 @@ function servesSoon(candidate: Candidate, { now, switchAt, peers }: Horizon): bo
   if (canStart(candidate, now)) return true;
   if (now >= switchAt || candidate.target.gate.breaker.state !== "closed") return false;
   return Math.max(stalledUntil(candidate, now) ?? now, candidate.target.gate.turnAt(candidate, peers, now)) <= switchAt;
-}
-
-function bestFirst(
-  { target: a, failures: aFailures }: Candidate,
-  { target: b, failures: bFailures }: Candidate,
-): number {
-  return (
-    aFailures - bFailures ||
-    a.rank - b.rank ||
-    a.gate.running - b.gate.running ||
-    Math.sign(a.gate.startedAt - b.gate.startedAt) ||
-    0
-  );
 }

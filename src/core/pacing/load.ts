@@ -37,7 +37,7 @@ export class TokenEstimator {
   #inputRatio = 1;
   #usualOutput: number | undefined;
 
-  weigh(load: Load | undefined): Amounts {
+  estimate(load: Load | undefined): Amounts {
     const input = (load?.inputTokens ?? 0) * this.#inputRatio;
     return amountsOf(
       load,

@@ -1,15 +1,13 @@
 import type { Outcome } from "../loop/outcome.js";
-import type { LimitSettings } from "../settings.js";
-import type { Target } from "../target.js";
+import type { TargetTerms } from "../settings.js";
 import { LearnedLimit } from "./learned-limit.js";
-import { type Amounts, type LimitReading, TokenEstimator, type Unit } from "./load.js";
+import { type Amounts, type LimitReading, type Load, TokenEstimator, type Unit } from "./load.js";
 import { RateSearch } from "./rate-search.js";
+import { type SetLimit, SetLimits } from "./set-limits.js";
 import { SlowStart } from "./slow-start.js";
-import { TokenBucket } from "./token-bucket.js";
+import type { TokenBucket } from "./token-bucket.js";
 
 const UNITS: readonly Unit[] = ["requests", "inputTokens", "outputTokens", "tokens"];
-/** A set limit is a ceiling, so it allows only the burst that timers need. */
-const SET_BURST_MS = 100;
 /** After this long unused, a target is cold again. */
 const COOLS_MS = 60_000;
 /** The share of a limit to take back when the client that had crowded us out of it has left room. */
@@ -18,7 +16,10 @@ const FAIR_SHARE = 0.5;
 /** One attempt's place in the pacer's accounts. */
 export interface Pace {
   readonly startedAt: number;
+  readonly load: Load | undefined;
   readonly amounts: Amounts;
+  /** The set limits that it was counted against. */
+  readonly setLimits: readonly SetLimit[];
   /** All that had been taken, this attempt's share included. Its `requests` is therefore its place in line. */
   readonly takenThrough: Amounts;
   /** How each limit in the target's headers was thought to stand. Absent while none was known. */
@@ -44,15 +45,12 @@ interface Rule {
 
 /** Keeps one target at its rate limits: those that the user set, those in its headers, and one found by search. */
 export class Pacer {
-  /** Nothing goes before this: others who share the target's limits have had the turn. */
-  heldUntil = -Infinity;
-
   readonly #estimator = new TokenEstimator();
   readonly #search = new RateSearch();
-  readonly #rules: Rule[] = [];
+  readonly #setLimits = new SetLimits();
+  readonly #learnedLimits: (Rule & { readonly bucket: LearnedLimit })[] = [];
   readonly #taken: Amounts = { requests: 0, inputTokens: 0, outputTokens: 0, tokens: 0 };
   #slowStart = new SlowStart<Pace>();
-  #limits: LimitSettings | undefined;
   #outputInFlight = 0;
   #lastStartedAt = 0;
   #isInformed = false;
@@ -62,9 +60,8 @@ export class Pacer {
 
   get limits(): PacedLimit[] {
     const { bucket } = this.#search;
-    const rules: readonly Rule[] = bucket
-      ? [...this.#rules, { unit: "requests", bucket, source: "search" }]
-      : this.#rules;
+    const rules: Rule[] = [...this.#setLimits.latest, ...this.#learnedLimits];
+    if (bucket) rules.push({ unit: "requests", bucket, source: "search" });
     return rules.map(({ unit, bucket, source }) => ({ unit, perMinute: bucket.perMs * 60_000, source }));
   }
 
@@ -78,43 +75,49 @@ export class Pacer {
     this.#isWary = true;
   }
 
-  admitsAt(target: Target, now: number): number {
-    this.#adopt(target.limits);
+  admitsAt({ limits, load }: TargetTerms, now: number): number {
+    const setLimits = this.#setLimits.over(limits, now);
     // Headers tell how large a burst is safe, unless the target has since shown otherwise.
     const waveAt = this.#isInformed && !this.#isWary ? -Infinity : this.#slowStart.admitsAt(now);
-    let at = Math.max(waveAt, this.heldUntil, this.#search.admitsAt());
-    if (this.#rules.length === 0) return at;
-    const amounts = this.#estimator.weigh(target.load);
-    for (const { unit, bucket } of this.#rules) at = Math.max(at, bucket.affordsAt(amounts[unit]));
+    let at = Math.max(waveAt, this.#search.admitsAt());
+    if (setLimits.length + this.#learnedLimits.length === 0) return at;
+    const amounts = this.#estimator.estimate(load);
+    for (const { unit, bucket, heldUntil } of setLimits) at = Math.max(at, heldUntil, bucket.affordsAt(amounts[unit]));
+    for (const { unit, bucket } of this.#learnedLimits) at = Math.max(at, bucket.affordsAt(amounts[unit]));
     return at;
   }
 
   /** When a call's turn comes, behind `ahead` others of the recent average size. A searched rate may yet rise, so it has no say. */
-  turnAt(target: Target, ahead: number, now: number): number {
-    if (this.#rules.length === 0) return now;
-    const own = this.#estimator.weigh(target.load);
-    const turns = this.#rules.map(({ unit, bucket }) => {
+  turnAt(target: TargetTerms, ahead: number, now: number): number {
+    const rules = [...this.#setLimits.over(target.limits, now), ...this.#learnedLimits];
+    if (rules.length === 0) return now;
+    const own = this.#estimator.estimate(target.load);
+    const turns = rules.map(({ unit, bucket }) => {
       const usual = this.#usual(unit) ?? own[unit];
       return ahead > 0 ? bucket.passesAt(own[unit] + ahead * usual, own[unit], now) : bucket.affordsAt(own[unit]);
     });
     return Math.max(now, ...turns);
   }
 
-  start(target: Target, now: number): Pace {
+  start({ limits, load }: TargetTerms, now: number): Pace {
     if (now - this.#lastStartedAt > COOLS_MS) this.#slowStart = new SlowStart();
     this.#lastStartedAt = now;
-    const amounts = this.#estimator.weigh(target.load);
+    const amounts = this.#estimator.estimate(load);
     for (const unit of UNITS) this.#taken[unit] += amounts[unit];
     const marks: Partial<Amounts> | undefined = this.#isInformed ? {} : undefined;
-    for (const { unit, bucket } of this.#rules) {
+    const setLimits = this.#setLimits.over(limits, now);
+    for (const { unit, bucket } of setLimits) bucket.take(amounts[unit], now);
+    for (const { unit, bucket } of this.#learnedLimits) {
       bucket.take(amounts[unit], now);
-      if (marks && bucket instanceof LearnedLimit) marks[unit] = bucket.mark(now);
+      if (marks) marks[unit] = bucket.mark(now);
     }
     this.#outputInFlight += amounts.outputTokens;
     this.#search.sent(now);
     const pace = {
       startedAt: now,
+      load,
       amounts,
+      setLimits,
       takenThrough: { ...this.#taken },
       marks,
       isRead: false,
@@ -159,7 +162,7 @@ export class Pacer {
     return slowed;
   }
 
-  end(pace: Pace, target: Target, outcome: Outcome, isFirstTry: boolean, now: number): void {
+  end(pace: Pace, outcome: Outcome, isFirstTry: boolean, now: number): void {
     if (outcome.verdict === "throttled") this.#slowStart.refused(pace);
     else this.#slowStart.ended(pace);
     this.#outputInFlight -= pace.amounts.outputTokens;
@@ -170,13 +173,18 @@ export class Pacer {
       this.#search.throttled({ sentAt: pace.startedAt, isNews: isFirstTry, isExplained, size }, now);
       this.#contested = pace.drained && { unit: pace.drained, since: now };
     }
-    const counted = outcome.used && target.load && this.#estimator.learn(target.load, outcome.used);
-    if (!counted && !outcome.withdrawn) return;
-    for (const { unit, bucket, source } of this.#rules) {
-      // A response's headers have already corrected what was counted on arrival.
-      if (!counted) bucket.take(-pace.amounts[unit], now);
-      else if (source === "set" || unit === "outputTokens") bucket.take(counted[unit] - pace.amounts[unit], now);
-    }
+    if (outcome.verdict !== "ok" || !outcome.used || !pace.load) return;
+    const counted = this.#estimator.learn(pace.load, outcome.used);
+    // A response's headers have already corrected what was counted on arrival.
+    const uncorrected = [...pace.setLimits, ...this.#learnedLimits.filter(({ unit }) => unit === "outputTokens")];
+    for (const { unit, bucket } of uncorrected) bucket.take(counted[unit] - pace.amounts[unit], now);
+  }
+
+  /** For an attempt that was never sent. */
+  refund(pace: Pace, now: number): void {
+    this.#slowStart.ended(pace);
+    this.#outputInFlight -= pace.amounts.outputTokens;
+    for (const { unit, bucket } of [...pace.setLimits, ...this.#learnedLimits]) bucket.take(-pace.amounts[unit], now);
   }
 
   #usual(unit: Unit): number | undefined {
@@ -184,27 +192,10 @@ export class Pacer {
   }
 
   #learned(unit: Unit): LearnedLimit {
-    const known = this.#rules.find((rule) => rule.unit === unit && rule.source === "headers")?.bucket;
-    if (known) return known as LearnedLimit;
+    const known = this.#learnedLimits.find((rule) => rule.unit === unit)?.bucket;
+    if (known) return known;
     const bucket = new LearnedLimit();
-    this.#rules.push({ unit, bucket, source: "headers" });
+    this.#learnedLimits.push({ unit, bucket, source: "headers" });
     return bucket;
-  }
-
-  /** Set limits travel with the target, since a gate outlives a change of configuration. */
-  #adopt(limits: LimitSettings): void {
-    if (limits === this.#limits) return;
-    this.#limits = limits;
-    this.#setLimit("requests", limits.requestsPerMinute);
-    this.#setLimit("tokens", limits.tokensPerMinute);
-  }
-
-  #setLimit(unit: Unit, perMinute: number): void {
-    const index = this.#rules.findIndex((rule) => rule.unit === unit && rule.source === "set");
-    const perMs = perMinute / 60_000;
-    const capacity = Math.max(1, perMs * SET_BURST_MS);
-    if (perMinute === Infinity) this.#rules.splice(index, index < 0 ? 0 : 1);
-    else if (index < 0) this.#rules.push({ unit, bucket: new TokenBucket(perMs, capacity), source: "set" });
-    else Object.assign((this.#rules[index] as Rule).bucket, { perMs, capacity });
   }
 }

@@ -1,6 +1,5 @@
-import type { Attempt } from "../loop/attempt.js";
 import type { Candidate } from "../loop/candidate.js";
-import type { Outcome } from "../loop/outcome.js";
+import type { Failure } from "../loop/outcome.js";
 import type { RetrySettings } from "../settings.js";
 import { backoffMs } from "./backoff.js";
 import { BILLED_RETRY_COST, RETRY_COST } from "./retry-bucket.js";
@@ -8,7 +7,7 @@ import { BILLED_RETRY_COST, RETRY_COST } from "./retry-bucket.js";
 const TRIES_AT_UNKNOWN_ADDRESS = 3;
 const RECENT_MS = 1000;
 
-/** One call's account of its failures: decides whether it goes on, and how each target now stands with it. */
+/** One call's failures so far: decides whether it goes on, and how each target now stands with it. */
 export class RetryState {
   readonly #retry: RetrySettings;
   readonly #candidates: readonly Candidate[];
@@ -28,40 +27,40 @@ export class RetryState {
     return !this.#closed && this.#attemptsUsed < this.#retry.maxAttempts;
   }
 
-  /** Books a failed attempt. */
-  book({ candidate, isHedge }: Attempt, outcome: Outcome, now: number, random: number): void {
-    this.#closed ||= outcome.final === "call" || (outcome.verdict === "caller" && !isHedge);
-    if (outcome.amended) return;
+  /** Counts a failed attempt. `random` is for the jitter of its backoff. */
+  add(candidate: Candidate, isHedge: boolean, failure: Failure, now: number, random: number): void {
+    this.#closed ||= failure.final === "call" || (failure.verdict === "caller" && !isHedge);
+    if (failure.amended) return;
     const { answeredAt } = candidate.target.gate;
     const othersGetThrough = answeredAt > this.#since;
     this.#since = now;
-    if (outcome.verdict !== "throttled" || !othersGetThrough) this.#attemptsUsed++;
-    if (outcome.billed) this.#billed++;
+    if (failure.verdict !== "throttled" || !othersGetThrough) this.#attemptsUsed++;
+    if (failure.billed) this.#billed++;
 
     candidate.failures++;
     const isAnswering = othersGetThrough || answeredAt > now - RECENT_MS;
     const delayMs = backoffMs(this.#retry, candidate.failures, isAnswering, random);
-    candidate.notBefore = now + Math.max(delayMs, outcome.retryAfterMs ?? 0);
-    candidate.retryCost = retryCost(outcome);
-    candidate.standing = this.#standing(candidate, outcome);
+    candidate.notBefore = now + Math.max(delayMs, failure.retryAfterMs ?? 0);
+    candidate.retryCost = retryCost(failure);
+    candidate.standing = this.#standing(candidate, failure);
     if (this.#billed >= this.#retry.maxBilled) {
       for (const tried of this.#candidates) if (tried.failures > 0) tried.standing = "ruledOut";
     }
   }
 
-  #standing(candidate: Candidate, outcome: Outcome): Candidate["standing"] {
-    if (outcome.final || (outcome.verdict !== "transient" && outcome.verdict !== "throttled")) return "ruledOut";
-    if (outcome.unknownAddress && candidate.failures >= TRIES_AT_UNKNOWN_ADDRESS) return "ruledOut";
+  #standing(candidate: Candidate, failure: Failure): Candidate["standing"] {
+    if (failure.final || (failure.verdict !== "transient" && failure.verdict !== "throttled")) return "ruledOut";
+    if (failure.unknownAddress && candidate.failures >= TRIES_AT_UNKNOWN_ADDRESS) return "ruledOut";
     // Switching loses the prompt cache and changes the model, so a healthy target gets one quick retry.
-    const looksHealthy = outcome.reason !== "timeout" && candidate.target.gate.breaker.runLength < 2;
+    const looksHealthy = failure.reason !== "timeout" && candidate.target.gate.breaker.runLength < 2;
     const untried = this.#candidates.filter((other) => other.failures === 0 && other.standing !== "ruledOut");
     const attemptToSpare = this.#retry.maxAttempts - this.#attemptsUsed > untried.length;
     return candidate.failures === 1 && looksHealthy && attemptToSpare ? candidate.standing : "passed";
   }
 }
 
-function retryCost(outcome: Outcome): number {
+function retryCost(failure: Failure): number {
   // A rate limit is met by pacing, and an address that nobody answers has no load to protect.
-  if (outcome.verdict === "throttled" || outcome.unknownAddress) return 0;
-  return outcome.billed ? BILLED_RETRY_COST : RETRY_COST;
+  if (failure.verdict === "throttled" || failure.unknownAddress) return 0;
+  return failure.billed ? BILLED_RETRY_COST : RETRY_COST;
 }

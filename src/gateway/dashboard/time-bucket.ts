@@ -64,10 +64,8 @@ export class TimeBucket {
     return { ...this.#fates, costUsd: this.#costUsd, p50Ms: this.#quantile(0.5), p95Ms: this.#quantile(0.95) };
   }
 
-  /** By nearest rank. The sketch rounds a rank down, which would hide the slowest of a few calls from p95. */
   #quantile(share: number): number | null {
-    const { count } = this.#latencies;
-    const ms = this.#latencies.at(Math.min(1, (Math.ceil(share * count) - 0.5) / Math.max(1, count - 1)));
+    const ms = this.#latencies.at(share);
     return ms === null ? null : Number(ms.toPrecision(3));
   }
 }

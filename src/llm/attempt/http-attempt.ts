@@ -1,63 +1,86 @@
-import { requestIdIn } from "../../apis/index.js";
+import { requestIdIn } from "../../apis/headers.js";
+import type { Vendor } from "../../apis/wire-api.js";
 import { explain } from "../../core/errors.js";
 import type { Work } from "../../core/loop/attempt.js";
 import { type Interruption, interrupted } from "../../core/loop/outcome.js";
-import type { Hold } from "../../store/store.js";
-import type { Exchange, HttpHead, Receiver } from "../../transport/transport.js";
+import type { Exchange, HttpHead, Receiver, Transport } from "../../transport/transport.js";
 import { Alarm, type AlarmOwner } from "../../util/alarm.js";
 import type { Clock } from "../../util/clock.js";
-import type { CallContext } from "../call-context.js";
-import type { Source } from "../delivery/delivery.js";
-import type { LlmAttempt, LlmOutcome } from "../outcome.js";
+import { whenDone } from "../../util/maybe-promise.js";
+import { type Answer, type LlmAttempt, type LlmFailure, type LlmOutcome, ownFailure } from "../outcome.js";
 import type { BodyReader, Outlet } from "../response/body-reader.js";
-import { answerReader } from "../response/select-reader.js";
-import { ErrorReader } from "../response/whole-body.js";
+import type { AnsweredOrigins } from "../routing/answered-origins.js";
 import { countedOf } from "../routing/rate-load.js";
-import { classifyFailure } from "./classify-failure.js";
 import { networkFailure } from "./network-failure.js";
-import { outbound } from "./outbound.js";
-import { clear, needsClearance } from "./preflight.js";
-import type { TargetRequest } from "./target-requests.js";
+import { inspect, type Outgoing, type Stages } from "./stages.js";
 
 /** How long a body may take to end once its meaning is known. Ending by itself keeps its connection fit for reuse. */
 const LINGER_MS = 1000;
 /** A request that fails after this long was probably being worked on. */
 const PROBABLY_RUNNING_MS = 10_000;
 
-/** One HTTP request to one target, as an attempt of the loop. */
+/** Where the body of an attempt's response goes. */
+export interface AnswerSink {
+  /** The answer has begun, although none of it may be written yet. */
+  begun(from: HttpAttempt, head: HttpHead): void;
+  /** From here on the caller has this attempt's response, and no other can replace it. */
+  commit(from: HttpAttempt, head: HttpHead): void;
+  /** Returns false when the caller is behind. */
+  write(chunk: Uint8Array): boolean;
+}
+
+export interface AttemptParts {
+  readonly transport: Transport;
+  readonly origins: AnsweredOrigins;
+  /** Whose headers to expect, for a request that passes through unread. */
+  readonly vendor: Vendor;
+  readonly stages: Stages;
+  readonly sink: AnswerSink;
+  selectReader(outgoing: Outgoing, head: HttpHead, outlet: Outlet): BodyReader;
+}
+
+/** Sends one prepared request, reads its response, and takes that through the inspect and settle stages. */
 export class HttpAttempt implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner {
   readonly attempt: LlmAttempt;
-  readonly #context: CallContext;
-  readonly #draft: TargetRequest | undefined;
-  #key = "";
-  #hold: Hold | undefined;
+  readonly outgoing: Outgoing;
+  readonly clock: Clock;
+  readonly #parts: AttemptParts;
   #exchange: Exchange | undefined;
   #head: HttpHead | undefined;
   #reader: BodyReader | undefined;
+  /** What the response came to. From then on the connection has no more say. */
+  #result: LlmOutcome | undefined;
   #linger: Alarm | undefined;
-  #committed = false;
+  #isCommitted = false;
   #callerIsBehind = false;
 
-  constructor(attempt: LlmAttempt, context: CallContext) {
+  constructor(attempt: LlmAttempt, outgoing: Outgoing, parts: AttemptParts) {
     this.attempt = attempt;
-    this.#context = context;
-    this.#draft = context.drafts?.for(attempt.target);
-  }
-
-  get clock(): Clock {
-    return this.attempt.clock;
+    this.outgoing = outgoing;
+    this.clock = attempt.clock;
+    this.#parts = parts;
   }
 
   start(): void {
-    if (needsClearance(this.attempt, this.#context)) void this.#sendWhenCleared();
-    else this.#send(this.attempt.target.credential as string);
+    try {
+      this.#exchange = this.#parts.transport.exchange(this.outgoing.http, this);
+      this.#exchange.send();
+    } catch (error) {
+      this.onError(error);
+    }
   }
 
   stop(interruption: Interruption): LlmOutcome {
-    const error = { status: 504, code: "timeout", message: explain(interruption) };
-    const wasSent = this.#exchange !== undefined;
-    const cause = { ...interrupted(interruption), billed: wasSent, refused: !wasSent, error };
-    return this.#endEarly(this.#reader?.cut(cause) ?? cause);
+    const cause = failureOf(interruption);
+    const isBeingInspected = this.#result?.verdict === "ok";
+    let outcome: LlmOutcome = { ...cause, facts: this.#result?.facts, outputSeen: this.#result?.outputSeen };
+    try {
+      if (!isBeingInspected && interruption.kind !== "internal_error") outcome = this.#reader?.cut(cause) ?? cause;
+    } finally {
+      this.#hangUp(outcome);
+    }
+    this.#result = outcome;
+    return this.#settle(outcome);
   }
 
   /** The caller has caught up. */
@@ -74,50 +97,60 @@ export class HttpAttempt implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwn
 
   onHead(head: HttpHead): void {
     const { target, permit } = this.attempt;
-    const readings = (target.api ?? this.#context.request).vendor.limitsIn(head.headers);
     this.#head = head;
-    this.#context.parts.gates.answered(target.origin);
+    this.#parts.origins.add(target.origin);
     this.attempt.heard();
-    this.#reader = this.#readerFor(head);
-    if (readings.length > 0) target.gate.limitsRead(permit, readings, this.clock.now());
+    this.#read(() => {
+      const readings = (target.api ?? this.#parts).vendor.limitsIn(head.headers);
+      this.#reader = this.#parts.selectReader(this.outgoing, head, this);
+      if (readings.length > 0) target.gate.limitsRead(permit, readings, this.clock.now());
+      return undefined;
+    });
   }
 
   onData(chunk: Uint8Array): boolean {
-    if (this.attempt.outcome) return true;
+    if (this.#result) return true;
     this.attempt.heard();
-    const outcome = this.#reader?.data(chunk);
-    if (outcome) {
-      this.attempt.settle(this.#endEarly(outcome));
-      return true;
-    }
-    if (this.#callerIsBehind) this.attempt.suspendIdle();
-    return !this.#callerIsBehind;
+    this.#read(() => {
+      const outcome = this.#reader?.data(chunk);
+      if (outcome) this.#hangUp(outcome);
+      return outcome;
+    });
+    if (this.#result || !this.#callerIsBehind) return true;
+    this.attempt.suspendIdle();
+    return false;
   }
 
   onEnd(): void {
-    if (this.#reader && !this.attempt.outcome) this.attempt.settle(this.#complete(this.#reader.end()));
+    this.#read(() => this.#reader?.end());
     this.#linger?.clear();
   }
 
   onError(error: unknown): void {
     const { origin } = this.attempt.target;
     this.#exchange?.abort();
-    const hasAnswered = this.#context.parts.gates.hasAnswered(origin);
-    const cause = networkFailure(error, origin, this.#head !== undefined, hasAnswered);
-    if (!this.attempt.outcome) this.attempt.settle(this.#complete(this.#reader?.cut(cause) ?? cause));
+    this.#read(() => {
+      const cause = networkFailure(error, origin, this.#head !== undefined, this.#parts.origins.has(origin));
+      return this.#reader?.cut(cause) ?? cause;
+    });
     this.#linger?.clear();
   }
 
   content(): void {
-    const { parts, delivery } = this.#context;
     this.attempt.content();
-    if (parts.recover === "buffer" && !this.attempt.outcome) delivery.holdOpen(this.#head as HttpHead, this.#source());
+    if (!this.attempt.outcome) this.#parts.sink.begun(this, this.#head as HttpHead);
+  }
+
+  commit(): void {
+    if (this.#isCommitted) return;
+    this.#isCommitted = true;
+    this.attempt.content();
+    this.#parts.sink.commit(this, this.#head as HttpHead);
   }
 
   write(chunk: Uint8Array): void {
-    this.#commit();
-    this.#context.continuation?.sent(chunk);
-    this.#callerIsBehind = !this.#context.delivery.write(chunk);
+    this.commit();
+    this.#callerIsBehind = !this.#parts.sink.write(chunk);
   }
 
   closing(): void {
@@ -129,78 +162,61 @@ export class HttpAttempt implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwn
 
   onAlarm(): void {
     this.#exchange?.abort();
-    this.attempt.interrupt({ kind: "timeout", timeout: "idle", afterMs: LINGER_MS });
+    this.#read(() => this.#reader?.cut(failureOf({ kind: "timeout", timeout: "idle", afterMs: LINGER_MS })));
   }
 
-  async #sendWhenCleared(): Promise<void> {
-    const cleared = await clear(this.attempt, this.#draft, this.#context);
-    this.#hold = cleared?.hold;
-    if (cleared && !this.attempt.outcome) this.#send(cleared.key);
-    else if (this.#hold) this.#context.billing?.release(this.#hold);
+  /** Runs a step of reading the response, and concludes the attempt if that gives its outcome. */
+  #read(step: () => LlmOutcome | undefined): void {
+    if (this.#result) return;
+    const { attempt } = this;
+    whenDone(
+      () => {
+        const outcome = step();
+        if (!outcome || this.#result) return undefined;
+        this.#result = outcome;
+        return outcome.verdict === "ok" ? this.#inspect(outcome) : outcome;
+      },
+      (outcome) => outcome && !attempt.outcome && attempt.settle(this.#settle(outcome)),
+      (error) => attempt.crash(error),
+    );
   }
 
-  #send(key: string): void {
-    const { request, parts } = this.#context;
-    this.#key = key;
-    try {
-      this.#exchange = parts.transport.exchange(outbound(request, this.attempt.target, this.#draft, key), this);
-      this.#exchange.send();
-    } catch (error) {
-      this.onError(error);
-    }
+  #inspect(answer: Answer) {
+    // The provider has nothing more to say, however long the stages take.
+    this.attempt.suspendIdle();
+    return inspect(this.#parts.stages.inspect, answer, this.outgoing);
   }
 
-  #source(): Source {
-    return { target: this.attempt.target, number: this.#context.attemptCount, dropped: this.#draft?.dropped };
-  }
-
-  /** From here on the caller has this attempt's response, and no other can replace it. */
-  #commit(): void {
-    if (this.#committed) return;
-    this.#committed = true;
-    this.attempt.content();
-    this.#context.committedAttempt = this;
-    this.#context.delivery.open(this.#head as HttpHead, this.#source());
-  }
-
-  #readerFor(head: HttpHead): BodyReader {
-    // Only the caller can follow a redirect by hand, and only one that is in its own terms.
-    const isForeignRedirect = head.status >= 300 && this.attempt.target.origin !== this.#context.request.http.origin;
-    if (head.status >= 400 || isForeignRedirect) {
-      this.closing();
-      return new ErrorReader(isForeignRedirect && head.status < 400 ? { ...head, status: 502 } : head);
-    }
-    if (this.#draft && head.status < 300) return answerReader(this.#context, this.#draft, head, this);
-    this.#commit();
-    return { data: (chunk) => void this.write(chunk), end: () => ({ verdict: "ok" }), cut: (cause) => cause };
-  }
-
-  /** Ends the attempt while its connection is still open. */
-  #endEarly(outcome: LlmOutcome): LlmOutcome {
-    if (outcome.verdict === "ok") this.closing();
+  /** For an attempt that ends while its connection is still open. */
+  #hangUp({ verdict }: LlmOutcome): void {
+    if (verdict === "ok") this.closing();
     else {
       this.#linger?.clear();
       this.#exchange?.abort();
     }
-    return this.#complete(outcome);
   }
 
-  /** Charges the attempt, and adds to its outcome what the reader could not know. */
-  #complete(outcome: LlmOutcome): LlmOutcome {
-    const { attempt } = this;
-    const { verdict, reply, facts } = outcome;
-    const draft = this.#draft;
-    const status = this.#head?.status;
-    const requestId = this.#head && requestIdIn(this.#head.headers);
-    const mayHaveRun = !outcome.refused || this.#exchange?.wasActedOn === true;
-    const isSlowFailure =
-      verdict !== "ok" && mayHaveRun && this.clock.now() - attempt.permit.startedAt >= PROBABLY_RUNNING_MS;
-    const judged = isSlowFailure ? { ...outcome, billed: true } : outcome;
-    const bill = draft && this.#context.billing?.settle(attempt.target, draft, judged, this.#hold);
-    const used = facts?.usage && draft && countedOf(facts.usage, draft.api.vendor);
-    const dropped = draft?.dropped;
-    if (verdict === "ok") return { verdict, reply, facts, bill, used, status, requestId, dropped };
-    const circumstances = { committed: this.#committed, mayHaveRun, key: this.#key };
-    return classifyFailure({ ...judged, bill, status, requestId, dropped }, attempt, circumstances, this.#context);
+  /** Adds to an outcome what the reader could not know, and takes it through the settle stages. */
+  #settle(outcome: LlmOutcome): LlmOutcome {
+    const { worded, permit } = this.outgoing;
+    const head = this.#head;
+    const about = { status: head?.status, requestId: head && requestIdIn(head.headers), dropped: worded?.dropped };
+    const mayHaveRun = outcome.verdict === "ok" || !outcome.refused || this.#exchange?.wasActedOn === true;
+    const wasSlow = mayHaveRun && this.clock.now() - permit.startedAt >= PROBABLY_RUNNING_MS;
+    const usage = outcome.facts?.usage;
+    const described: LlmOutcome =
+      outcome.verdict === "ok"
+        ? { ...outcome, ...about, used: usage && worded && countedOf(usage, worded.api.vendor) }
+        : { ...outcome, ...about, billed: outcome.billed || wasSlow };
+    const progress = { isCommitted: this.#isCommitted, mayHaveRun };
+    return this.#parts.stages.settle.reduce((before, stage) => stage(before, this.outgoing, progress), described);
   }
+}
+
+function failureOf(interruption: Interruption): LlmFailure {
+  const { error } = ownFailure(
+    interruption.kind === "internal_error" ? "internal_error" : "timeout",
+    explain(interruption),
+  );
+  return { ...interrupted(interruption), error };
 }

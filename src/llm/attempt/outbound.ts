@@ -1,18 +1,20 @@
 import {
   ACCOUNT_HEADERS,
   CREDENTIAL_HEADERS,
+  KEY_PARAMETER,
   PORTABLE_HEADER,
   PORTABLE_QUERY,
   UNIVERSAL_HEADER,
-} from "../../apis/index.js";
+} from "../../apis/headers.js";
 import type { Address } from "../../apis/wire-api.js";
+import { messageOf } from "../../core/errors.js";
 import { type HttpRequest, initElsewhere } from "../../transport/transport.js";
 import { patchJson } from "../../util/json-patch.js";
 import type { LlmRequest } from "../request.js";
 import type { LlmTarget } from "../routing/target.js";
-import type { TargetRequest } from "./target-requests.js";
+import type { Outgoing, PrepareStage } from "./stages.js";
 
-/** How much of the caller's headers and query may go to a target. */
+/** How a target stands to what the caller addressed, which decides how much of the caller's headers and query may go to a target. */
 type Relation = "same account" | "same origin" | "same API" | "none";
 
 const HEADER_FOLLOWS: Record<Relation, (name: string) => boolean> = {
@@ -24,37 +26,43 @@ const HEADER_FOLLOWS: Record<Relation, (name: string) => boolean> = {
 
 const QUERY_FOLLOWS: Record<Relation, (name: string) => boolean> = {
   "same account": () => true,
-  "same origin": (name) => name !== "key",
+  "same origin": (name) => name !== KEY_PARAMETER,
   "same API": (name) => PORTABLE_QUERY.includes(name),
   none: () => false,
 };
 
-/** A draft with its address, headers and key. */
-export function outbound(
-  request: LlmRequest,
-  target: LlmTarget,
-  draft: TargetRequest | undefined,
-  key: string,
-): HttpRequest {
-  const { http, inference } = request;
-  if (!draft || !inference) return http;
-  if (!target.stop) return draft.source === inference.source ? http : { ...http, body: draft.source };
+/** Gives a worded request its address, headers and key. After this stage its bytes are final. */
+export const address =
+  (request: LlmRequest): PrepareStage =>
+  (outgoing) => {
+    try {
+      outgoing.http = addressed(request, outgoing);
+      return undefined;
+    } catch (error) {
+      return { kind: "skip", reason: `the request cannot be addressed to it: ${messageOf(error)}` };
+    }
+  };
 
-  const { provider, model } = target.stop;
+function addressed(request: LlmRequest, { target, worded, key }: Outgoing): HttpRequest {
+  const { http, inference } = request;
+  if (!worded || !inference) return http;
+  if (!target.entry) return worded.source === inference.source ? http : { ...http, body: worded.source };
+
+  const { provider, model } = target.entry;
   const relation = relationOf(request, target);
   const kept = filtered(http.headers, HEADER_FOLLOWS[relation]);
-  const headers = relation === "none" ? { ...kept, "content-type": "application/json", ...draft.headers } : kept;
+  const headers = relation === "none" ? { ...kept, "content-type": "application/json", ...worded.headers } : kept;
   const callerPath = relation === "none" ? "" : request.pathname;
-  const outgoing = { model, stream: inference.stream, body: draft.body, headers, callerPath };
-  const address = provider.host.locate(draft.api, outgoing, provider.config);
+  const asked = { model, stream: inference.stream, body: worded.body, headers, callerPath };
+  const located = provider.host.locate(worded.api, asked, provider.config);
   const authorization =
     key && relation !== "same account" ? provider.host.authorize(key, key !== target.credential) : {};
-  const source = patchJson(draft.source, draft.body, address.patch);
+  const source = patchJson(worded.source, worded.body, located.patch);
   return {
     method: http.method,
     origin: provider.origin,
-    path: provider.basePath + address.path + queryFor(request.query, relation, address.query),
-    headers: overlaid(headers, { ...address.headers, ...authorization, ...provider.headers }),
+    path: provider.basePath + located.path + queryFor(request.query, relation, located.query),
+    headers: overlaid(headers, { ...located.headers, ...authorization, ...provider.headers }),
     body: source === inference.source ? http.body : source,
     init: provider.origin === http.origin ? http.init : initElsewhere(http.init),
   };
@@ -67,10 +75,14 @@ function relationOf(request: LlmRequest, target: LlmTarget): Relation {
   return target.credential === request.credential ? "same account" : "same origin";
 }
 
-function queryFor(callers: string, relation: Relation, changes: Address["query"]): string {
-  if (!callers && !changes) return "";
-  const kept = filtered(Object.fromEntries(new URLSearchParams(callers)), QUERY_FOLLOWS[relation]);
-  const search = String(new URLSearchParams(overlaid(kept, changes)));
+/** The caller's parameters keep their order, their repeats and their encoding. */
+function queryFor(callers: string, relation: Relation, changes: Address["query"] = {}): string {
+  const kept = (callers ? callers.slice(1).split("&") : []).filter((pair) => {
+    const [name] = new URLSearchParams(pair).keys();
+    return name !== undefined && QUERY_FOLLOWS[relation](name) && !Object.hasOwn(changes, name);
+  });
+  const added = String(new URLSearchParams(overlaid({}, changes)));
+  const search = (added ? [...kept, added] : kept).join("&");
   return search && `?${search}`;
 }
 

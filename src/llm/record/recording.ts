@@ -1,67 +1,72 @@
 import { addUsage, NO_USAGE } from "../../apis/usage.js";
-import type { Call } from "../../core/loop/call.js";
-import type { Ending } from "../../core/loop/outcome.js";
-import { callOutcome, summarize } from "../../core/loop/records.js";
+import { summarize } from "../../core/loop/records.js";
 import { toUsd } from "../../spend/unit-prices.js";
-import { fields, numberIn } from "../../util/json.js";
-import type { CallContext } from "../call-context.js";
-import type { LlmAttempt, LlmOutcome } from "../outcome.js";
-import type { Inference } from "../request.js";
-import type { RoutePlan } from "../routing/router.js";
-import type { LlmTarget } from "../routing/target.js";
-import type { AttemptRecord, CallRecord, RequestParameters } from "./records.js";
+import type { Clock } from "../../util/clock.js";
+import type { LlmAttempt } from "../outcome.js";
+import type { LlmRequest } from "../request.js";
+import type { Continuation } from "../response/continuation.js";
+import type { RoutePlan, Skipped } from "../routing/plan.js";
+import type { AttemptRecord, CallRecord } from "./records.js";
 
-/** The record of a call that has just ended. `source` is the attempt whose answer or error the caller got. */
-export function callRecord(
-  { id, request, plan, delivery, drafts, continuation }: CallContext,
-  { attempts, startedAt, clock }: Call<LlmTarget, LlmOutcome>,
-  ending: Ending,
-  source: LlmAttempt | undefined,
-  reason: string | undefined,
-): CallRecord {
-  const { inference, controls } = request;
-  const outcome = callOutcome(ending, source?.outcome);
+/** How a call ended. One that reached no target leaves out the rest. */
+export interface CallEnd {
+  readonly outcome: CallRecord["outcome"];
+  /** The one that the caller got. */
+  readonly status: number | undefined;
+  readonly reason?: string | undefined;
+  /** On the clock. */
+  readonly startedAt?: number;
+  readonly attempts?: readonly LlmAttempt[];
+  /** The attempt whose answer or error the caller got. */
+  readonly source?: LlmAttempt | undefined;
+  readonly skipped?: readonly Skipped[];
+  readonly continuation?: Pick<Continuation, "isUnderWay" | "usage"> | undefined;
+}
+
+/** The record of a call that has just ended. */
+export function callRecord(request: LlmRequest, plan: RoutePlan, end: CallEnd, clock: Clock): CallRecord {
+  const now = clock.now();
+  const { id, inference, controls } = request;
+  const { outcome, status, reason, startedAt = now, attempts = [], source, skipped = plan.skipped, continuation } = end;
   const facts = source?.outcome?.facts;
   const firstToAnswer = continuation?.isUnderWay ? attempts.find(({ contentAt }) => contentAt !== undefined) : source;
   const contentAt = firstToAnswer?.contentAt;
-  const durationMs = clock.now() - startedAt;
+  const durationMs = now - startedAt;
   return {
     id,
-    startedAt: Date.now() - durationMs,
+    startedAt: clock.wallTime() - durationMs,
     outcome,
-    target: (source?.target ?? (plan.targets[0] as LlmTarget)).name,
+    target: (source?.target ?? plan.targets[0]).name,
     fellBackFrom: outcome === "ok" && source?.target.rank ? firstChoice(plan) : undefined,
     api: inference?.api.name ?? "other",
     stream: inference?.stream ?? false,
     tenant: controls.tenant,
     requestedModel: inference?.model,
-    parameters: inference && parametersOf(inference),
+    parameters: inference?.api.parameters(inference.body),
     responseId: facts?.id,
     model: facts?.model,
-    status: delivery.status,
+    status,
     reason,
     stopReason: facts?.stopReason,
-    usage: addUsage(outcome === "ok" ? continuation?.usage : undefined, source?.outcome?.bill?.usage) ?? NO_USAGE,
+    usage: addUsage(outcome === "ok" ? continuation?.usage : undefined, source?.outcome?.cost?.usage) ?? NO_USAGE,
     costUsd: costOf(attempts),
-    estimated: attempts.some((attempt) => attempt.outcome?.bill?.estimated),
+    estimated: attempts.some((attempt) => attempt.outcome?.cost?.estimated),
     firstContentMs: contentAt === undefined ? undefined : contentAt - startedAt,
     durationMs,
     attempts: attempts.map((attempt) => attemptRecord(attempt, startedAt)),
-    skipped: (drafts ?? plan).skipped,
+    skipped,
     dropped: source?.outcome?.dropped ?? [],
   };
 }
 
 /** The head of the route, even if it had to be skipped. */
-function firstChoice({ targets, skipped }: RoutePlan): string | undefined {
-  return targets[0]?.rank === 0 ? targets[0].name : skipped[0]?.target;
+function firstChoice({ targets: [first], skipped }: RoutePlan): string | undefined {
+  return first.rank === 0 ? first.name : skipped[0]?.target;
 }
 
 export function attemptRecord(attempt: LlmAttempt, callStartedAt: number): AttemptRecord {
-  const { requestId, bill } = attempt.outcome ?? {};
-  const costUsd = costOf([attempt]);
+  const { requestId, cost } = attempt.outcome ?? {};
   const { target, verdict, reason, status, offsetMs, waitMs, durationMs } = summarize(attempt, callStartedAt);
-  const { usage, estimated = false } = bill ?? {};
   return {
     target,
     verdict,
@@ -74,26 +79,17 @@ export function attemptRecord(attempt: LlmAttempt, callStartedAt: number): Attem
     api: attempt.target.api?.name ?? "other",
     requestId,
     hedge: attempt.isHedge,
-    usage,
-    costUsd,
-    estimated,
-  };
-}
-
-function parametersOf({ body }: Inference): RequestParameters {
-  const set = body.generationConfig ? fields(body.generationConfig) : body;
-  return {
-    maxTokens: numberIn(set.max_tokens ?? set.max_completion_tokens ?? set.max_output_tokens ?? set.maxOutputTokens),
-    temperature: numberIn(set.temperature),
-    topP: numberIn(set.top_p ?? set.topP),
+    usage: cost?.usage,
+    costUsd: costOf([attempt]),
+    estimated: cost?.estimated ?? false,
   };
 }
 
 export function costOf(attempts: readonly LlmAttempt[]): number | null {
   let nanos = 0;
   for (const { outcome, target } of attempts) {
-    if (!target.api || outcome?.bill?.nanos === null) return null;
-    nanos += outcome?.bill?.nanos ?? 0;
+    if (!target.api || outcome?.cost?.nanos === null) return null;
+    nanos += outcome?.cost?.nanos ?? 0;
   }
   return toUsd(nanos);
 }

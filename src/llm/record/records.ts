@@ -1,8 +1,7 @@
-import type { Usage } from "../../apis/wire-api.js";
-import type { HealthEvent } from "../../core/gate/gate.js";
-import type { AttemptEvent, AttemptSummary, CallSummary } from "../../core/loop/records.js";
-import type { Skipped } from "../routing/router.js";
-import type { TRANSCRIPT, Transcript } from "./transcript.js";
+import type { Usage } from "../../apis/usage.js";
+import type { RequestParameters } from "../../apis/wire-api.js";
+import type { AttemptSummary, CallSummary } from "../../core/loop/records.js";
+import type { Skipped } from "../routing/plan.js";
 
 export interface AttemptRecord extends AttemptSummary {
   /** Where it went: a scheme, a host and perhaps a port. */
@@ -18,13 +17,6 @@ export interface AttemptRecord extends AttemptSummary {
   /** `null` where the price is unknown. */
   readonly costUsd: number | null;
   readonly estimated: boolean;
-}
-
-/** As the caller set them. */
-export interface RequestParameters {
-  readonly maxTokens: number | undefined;
-  readonly temperature: number | undefined;
-  readonly topP: number | undefined;
 }
 
 /** What happened to one call. It holds no prompt, answer or key. */
@@ -62,12 +54,4 @@ export interface CallRecord extends CallSummary<AttemptRecord> {
   readonly skipped: readonly Skipped[];
   /** The hints that were left out of the request to `target`. */
   readonly dropped: readonly string[];
-}
-
-export interface EngineEvents {
-  call: CallRecord;
-  attempt: AttemptEvent<AttemptRecord>;
-  health: HealthEvent;
-  /** @internal */
-  [TRANSCRIPT]: { readonly record: CallRecord; readonly transcript: Transcript };
 }

@@ -1,4 +1,4 @@
-import type { LlmOutcome } from "../outcome.js";
+import type { LlmFailure, LlmOutcome } from "../outcome.js";
 
 /** Reads the body of one response, and says how the attempt turned out. */
 export interface BodyReader {
@@ -7,14 +7,16 @@ export interface BodyReader {
   /** The body ended as HTTP says that it should. */
   end(): LlmOutcome;
   /** The body will not go on. `cause` stands unless what has already come says more. */
-  cut(cause: LlmOutcome): LlmOutcome;
+  cut(cause: LlmFailure): LlmOutcome;
 }
 
 /** Where a reader sends a body that is passed on as it arrives. */
 export interface Outlet {
   /** The answer has begun, although it may still be held back. */
   content(): void;
-  /** From the first write on, the caller has seen this attempt and there can be no other. */
+  /** From here on the caller has this attempt's response, and no other can replace it. */
+  commit(): void;
+  /** It commits. */
   write(chunk: Uint8Array): void;
   /** The last event has come, so the end of the body is not worth a long wait. */
   closing(): void;

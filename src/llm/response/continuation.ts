@@ -1,10 +1,11 @@
+import type { Framing } from "../../apis/framing.js";
 import type { AnswerEvent, EventDecoder, Resumption } from "../../apis/neutral/answer.js";
 import type { Codec } from "../../apis/neutral/codec.js";
-import { EventParser } from "../../apis/sse.js";
+import type { Usage } from "../../apis/usage.js";
 import { addUsage } from "../../apis/usage.js";
-import type { Usage } from "../../apis/wire-api.js";
-import { ByteQueue, decode } from "../../util/bytes.js";
+import { ByteQueue } from "../../util/bytes.js";
 import { type JsonObject, parseJson } from "../../util/json.js";
+import type { Inference } from "../request.js";
 import { RepeatTrimmer } from "./repeat-trimmer.js";
 import { MOST_CONTINUED_BYTES } from "./reply-limits.js";
 import { StreamTranslator } from "./stream-translator.js";
@@ -20,13 +21,20 @@ export class Continuation {
   usage: Usage | undefined;
 
   readonly #codec: Codec;
+  readonly #framing: Framing;
   readonly #request: JsonObject;
   readonly #events: unknown[] = [];
   /** Absent once too much has been sent to remember. */
   #unread: ByteQueue | undefined = new ByteQueue();
   #sentBytes = 0;
 
-  constructor(codec: Codec, request: JsonObject) {
+  /** `undefined` for an API that has no codec. */
+  static of({ api: { codec, framing }, body }: Pick<Inference, "api" | "body">): Continuation | undefined {
+    return codec && new Continuation(codec, framing, body);
+  }
+
+  private constructor(codec: Codec, framing: Framing, request: JsonObject) {
+    this.#framing = framing;
     this.#codec = codec;
     this.#request = request;
   }
@@ -43,10 +51,10 @@ export class Continuation {
   }
 
   /** After a break, the patch that makes the request one for the rest, if the break was at a place that allows it. */
-  takeUp(usage: Usage | undefined): JsonObject | undefined {
+  patchForRest(usage: Usage | undefined): JsonObject | undefined {
     if (!this.#unread) return undefined;
-    const parser = new EventParser(decode(this.#unread.take()));
-    for (let event = parser.next(); event; event = parser.next()) this.#events.push(parseJson(event.data));
+    const cursor = this.#framing.read(this.#unread.take());
+    for (let event = cursor.next(); event; event = cursor.next()) this.#events.push(parseJson(event.data));
     const resumption = this.#codec.resume(this.#request, this.#events);
     if (!resumption) return undefined;
     this.usage = addUsage(this.usage, usage);

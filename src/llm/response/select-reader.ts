@@ -1,51 +1,60 @@
-import { codecOf } from "../../apis/codecs.js";
-import type { AnswerEvent } from "../../apis/neutral/answer.js";
 import type { Codec } from "../../apis/neutral/codec.js";
 import type { HttpHead } from "../../transport/transport.js";
-import type { JsonObject } from "../../util/json.js";
+import type { Outgoing } from "../attempt/stages.js";
 import type { TargetRequest } from "../attempt/target-requests.js";
-import type { CallContext } from "../call-context.js";
-import type { Inference } from "../request.js";
+import { withModel } from "../attempt/translate-answer.js";
+import type { Inference, LlmRequest } from "../request.js";
 import type { BodyReader, Outlet } from "./body-reader.js";
+import type { Continuation } from "./continuation.js";
 import { StreamGuard } from "./stream-guard.js";
 import { StreamTranslator } from "./stream-translator.js";
-import { AnswerReader } from "./whole-body.js";
+import { AnswerReader, ErrorReader } from "./whole-body.js";
 
-/** The reader for a successful response to a draft, which puts the answer back into the caller's API. */
-export function answerReader(
-  { request, parts, continuation }: CallContext,
-  draft: TargetRequest,
+export interface ReaderTerms {
+  readonly request: LlmRequest;
+  /** Nothing of a stream is passed on until all of it has come. */
+  readonly buffering: boolean;
+  readonly continuation: Continuation | undefined;
+}
+
+/** The reader for a response, by its status and by what was asked. */
+export function selectReader(
+  terms: ReaderTerms,
+  { target, worded }: Outgoing,
+  head: HttpHead,
+  outlet: Outlet,
+): BodyReader {
+  // Only the caller can follow a redirect by hand, and only one that is in its own terms.
+  const isForeignRedirect = head.status >= 300 && target.origin !== terms.request.http.origin;
+  if (head.status >= 400 || isForeignRedirect) {
+    outlet.closing();
+    return new ErrorReader(head.status < 400 ? { ...head, status: 502 } : head);
+  }
+  if (worded && head.status < 300) return answerReader(terms, worded, head, outlet);
+  outlet.commit();
+  return { data: (chunk) => void outlet.write(chunk), end: () => ({ verdict: "ok" }), cut: (cause) => cause };
+}
+
+function answerReader(
+  { request, buffering, continuation }: ReaderTerms,
+  worded: TargetRequest,
   head: HttpHead,
   outlet: Outlet,
 ): BodyReader {
   const { api, body, stream } = request.inference as Inference;
-  const isTranslated = draft.api !== api;
-  const theirs = codecOf(draft.api) as Codec;
-  const callers = codecOf(api) as Codec;
+  const isTranslated = worded.api !== api;
+  const looksStreamed = head.headers["content-type"]?.startsWith(api.framing.contentType);
+  if (!stream && (isTranslated || !looksStreamed)) return new AnswerReader(worded.api, head);
 
-  // An answer names the model that gave it, even where its server does not.
-  const named = (event: AnswerEvent) =>
-    event.type === "start" && !event.model ? { ...event, model: draft.model } : event;
-
-  if (!stream && (isTranslated || !head.headers["content-type"]?.startsWith("text/event-stream"))) {
-    const translate = (answer: JsonObject) => callers.writeAnswer(theirs.readAnswer(answer).map(named), body);
-    return new AnswerReader(draft.api, head, isTranslated ? translate : undefined);
-  }
   // What is passed on may be more, or less, than what came.
   delete head.headers["content-length"];
+  const decoder = () => (worded.api.codec as Codec).decoder();
   let translator: StreamTranslator | undefined;
-  if (continuation?.isUnderWay) translator = continuation.translator(theirs.decoder());
-  else if (isTranslated)
-    translator = new StreamTranslator(theirs.decoder(), callers.encoder(body), (event) => [named(event)]);
-  return new StreamGuard(
-    {
-      api: draft.api,
-      request: draft.body,
-      buffering: parts.recover === "buffer",
-      translator,
-      hidesUsage: draft.asksUsage,
-    },
-    head,
-    outlet,
-  );
+  if (continuation?.isUnderWay) translator = continuation.translator(decoder());
+  else if (isTranslated) {
+    const encoder = (api.codec as Codec).encoder(body);
+    translator = new StreamTranslator(decoder(), encoder, (event) => [withModel(event, worded.model)]);
+  }
+  const terms = { api: worded.api, request: worded.body, buffering, translator, hidesUsage: worded.asksUsage };
+  return new StreamGuard(terms, head, outlet);
 }

@@ -1,16 +1,14 @@
+import type { EventCursor, Framer, StreamEvent } from "../../apis/framing.js";
 import { judgeError } from "../../apis/index.js";
 import { likelyOutputTokens, tokensOfText } from "../../apis/prompt-size.js";
-import { EventFramer, EventParser, type SseEvent } from "../../apis/sse.js";
 import type { EventKind, StreamReader, WireApi } from "../../apis/wire-api.js";
 import type { HttpHead } from "../../transport/transport.js";
-import { ByteQueue, decode, encode } from "../../util/bytes.js";
+import { ByteQueue, encode } from "../../util/bytes.js";
 import { type JsonObject, parseJson } from "../../util/json.js";
-import { broken, type LlmOutcome, reportedInside, tooLarge } from "../outcome.js";
+import { broken, type LlmFailure, type LlmOutcome, reportedInside, tooLarge } from "../outcome.js";
 import type { BodyReader, Outlet } from "./body-reader.js";
 import { MOST_HELD_BYTES, MOST_PASSED_BYTES } from "./reply-limits.js";
 import type { StreamTranslator } from "./stream-translator.js";
-
-const BLANK_LINE = encode("\n\n");
 
 export interface StreamTerms {
   readonly api: WireApi;
@@ -32,7 +30,7 @@ export class StreamGuard implements BodyReader {
   readonly #reader: StreamReader;
   readonly #head: HttpHead;
   readonly #outlet: Outlet;
-  readonly #framer = new EventFramer();
+  readonly #framer: Framer;
   readonly #held = new ByteQueue();
   #hasContent = false;
   #flowing = false;
@@ -42,6 +40,7 @@ export class StreamGuard implements BodyReader {
   constructor(terms: StreamTerms, head: HttpHead, outlet: Outlet) {
     this.#terms = terms;
     this.#reader = terms.api.readStream(terms.request);
+    this.#framer = terms.api.framing.framer();
     this.#head = head;
     this.#outlet = outlet;
   }
@@ -63,50 +62,52 @@ export class StreamGuard implements BodyReader {
     return this.cut(broken("cut_short", "The stream ended before the answer was complete."));
   }
 
-  cut(cause: LlmOutcome): LlmOutcome {
+  cut(cause: LlmFailure): LlmOutcome {
     // The caller belongs to the winner now, however complete this answer is.
     if (cause.reason === "lost_race") return { ...cause, facts: this.#reader.facts() };
-    // A last event may lack its blank line. One that was cut in two reads as malformed, but is the lesser fault.
-    const outcome = this.#framer.heldBytes > 0 && cause.verdict !== "caller" ? this.data(BLANK_LINE) : undefined;
+    // A last event may lack its end. One that was cut in two reads as malformed, but is the lesser fault.
+    const outcome =
+      this.#framer.heldBytes > 0 && cause.verdict !== "caller"
+        ? this.data(this.#terms.api.framing.terminator)
+        : undefined;
     return outcome?.reason === "malformed"
       ? { ...cause, facts: outcome.facts, outputSeen: outcome.outputSeen }
       : (outcome ?? this.#conclude(cause));
   }
 
   #scan(bytes: Uint8Array): LlmOutcome | undefined {
-    const { translator, hidesUsage } = this.#terms;
-    const text = decode(bytes);
-    const parser = new EventParser(text);
-    // Where the text that has yet to be passed on begins.
+    const { api, translator, hidesUsage } = this.#terms;
+    const cursor = api.framing.read(bytes);
+    // Where the part that has yet to be passed on begins.
     let from = 0;
-    for (let event = this.#next(parser); event; event = this.#next(parser)) {
+    for (let event = this.#next(cursor); event; event = this.#next(cursor)) {
       const data = parseJson(event.data) ?? event.data;
       const kind = this.#kindOf(event, data);
       const isSound = kind === "last" ? this.#reader.complete : kind !== "error" && kind !== "malformed";
       if (kind === "content") this.#onContent(data);
       const fault = isSound ? translator?.read(data, kind === "last") : this.#fault(kind, data);
       if (fault) {
-        this.#pass(translator ? encode(translator.take()) : bytesOf(text, bytes, from, event.start));
+        this.#pass(translator ? encode(translator.take()) : cursor.slice(from, event.start));
         return this.#conclude(fault);
       }
       if (kind === "last") this.#onLast();
       if (kind === "usage" && hidesUsage && !translator) {
-        this.#pass(bytesOf(text, bytes, from, event.start));
-        from = parser.position;
+        this.#pass(cursor.slice(from, event.start));
+        from = cursor.position;
       }
     }
-    this.#pass(translator ? encode(translator.take()) : bytesOf(text, bytes, from, text.length));
+    this.#pass(translator ? encode(translator.take()) : cursor.slice(from));
     return undefined;
   }
 
-  #next(parser: EventParser): SseEvent | undefined {
+  #next(cursor: EventCursor): StreamEvent | undefined {
     const { translator } = this.#terms;
     const plain = this.#hasContent && (translator ? this.#reader.plainText : this.#reader.plainDelta);
-    for (let quoted = plain && parser.skip(plain); plain && quoted; quoted = parser.skip(plain)) {
+    for (let quoted = plain && cursor.skip(plain); plain && quoted; quoted = cursor.skip(plain)) {
       this.#outputSeen += tokensOfText(quoted.length - 2);
       translator?.readText(quoted);
     }
-    return parser.next();
+    return cursor.next();
   }
 
   #onContent(data: unknown): void {
@@ -122,12 +123,12 @@ export class StreamGuard implements BodyReader {
     this.#outlet.closing();
   }
 
-  #kindOf(event: SseEvent, data: unknown): EventKind {
+  #kindOf(event: StreamEvent, data: unknown): EventKind {
     if (!event.bare) return this.#reader.read(data, event.name);
     return this.#terms.api.errorIn(data) ? "error" : "malformed";
   }
 
-  #fault(kind: EventKind, data: unknown): LlmOutcome {
+  #fault(kind: EventKind, data: unknown): LlmFailure {
     if (kind === "last") return broken("cut_short", "The stream was closed before the answer was complete.");
     if (kind === "malformed") return broken("malformed", "The stream holds something that is not one of its events.");
     const error = this.#terms.api.errorIn(data) ?? { error: typeof data === "string" ? { message: data } : data };
@@ -145,7 +146,7 @@ export class StreamGuard implements BodyReader {
   }
 
   /** Nothing that goes wrong after the proof of a whole answer can spoil it. */
-  #conclude(fault: LlmOutcome): LlmOutcome {
+  #conclude(fault: LlmFailure): LlmOutcome {
     const seen = { facts: this.#reader.facts(), outputSeen: this.#outputSeen };
     if (!this.#reader.complete) return { ...fault, ...seen };
     const { translator } = this.#terms;
@@ -155,10 +156,4 @@ export class StreamGuard implements BodyReader {
     this.#release();
     return { verdict: "ok", ...seen };
   }
-}
-
-/** A part of a text that was decoded from `bytes`. */
-function bytesOf(text: string, bytes: Uint8Array, from: number, to: number): Uint8Array {
-  if (from === 0 && to === text.length) return bytes;
-  return text.length === bytes.length ? bytes.subarray(from, to) : encode(text.slice(from, to));
 }

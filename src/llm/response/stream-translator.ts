@@ -1,5 +1,5 @@
 import type { AnswerEvent, EventDecoder, EventEncoder } from "../../apis/neutral/answer.js";
-import { type LlmOutcome, untranslatable } from "../outcome.js";
+import { type LlmFailure, untranslatable } from "../outcome.js";
 
 /** What goes on in place of an event. */
 type Edit = (event: AnswerEvent) => readonly AnswerEvent[];
@@ -13,7 +13,7 @@ export class StreamTranslator {
   #start: AnswerEvent | undefined;
   #written = "";
   #finished = false;
-  #fault: LlmOutcome | undefined;
+  #fault: LlmFailure | undefined;
 
   constructor(decoder: EventDecoder, encoder: EventEncoder, edit: Edit) {
     this.#edit = edit;
@@ -22,7 +22,7 @@ export class StreamTranslator {
   }
 
   /** Takes one sound event. Returns the failure if the answer cannot be carried. */
-  read(data: unknown, isLast: boolean): LlmOutcome | undefined {
+  read(data: unknown, isLast: boolean): LlmFailure | undefined {
     if (!this.#finished) this.#write(() => this.#decoder.decode(data));
     return isLast ? this.finish() : this.#fault;
   }
@@ -34,7 +34,7 @@ export class StreamTranslator {
   }
 
   /** The answer is whole. */
-  finish(): LlmOutcome | undefined {
+  finish(): LlmFailure | undefined {
     if (!this.#finished) this.#write(() => this.#decoder.finish());
     this.#finished = true;
     return this.#fault;

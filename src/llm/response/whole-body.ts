@@ -1,23 +1,21 @@
 import { judgeError } from "../../apis/index.js";
 import { likelyOutputTokens } from "../../apis/prompt-size.js";
-import type { AnswerFacts, PlainError, WireApi } from "../../apis/wire-api.js";
+import type { PlainError, WireApi } from "../../apis/wire-api.js";
 import type { HttpHead } from "../../transport/transport.js";
 import { ByteQueue, decode } from "../../util/bytes.js";
 import { isObject, type JsonObject, parseJson } from "../../util/json.js";
-import { broken, jsonReply, type LlmOutcome, reported, reportedInside, tooLarge, untranslatable } from "../outcome.js";
+import { broken, type LlmFailure, type LlmOutcome, reported, reportedInside, tooLarge } from "../outcome.js";
 import type { BodyReader } from "./body-reader.js";
 import { MOST_ERROR_BYTES, MOST_HELD_BYTES } from "./reply-limits.js";
 
 /** An unstreamed answer, which must be whole, and no error in disguise, before the caller sees any of it. */
 export class AnswerReader implements BodyReader {
   readonly #api: WireApi;
-  readonly #translate: ((answer: JsonObject) => JsonObject) | undefined;
   readonly #head: HttpHead;
   readonly #bytes = new ByteQueue();
 
-  constructor(api: WireApi, head: HttpHead, translate: ((answer: JsonObject) => JsonObject) | undefined) {
+  constructor(api: WireApi, head: HttpHead) {
     this.#api = api;
-    this.#translate = translate;
     this.#head = head;
   }
 
@@ -33,30 +31,18 @@ export class AnswerReader implements BodyReader {
     const error = this.#api.errorIn(answer);
     const facts = isObject(answer) ? this.#api.facts(answer) : undefined;
     if (error) return { ...reportedInside(judgeError(undefined, head.headers, error), head, error), facts };
-    if (facts) return this.#accept(answer as JsonObject, body, facts);
+    if (facts) {
+      const outputSeen = facts.usage?.outputTokens ? 0 : likelyOutputTokens(answer);
+      return { verdict: "ok", reply: { head, body }, json: answer as JsonObject, facts, outputSeen };
+    }
     return broken(
       "malformed",
       `The answer is cut short, or is not JSON (${head.headers["content-type"] ?? "no content type"}).`,
     );
   }
 
-  cut(cause: LlmOutcome): LlmOutcome {
+  cut(cause: LlmFailure): LlmOutcome {
     return cause;
-  }
-
-  #accept(answer: JsonObject, body: Uint8Array, facts: AnswerFacts): LlmOutcome {
-    const head = this.#head;
-    const outputSeen = facts.usage?.outputTokens ? 0 : likelyOutputTokens(answer);
-    try {
-      return {
-        verdict: "ok",
-        reply: this.#translate ? jsonReply(head, this.#translate(answer)) : { head, body },
-        facts,
-        outputSeen,
-      };
-    } catch (error) {
-      return { ...untranslatable(error), facts, outputSeen };
-    }
   }
 }
 
@@ -83,7 +69,7 @@ export class ErrorReader implements BodyReader {
   }
 
   /** The status has already said what happened. */
-  cut(cause: LlmOutcome): LlmOutcome {
+  cut(cause: LlmFailure): LlmOutcome {
     return cause.verdict === "caller" ? cause : this.#judge(false);
   }
 

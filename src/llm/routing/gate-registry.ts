@@ -1,6 +1,7 @@
 import { Gate, type HealthEvent } from "../../core/gate/gate.js";
 import { type PacedLimit, Pacer } from "../../core/pacing/pacer.js";
 import type { Clock } from "../../util/clock.js";
+import type { TargetState } from "./target.js";
 
 const MOST_GATES = 10_000;
 /** A credential that has gone unused for this long, while another was used, is taken to have been replaced. */
@@ -8,7 +9,7 @@ const REPLACED_AFTER_MS = 120_000;
 /** From best to worst. */
 const HEALTH = ["closed", "half-open", "open", "unusable"] as const;
 
-export interface TargetState {
+export interface TargetSnapshot {
   readonly name: string;
   /** Its breaker's state, or `unusable` while it is being skipped. */
   readonly health: (typeof HEALTH)[number];
@@ -27,9 +28,7 @@ export interface TargetState {
 export class GateRegistry {
   readonly #clock: Clock;
   readonly #onHealth: (event: HealthEvent) => void;
-  readonly #gates = new Map<string, Gate>();
-  readonly #names = new WeakMap<Gate, string>();
-  readonly #answeredOrigins = new Set<string>();
+  readonly #states = new Map<string, TargetState>();
   #sweepAt = MOST_GATES;
 
   constructor(clock: Clock, onHealth: (event: HealthEvent) => void) {
@@ -37,30 +36,27 @@ export class GateRegistry {
     this.#onHealth = onHealth;
   }
 
-  /** `name` is what people call it; several credentials may share one. */
-  for(key: string, name: string): Gate {
-    let gate = this.#gates.get(key);
-    if (!gate) {
-      if (this.#gates.size >= this.#sweepAt) this.#sweep();
-      gate = new Gate(this.#clock, this.#onHealth, new Pacer());
-      this.#gates.set(key, gate);
-      this.#names.set(gate, name);
+  for(identity: string, name: string): TargetState {
+    let state = this.#states.get(identity);
+    if (!state) {
+      if (this.#states.size >= this.#sweepAt) this.#sweep();
+      const gate = new Gate(this.#clock, this.#onHealth, new Pacer());
+      state = { name, gate, refusesUsageRequest: false, lastAnswer: undefined };
+      this.#states.set(identity, state);
     }
-    return gate;
+    return state;
   }
 
   /** How each target that has been used stands. Where the credentials in use differ in health, the worst counts. */
-  snapshot(): TargetState[] {
+  snapshot(): TargetSnapshot[] {
     const now = this.#clock.now();
-    const used = [...this.#gates.values()].filter((gate) => gate.startedAt > -Infinity || gate.queued > 0);
+    const used = [...this.#states.values()].filter(({ gate }) => gate.startedAt > -Infinity || gate.queued > 0);
     const lastUsedAt = new Map<string, number>();
-    for (const gate of used) {
-      const name = this.#names.get(gate) as string;
+    for (const { name, gate } of used) {
       lastUsedAt.set(name, Math.max(gate.startedAt, lastUsedAt.get(name) ?? -Infinity));
     }
-    const states = new Map<string, TargetState>();
-    for (const gate of used) {
-      const name = this.#names.get(gate) as string;
+    const states = new Map<string, TargetSnapshot>();
+    for (const { name, gate } of used) {
       const shutUntil = gate.breaker.shutUntil();
       const unusedMs = (lastUsedAt.get(name) as number) - Math.max(gate.startedAt, shutUntil);
       if (unusedMs > REPLACED_AFTER_MS && gate.running + gate.queued === 0) continue;
@@ -81,20 +77,11 @@ export class GateRegistry {
     return [...states.values()];
   }
 
-  hasAnswered(origin: string): boolean {
-    return this.#answeredOrigins.has(origin);
-  }
-
-  answered(origin: string): void {
-    if (this.#answeredOrigins.size >= MOST_GATES) this.#answeredOrigins.clear();
-    this.#answeredOrigins.add(origin);
-  }
-
   /** A gate that is in use stays, whatever its age: a second one for the same target would double its limits. */
   #sweep(): void {
-    const idle = [...this.#gates].filter(([, gate]) => gate.running === 0 && gate.queued === 0);
-    idle.sort(([, a], [, b]) => Math.sign(a.startedAt - b.startedAt) || 0);
-    for (const [key] of idle.slice(0, MOST_GATES / 4)) this.#gates.delete(key);
-    this.#sweepAt = Math.max(MOST_GATES, this.#gates.size + MOST_GATES / 4);
+    const idle = [...this.#states].filter(([, { gate }]) => gate.running === 0 && gate.queued === 0);
+    idle.sort(([, a], [, b]) => Math.sign(a.gate.startedAt - b.gate.startedAt) || 0);
+    for (const [key] of idle.slice(0, MOST_GATES / 4)) this.#states.delete(key);
+    this.#sweepAt = Math.max(MOST_GATES, this.#states.size + MOST_GATES / 4);
   }
 }

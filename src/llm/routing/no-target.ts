@@ -1,7 +1,7 @@
 import type { PlainError } from "../../apis/wire-api.js";
 import { clip } from "../../util/clip.js";
 import type { LlmRequest } from "../request.js";
-import type { Skipped } from "./router.js";
+import type { Skipped } from "./plan.js";
 
 export const NO_KEY = "it has no key";
 

@@ -1,5 +1,6 @@
 import { likelyTokens, sizeWithin } from "../../apis/prompt-size.js";
-import type { Usage, Vendor, WireApi } from "../../apis/wire-api.js";
+import type { Usage } from "../../apis/usage.js";
+import type { Vendor, WireApi } from "../../apis/wire-api.js";
 import type { Load, Used } from "../../core/pacing/load.js";
 import type { Inference } from "../request.js";
 

@@ -1,27 +1,8 @@
-import type { Host } from "../../apis/host.js";
-import { HOSTS, PREDEFINED_PROVIDERS } from "../../apis/hosts.js";
-import { CREDENTIAL_HEADERS } from "../../apis/index.js";
-import { guards, type TargetSettings } from "../../config/defaults.js";
-import { API_NAMES, type TokenSource } from "../../config/options.js";
+import { passesThrough, type TargetSettings, targetSettings } from "../../config/defaults.js";
 import type { Config, GuardConfig } from "../../config/schema.js";
 import { invalidOptions } from "../../config/validate.js";
 import type { JsonObject } from "../../util/json.js";
-
-export interface Provider {
-  readonly name: string;
-  readonly host: Host;
-  readonly origin: string;
-  /** With no slash at its end. */
-  readonly basePath: string;
-  readonly apiKey: string | TokenSource | undefined;
-  readonly headers: Readonly<Record<string, string>>;
-  /** The key in the environment, which only the vendor's own host or a predefined provider is given. */
-  readonly environmentKey: string | undefined;
-  /** Nothing but a key will get an answer here. */
-  readonly needsKey: boolean;
-  readonly config: ProviderConfig;
-  readonly guards: TargetSettings;
-}
+import { type Provider, readProviders } from "./providers.js";
 
 /** One entry of a route. */
 export interface RouteEntry {
@@ -30,60 +11,56 @@ export interface RouteEntry {
   readonly model: string;
   readonly rank: number;
   readonly params: JsonObject | undefined;
-  readonly guards: TargetSettings;
+  readonly settings: TargetSettings;
 }
 
-type ProviderConfig = NonNullable<Config["providers"]>[string];
+/** In order of rank; never empty. */
+export type Route = readonly RouteEntry[];
+
 type RouteConfig = NonNullable<Config["routes"]>[string];
 
-export function readProviders(config: Config): Map<string, Provider> {
-  const names = new Set([...Object.keys(config.providers ?? {}), ...PREDEFINED_PROVIDERS]);
-  return new Map([...names].map((name) => [name, readProvider(name, config.providers?.[name] ?? {}, config)]));
-}
+/** What a model's name means, for every door and for `stormjib check`. */
+export class RouteTable {
+  readonly providers: readonly Provider[];
+  readonly names: ReadonlySet<string>;
+  /** Of all the routes. */
+  readonly entries: readonly RouteEntry[];
+  readonly #providers: ReadonlyMap<string, Provider>;
+  readonly #routes: ReadonlyMap<string, Route>;
+  readonly #passesThrough: boolean;
 
-function readProvider(name: string, own: ProviderConfig, config: Config): Provider {
-  const predefined = PREDEFINED_PROVIDERS.find((known) => known === name);
-  const api = own.api ?? predefined;
-  if (!api)
-    throw invalidOptions([{ path: ["providers", name, "api"], message: `must be one of ${API_NAMES.join(", ")}` }]);
-  if (name.includes("/"))
-    throw invalidOptions([{ path: ["providers", name], message: "must have no slash in its name" }]);
-
-  const host = HOSTS[api];
-  const missing = host.requires(own).filter((option) => own[option] === undefined);
-  if (missing.length > 0) {
-    throw invalidOptions(
-      missing.map((option) => ({ path: ["providers", name, option], message: `is needed for ${api}` })),
-    );
+  constructor(config: Config) {
+    this.#providers = readProviders(config);
+    this.#routes = readRoutes(config, this.#providers);
+    this.#passesThrough = passesThrough(config);
+    this.providers = [...this.#providers.values()];
+    this.names = new Set(this.#routes.keys());
+    this.entries = [...this.#routes.values()].flat();
   }
-  const home = host.defaultBaseUrl(own);
-  const { origin, pathname } = new URL((own.baseUrl ?? home) as string);
-  const isHome = home === undefined || origin === new URL(home).origin;
-  const readsEnvironment = isHome || (predefined !== undefined && HOSTS[predefined].keyVariables === host.keyVariables);
-  const keys = readsEnvironment ? host.keyVariables.map((variable) => globalThis.process?.env[variable]?.trim()) : [];
-  const headers = Object.entries(own.headers ?? {}).map(([header, value]) => [header.toLowerCase(), value]);
-  return {
-    name,
-    host,
-    origin,
-    basePath: pathname.replace(/\/+$/, ""),
-    apiKey: own.apiKey,
-    headers: Object.fromEntries(headers),
-    environmentKey: keys.find(Boolean),
-    needsKey: isHome && !headers.some(([header]) => CREDENTIAL_HEADERS.includes(header as string)),
-    config: own,
-    guards: guards(config, own),
-  };
+
+  /** The route that is configured for a model. */
+  match(model: string): Route | undefined {
+    return this.#routes.get(model);
+  }
+
+  /**
+   * For a request with no origin of its own: its route, else `provider/model`, else the `usual` provider. That last is
+   * only under `passThrough`, since a mistyped name must not send a private prompt out to the API's own vendor.
+   */
+  resolve(model: string, usual: string | undefined): Route | undefined {
+    const route = this.match(model);
+    if (route) return route;
+    const slash = model.indexOf("/");
+    const named = slash > 0 && slash < model.length - 1 ? this.#providers.get(model.slice(0, slash)) : undefined;
+    const provider = named ?? (this.#passesThrough && model && usual ? this.#providers.get(usual) : undefined);
+    if (!provider) return undefined;
+    const bare = named ? model.slice(slash + 1) : model;
+    const { name, settings } = provider;
+    return [{ name: `${name}/${bare}`, provider, model: bare, rank: 0, params: undefined, settings }];
+  }
 }
 
-export function keyRemedy({ name, host }: Provider): string {
-  return `set ${[...host.keyVariables.slice(0, 1), `providers.${name}.apiKey`].join(" or ")}`;
-}
-
-export function readRoutes(
-  config: Config,
-  providers: ReadonlyMap<string, Provider>,
-): Map<string, readonly RouteEntry[]> {
+function readRoutes(config: Config, providers: ReadonlyMap<string, Provider>): Map<string, Route> {
   const readRoute = (requested: string, route: RouteConfig) =>
     route.flatMap((entry, rank) =>
       [entry].flat().map((member, place): RouteEntry => {
@@ -105,7 +82,7 @@ export function readRoutes(
           model: name.slice(slash + 1),
           rank,
           params,
-          guards: guards(config, provider.config, own as GuardConfig),
+          settings: targetSettings(config, provider.config, own as GuardConfig),
         };
       }),
     );

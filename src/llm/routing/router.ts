@@ -1,143 +1,78 @@
-import type { PlainError } from "../../apis/wire-api.js";
-import { guards, passesThrough } from "../../config/defaults.js";
+import { type CallSettings, callSettings, targetSettings } from "../../config/defaults.js";
 import type { Config } from "../../config/schema.js";
 import type { Inference, LlmRequest } from "../request.js";
-import type { GateRegistry } from "./gate-registry.js";
 import { NO_KEY, nowhereToGo } from "./no-target.js";
-import { keyRemedy, type Provider, type RouteEntry, readProviders, readRoutes } from "./route-table.js";
-import { type LlmTarget, TargetFactory } from "./target.js";
+import type { RoutePlan, Skipped, Warning } from "./plan.js";
+import { TargetPlanner } from "./planned-target.js";
+import { keyRemedy } from "./providers.js";
+import { type Route, type RouteEntry, RouteTable } from "./route-table.js";
 import { apiFor, credentialFor } from "./target-access.js";
-
-/** A target of the route that this call could not use. */
-export interface Skipped {
-  readonly target: string;
-  readonly reason: string;
-}
-
-export interface RoutePlan {
-  /** At least one. */
-  readonly targets: readonly LlmTarget[];
-  readonly skipped: readonly Skipped[];
-  /** Why the request has nowhere to go. Its one target is then never called, and only names the record. */
-  readonly problem?: PlainError;
-}
-
-const NONE: readonly Skipped[] = Object.freeze([]);
 
 /** Decides where a request may go. */
 export class Router {
-  readonly routeNames: ReadonlySet<string>;
-  /** The name of every target on a route. */
-  readonly routedTargets: readonly string[];
-  readonly #providers: readonly Provider[];
-  readonly #routes: ReadonlyMap<string, readonly RouteEntry[]>;
-  readonly #targets: TargetFactory;
-  readonly #passesThrough: boolean;
-  readonly #warned = new Set<string>();
+  readonly table: RouteTable;
+  readonly #targets: TargetPlanner;
+  readonly #settings: CallSettings;
 
-  constructor(config: Config, gates: GateRegistry) {
-    const providers = readProviders(config);
-    this.#providers = [...providers.values()];
-    this.#routes = readRoutes(config, providers);
-    this.routeNames = new Set(this.#routes.keys());
-    this.routedTargets = [...this.#routes.values()].flat().map(({ name }) => name);
-    this.#targets = new TargetFactory(this.#providers, guards(config), gates);
-    this.#passesThrough = passesThrough(config);
+  constructor(config: Config) {
+    this.table = new RouteTable(config);
+    this.#targets = new TargetPlanner(this.table.providers, targetSettings(config));
+    this.#settings = callSettings(config);
   }
 
-  plan(request: LlmRequest): RoutePlan {
-    const { inference } = request;
-    const route =
-      inference &&
-      (request.routesByModel ? this.#servedRoute(inference) : this.#routeFor(inference.model, request.http.origin));
-    if (!route) return this.#unrouted(request, NONE);
-
+  /** Pure: it depends on the request and the configuration alone, and changes nothing. */
+  readonly plan = (request: LlmRequest): RoutePlan => {
+    const { inference, controls } = request;
     const skipped: Skipped[] = [];
-    const stops = (request.controls.fallback ? route : route.slice(0, 1)).filter((stop) => {
-      const reason = this.#obstacle(stop, route, request, inference);
-      if (reason) skipped.push({ target: stop.name, reason });
+    const warnings: Warning[] = [];
+    const route = (inference && this.#routeFor(request, inference, warnings)) ?? [];
+    const entries = (controls.fallback ? route : route.slice(0, 1)).filter((entry) => {
+      const reason = obstacle(entry, route, request, warnings);
+      if (reason) skipped.push({ target: entry.name, reason });
       return !reason;
     });
-    const hasBackup = (stop: RouteEntry) => stops.some((other) => other !== stop && other.rank >= stop.rank);
-    const targets = stops.map((stop) => this.#targets.routed(stop, request, hasBackup(stop)));
-    return targets.length > 0 ? { targets, skipped } : this.#unrouted(request, skipped);
-  }
-
-  #unrouted(request: LlmRequest, skipped: readonly Skipped[]): RoutePlan {
-    const targets = [this.#targets.direct(request)];
-    return request.routesByModel ? { targets, skipped, problem: nowhereToGo(request, skipped) } : { targets, skipped };
-  }
-
-  /** Once there are routes, a mistyped name must not send a private prompt out to the API's own vendor. */
-  #servedRoute({ model, api }: Inference): readonly RouteEntry[] | undefined {
-    const route = this.#routes.get(model);
-    if (route) return route;
-    const named = this.#providers.find(({ name }) => model.startsWith(`${name}/`) && model.length > name.length + 1);
-    const provider =
-      named ??
-      (this.#passesThrough && model ? this.#providers.find(({ name }) => name === api.vendor.provider) : undefined);
-    const bare = named ? model.slice(named.name.length + 1) : model;
-    return (
-      provider && [
-        {
-          name: `${provider.name}/${bare}`,
-          provider,
-          model: bare,
-          rank: 0,
-          params: undefined,
-          guards: provider.guards,
-        },
-      ]
+    const hasBackup = (entry: RouteEntry) => entries.some((other) => other !== entry && other.rank >= entry.rank);
+    const [first = this.#targets.direct(request), ...others] = entries.map((entry) =>
+      this.#targets.routed(entry, request, hasBackup(entry)),
     );
-  }
+    const isStranded = request.routesByModel && entries.length === 0;
+    const problem = controls.problem ?? (isStranded ? nowhereToGo(request, skipped) : undefined);
+    return { targets: [first, ...others], skipped, settings: this.#settings, warnings, problem };
+  };
 
-  /** A prompt meant for a private server must never leave it just because of a model's name. */
-  #routeFor(model: string, origin: string): readonly RouteEntry[] | undefined {
-    const route = this.#routes.get(model);
+  #routeFor(request: LlmRequest, { model, api }: Inference, warnings: Warning[]): Route | undefined {
+    if (request.routesByModel) return this.table.resolve(model, api.vendor.provider);
+    const { origin } = request.http;
+    const route = this.table.match(model);
+    // A prompt meant for a private server must never leave it just because of a model's name.
     if (!route || route.some(({ provider }) => provider.origin === origin)) return route;
-    this.#warnOnce(
-      `route ${model}`,
-      `the route for "${model}" was not used: the call was addressed to ${origin}, where none of its targets is.`,
-    );
+    const message = `the route for "${model}" was not used: the call was addressed to ${origin}, where none of its targets is.`;
+    warnings.push({ topic: `route ${model}`, message });
     return undefined;
   }
+}
 
-  /** Why this request cannot go to this stop, if it cannot. */
-  #obstacle(
-    stop: RouteEntry,
-    route: readonly RouteEntry[],
-    request: LlmRequest,
-    inference: Inference,
-  ): string | undefined {
-    const { api, body, model } = inference;
-    const { provider } = stop;
-    const targetApi = apiFor(stop, api);
-    if (!targetApi) return "it does not serve this API";
-    if (provider.needsKey && !credentialFor(provider, request)) {
-      const remedy = keyRemedy(provider);
-      if (route.length > 1)
-        this.#warnOnce(
-          `key ${provider.name}`,
-          `the provider "${provider.name}" is skipped because it has no key: ${remedy}.`,
-        );
-      return `${NO_KEY}: ${remedy}`;
-    }
-    if (api.modelBound) {
-      const reference = route.find((other) => other.model === model) ?? (route[0] as RouteEntry);
-      const isSame = stop.model === reference.model && JSON.stringify(stop.params) === JSON.stringify(reference.params);
-      if (!isSame) return "another model's vectors would not match";
-    }
-    // What can cross to another API is for its codec to say.
-    if (targetApi !== api) return undefined;
-    const home = (route.find((other) => other.provider.origin === request.http.origin) ?? (route[0] as RouteEntry))
-      .provider;
-    const isHome = provider.origin === home.origin && credentialFor(provider, request) === credentialFor(home, request);
-    return isHome || !api.usesStoredState(body) ? undefined : "the request refers to state stored in another account";
+/** Why this request cannot go to this entry of its route, if it cannot. */
+function obstacle(entry: RouteEntry, route: Route, request: LlmRequest, warnings: Warning[]): string | undefined {
+  const { api, body, model } = request.inference as Inference;
+  const { provider } = entry;
+  const first = route[0] as RouteEntry;
+  const targetApi = apiFor(entry, api);
+  if (!targetApi) return "it does not serve this API";
+  if (provider.needsKey && !credentialFor(provider, request)) {
+    const remedy = keyRemedy(provider);
+    const message = `the provider "${provider.name}" is skipped because it has no key: ${remedy}.`;
+    if (route.length > 1) warnings.push({ topic: `key ${provider.name}`, message });
+    return `${NO_KEY}: ${remedy}`;
   }
-
-  #warnOnce(topic: string, message: string): void {
-    if (this.#warned.has(topic)) return;
-    this.#warned.add(topic);
-    console.warn(`stormjib: ${message}`);
+  if (api.modelBound) {
+    const reference = route.find((other) => other.model === model) ?? first;
+    const isSame = entry.model === reference.model && JSON.stringify(entry.params) === JSON.stringify(reference.params);
+    if (!isSame) return "another model's vectors would not match";
   }
+  // What can cross to another API is for its codec to say.
+  if (targetApi !== api) return undefined;
+  const home = (route.find((other) => other.provider.origin === request.http.origin) ?? first).provider;
+  const isHome = provider.origin === home.origin && credentialFor(provider, request) === credentialFor(home, request);
+  return isHome || !api.usesStoredState(body) ? undefined : "the request refers to state stored in another account";
 }

@@ -1,8 +1,8 @@
-import { codecOf } from "../../apis/codecs.js";
 import type { WireApi } from "../../apis/wire-api.js";
 import type { TokenSource } from "../../config/options.js";
 import type { LlmRequest } from "../request.js";
-import type { Provider, RouteEntry } from "./route-table.js";
+import type { Provider } from "./providers.js";
+import type { RouteEntry } from "./route-table.js";
 
 /** The caller's credential goes to the origin that it was addressed to, and nowhere else. */
 export function credentialFor(provider: Provider, request: LlmRequest): string | TokenSource {
@@ -21,7 +21,7 @@ export function credentialFor(provider: Provider, request: LlmRequest): string |
 /** The API that the provider is told to prefer, else the caller's own, else its best that the call can be put into. */
 export function apiFor({ provider, model }: RouteEntry, callers: WireApi): WireApi | undefined {
   const served = provider.host.apis(model);
-  const reachable = codecOf(callers) ? served.filter((api) => codecOf(api)) : [];
+  const reachable = callers.codec ? served.filter((api) => api.codec) : [];
   return (
     reachable.find(({ name }) => name === provider.config.prefer) ?? (served.includes(callers) ? callers : reachable[0])
   );

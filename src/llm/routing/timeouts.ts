@@ -2,10 +2,10 @@ import {
   DEFAULT_FIRST_CONTENT_MS,
   DEFAULT_IDLE_MS,
   DEFAULT_STREAM_RESPONSE_MS,
+  KEEP_ALIVE_MS,
   type TargetSettings,
 } from "../../config/defaults.js";
 import type { AttemptTimeouts } from "../../core/settings.js";
-import { HOLD_MS } from "../delivery/delivery.js";
 import type { LlmRequest } from "../request.js";
 
 /** What the user set holds exactly. The defaults give way wherever they could fail a call that would have worked. */
@@ -20,7 +20,7 @@ export function attemptTimeouts(
   let responseMs = Infinity;
   if (inference?.stream) {
     // The headers that we send for a held stream stop the SDK's own clock, so we keep it on the SDK's behalf.
-    if (sdkMs > HOLD_MS) responseMs = sdkMs;
+    if (sdkMs > KEEP_ALIVE_MS) responseMs = sdkMs;
     if (hasBackup && !patienceIsSet && request.mayResend(true))
       responseMs = Math.min(responseMs, DEFAULT_STREAM_RESPONSE_MS);
   }

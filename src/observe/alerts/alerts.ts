@@ -62,7 +62,7 @@ export class Alerts implements Sleeper {
   configure(settings: AlertSettings): void {
     this.#settings = settings;
     this.#dispatch.configure(settings);
-    this.#targets.configure(this.#engine.routedTargets);
+    this.#targets.configure(this.#engine.routes.entries.map(({ name }) => name));
   }
 
   /** For a budget that is not kept in the store, so that no other process shares it. Its alerts name the `owner`. */

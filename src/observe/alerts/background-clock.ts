@@ -4,6 +4,7 @@ import type { Clock } from "../../util/clock.js";
 export function inBackground(clock: Clock): Clock {
   return {
     now: () => clock.now(),
+    wallTime: () => clock.wallTime(),
     random: () => clock.random(),
     cancel: (handle) => clock.cancel(handle),
     after(ms, sleeper) {

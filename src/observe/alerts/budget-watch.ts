@@ -40,7 +40,7 @@ export class BudgetWatch {
     const callers = this.#callers;
     this.#callers = new Map();
     const tenants = [...new Set([...this.#near, ...callers.keys()])];
-    const now = Date.now();
+    const now = ledger.clock.wallTime();
     const standings = await read(ledger, tenants, now).catch((error) => {
       for (const [tenant, wasRefused] of callers) this.#note(tenant, wasRefused);
       throw error;

@@ -1,6 +1,6 @@
 import type { AlertSettings } from "../../config/defaults.js";
 import type { HealthEvent } from "../../core/gate/gate.js";
-import type { TargetState } from "../../llm/routing/gate-registry.js";
+import type { TargetSnapshot } from "../../llm/routing/gate-registry.js";
 import { clip } from "../../util/clip.js";
 import type { Finding } from "./alert.js";
 import { resolveDelayMs } from "./rate-findings.js";
@@ -29,7 +29,7 @@ export class TargetWatch {
     if (reasons.size > MOST_REASONS) reasons.delete(reasons.keys().next().value as string);
   }
 
-  findings(states: readonly TargetState[], settings: AlertSettings, now: number): Finding[] {
+  findings(states: readonly TargetSnapshot[], settings: AlertSettings, now: number): Finding[] {
     const all = states.flatMap(
       (state) => this.#unusable(state, settings, now) ?? this.#open(state, settings, now) ?? [],
     );
@@ -43,7 +43,7 @@ export class TargetWatch {
     return [...all.filter(isRouted), ...unrouted];
   }
 
-  #unusable(state: TargetState, settings: AlertSettings, now: number): Finding | undefined {
+  #unusable(state: TargetSnapshot, settings: AlertSettings, now: number): Finding | undefined {
     // It is tried again only once its minute is up, and only when there is a call to try it with.
     if (now >= state.unusableUntil + settings.windowMs) return undefined;
     const reason = this.#reasons.unusable.get(state.name);
@@ -60,7 +60,7 @@ export class TargetWatch {
     };
   }
 
-  #open(state: TargetState, settings: AlertSettings, now: number): Finding | undefined {
+  #open(state: TargetSnapshot, settings: AlertSettings, now: number): Finding | undefined {
     if (state.health === "closed" || state.health === "unusable") return undefined;
     // A breaker closes only by a probe, so one that could be probed and is not has no traffic, and means nothing.
     if (now - Math.max(state.startedAt, state.shutUntil) > settings.windowMs) return undefined;
@@ -74,7 +74,7 @@ export class TargetWatch {
   }
 }
 
-function about(state: TargetState, name: Finding["name"], settings: AlertSettings) {
+function about(state: TargetSnapshot, name: Finding["name"], settings: AlertSettings) {
   const target = clip(state.name);
   return { name, key: `${name}:${target}`, target, isPast: true, resolveAfterMs: resolveDelayMs(settings) };
 }

@@ -1,11 +1,10 @@
 import type { Attributes } from "@opentelemetry/api";
-import { codecOf } from "../../apis/codecs.js";
+import type { Framing } from "../../apis/framing.js";
 import type { AnswerEvent } from "../../apis/neutral/answer.js";
 import { type Codec, Untranslatable } from "../../apis/neutral/codec.js";
 import type { Content, Prompt, ToolCall, Turn } from "../../apis/neutral/prompt.js";
-import { EventParser } from "../../apis/sse.js";
-import type { CallRecord } from "../../llm/record/records.js";
-import type { Transcript } from "../../llm/record/transcript.js";
+import type { Transcript } from "../../llm/layers/transcript.js";
+import { decode } from "../../util/bytes.js";
 import { isObject, parseJson } from "../../util/json.js";
 import { redactor } from "./redaction.js";
 
@@ -17,17 +16,19 @@ const LONGEST_LIST = 65_536;
 type Values = Record<string, readonly object[] | string | undefined>;
 
 /** The prompt and the answer in the conventions' message form, as JSON text, with keys struck out. */
-export function contentAttributes(transcript: Transcript, record: CallRecord, secrets: readonly string[]): Attributes {
+export function contentAttributes(transcript: Transcript, secrets: readonly string[]): Attributes {
   const { inference, http } = transcript.request;
-  const codec = inference && codecOf(inference.api);
-  if (!codec) return {};
+  const codec = inference?.api.codec;
+  if (!inference || !codec) return {};
   const values = {
     ...orOmitted("input", () => input(codec.readRequest(inference.body, http.headers))),
     ...orOmitted("output", () =>
-      record.outcome === "ok" ? output(answerEvents(codec, transcript.takeAnswer())) : undefined,
+      transcript.record.outcome === "ok"
+        ? output(answerEvents(codec, inference.api.framing, transcript.answer))
+        : undefined,
     ),
   };
-  const redact = redactor([...secrets, ...transcript.secrets()]);
+  const redact = redactor([...secrets, ...transcript.secrets]);
   const attributes: Attributes = {};
   for (const [name, value] of Object.entries(values)) {
     if (value !== undefined) attributes[name] = typeof value === "string" ? redact(value) : latestAsJson(value, redact);
@@ -91,14 +92,14 @@ function partOf(part: Content | ToolCall): object {
   return { type: part.type };
 }
 
-function answerEvents(codec: Codec, answer: string | undefined): readonly AnswerEvent[] {
+function answerEvents(codec: Codec, framing: Framing, answer: Uint8Array | undefined): readonly AnswerEvent[] {
   if (answer === undefined) throw new Untranslatable("it is too long");
-  const whole = parseJson(answer);
+  const whole = parseJson(decode(answer));
   if (isObject(whole)) return codec.readAnswer(whole);
-  const parser = new EventParser(answer);
+  const cursor = framing.read(answer);
   const decoder = codec.decoder();
   const events: AnswerEvent[] = [];
-  for (let event = parser.next(); event; event = parser.next()) {
+  for (let event = cursor.next(); event; event = cursor.next()) {
     events.push(...decoder.decode(parseJson(event.data) ?? event.data));
   }
   return [...events, ...decoder.finish()];

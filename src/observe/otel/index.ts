@@ -1,8 +1,8 @@
 import type { Attributes } from "@opentelemetry/api";
 import type { Config } from "../../config/schema.js";
 import type { Engine } from "../../llm/engine.js";
+import { TRANSCRIPT } from "../../llm/layers/transcript.js";
 import type { CallRecord } from "../../llm/record/records.js";
-import { TRANSCRIPT } from "../../llm/record/transcript.js";
 import { writeCallSpans } from "./call-spans.js";
 import { contentAttributes } from "./content.js";
 import { wantsContent, wantsLatest } from "./conventions.js";
@@ -39,8 +39,8 @@ export class EngineTelemetry {
     this.#stopCapturing = undefined;
     if (!(config.telemetry?.captureContent ?? wantsContent())) return;
     const secrets = configuredSecrets(config);
-    this.#stopCapturing = this.#events.on(TRANSCRIPT, ({ record, transcript }) => {
-      if (hasSdk()) this.#contents.set(record, () => contentAttributes(transcript, record, secrets));
+    this.#stopCapturing = this.#events.on(TRANSCRIPT, (transcript) => {
+      if (hasSdk()) this.#contents.set(transcript.record, () => contentAttributes(transcript, secrets));
     });
   }
 

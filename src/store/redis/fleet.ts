@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 import { LATE, withTimeLimit } from "../../util/time-limit.js";
-import type { Delay, Fleet, SharedLimits } from "../fleet.js";
+import type { Delay, Fleet, SharedLimit } from "../fleet.js";
 import { REPLY_TIMERS, RedisConnection } from "./connection.js";
 
 /** An attempt waits no longer than this to be admitted by the fleet. */
@@ -47,20 +47,17 @@ export class RedisFleet implements Fleet {
     this.#connection = new RedisConnection(url);
   }
 
-  async admit(
-    target: string,
-    { requestsPerMinute, tokensPerMinute }: SharedLimits,
-    tokens: number,
-  ): Promise<Delay | undefined> {
-    const request = this.#limits("admit", target, 60_000 / requestsPerMinute, (60_000 * tokens) / tokensPerMinute);
+  async admit(target: string, limits: readonly SharedLimit[], tokens: number): Promise<Delay | undefined> {
+    const request = this.#limits("admit", target, limits, { requests: 1, tokens });
     const reply = await withTimeLimit(request, ADMIT_TIMEOUT_MS, REPLY_TIMERS);
     if (reply === LATE || reply === undefined) return undefined;
     const [ms, isPause] = reply as [number, number];
     return ms > 0 ? { ms, isPause: isPause === 1 } : undefined;
   }
 
-  correct(target: string, { tokensPerMinute }: SharedLimits, tokens: number): void {
-    if (tokensPerMinute < Infinity) void this.#limits("correct", target, 0, (60_000 * tokens) / tokensPerMinute);
+  correct(target: string, limits: readonly SharedLimit[], tokens: number): void {
+    if (limits.some(({ unit }) => unit === "tokens"))
+      void this.#limits("correct", target, limits, { requests: 0, tokens });
   }
 
   pause(target: string, ms: number): void {
@@ -78,13 +75,17 @@ export class RedisFleet implements Fleet {
     this.#connection.close();
   }
 
-  #limits(action: string, target: string, requestMs: number, tokensMs: number): Promise<unknown> {
+  #limits(
+    action: string,
+    target: string,
+    limits: readonly SharedLimit[],
+    amounts: Record<SharedLimit["unit"], number>,
+  ): Promise<unknown> {
     const key = this.#key(target);
-    const costs = Object.entries({ requests: requestMs, tokens: tokensMs }).filter(([, ms]) => ms !== 0);
-    const keys = [`${key}:pause`, ...costs.map(([unit]) => `${key}:${unit}`)];
-    return this.#tryRequest((redis) =>
-      redis.eval(LIMITS_SCRIPT, keys.length, ...keys, action, ...costs.map(([, ms]) => ms)),
-    );
+    const counted = limits.filter(({ unit }) => amounts[unit] !== 0);
+    const keys = [`${key}:pause`, ...counted.map(({ unit, perMinute }) => `${key}:${unit}:${perMinute}`)];
+    const costsMs = counted.map(({ unit, perMinute }) => (60_000 * amounts[unit]) / perMinute);
+    return this.#tryRequest((redis) => redis.eval(LIMITS_SCRIPT, keys.length, ...keys, action, ...costsMs));
   }
 
   #key(name: string): string {

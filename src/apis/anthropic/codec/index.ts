@@ -1,19 +1,20 @@
 import type { Codec } from "../../neutral/codec.js";
 import { answerReaders } from "../../neutral/reading.js";
+import type { FactReaders } from "../../wire-api.js";
 import { answers } from "./read-answer.js";
 import { readRequest } from "./read-request.js";
 import { appendTurns, fitTo, withoutSignatures } from "./same-api.js";
 import { MessagesEncoder, resume, writeAnswer } from "./write-answer.js";
 import { writeRequest } from "./write-request.js";
 
-export const messagesCodec: Codec = {
+export const messagesCodec = (readers: FactReaders): Codec => ({
   readRequest,
   writeRequest,
-  ...answerReaders(answers),
+  ...answerReaders(answers, readers),
   writeAnswer,
   encoder: () => new MessagesEncoder(),
   resume,
   appendTurns,
   withoutSignatures,
   fitTo,
-};
+});

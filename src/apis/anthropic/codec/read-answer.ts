@@ -3,7 +3,6 @@ import type { StopReason } from "../../neutral/answer.js";
 import type { AnswerBuilder, CallInProgress } from "../../neutral/answer-builder.js";
 import type { AnswerDialect } from "../../neutral/reading.js";
 import { asList, unknownKind } from "../../neutral/shape.js";
-import { messages } from "../messages.js";
 
 const STOP_REASONS = new Map<string, StopReason>([
   ["end_turn", "end"],
@@ -29,7 +28,6 @@ function readBlock(block: JsonObject, answer: AnswerBuilder): CallInProgress | u
 }
 
 export const answers: AnswerDialect = {
-  api: messages,
   idIn: (data) => data.id ?? fields(data.message).id,
   stopOf: (reason) => STOP_REASONS.get(reason),
 

@@ -1,8 +1,8 @@
 import { count, fields, type JsonObject, text } from "../../../util/json.js";
 import type { AnswerEvent, EventEncoder, Resumption, StopReason } from "../../neutral/answer.js";
 import { collectAnswer, inputOf, namedEvent, textTemplate } from "../../neutral/writing.js";
+import type { Usage } from "../../usage.js";
 import { NO_USAGE } from "../../usage.js";
-import type { Usage } from "../../wire-api.js";
 import { isThinking } from "./read-answer.js";
 
 const STOP_REASONS: Record<StopReason, string> = {

@@ -3,7 +3,6 @@ import type { StopReason } from "../../neutral/answer.js";
 import type { AnswerBuilder } from "../../neutral/answer-builder.js";
 import type { AnswerDialect } from "../../neutral/reading.js";
 import { unknownKind } from "../../neutral/shape.js";
-import { generateContent } from "../generate.js";
 
 const STOP_REASONS = new Map<string, StopReason>([
   ["STOP", "end"],
@@ -37,7 +36,6 @@ function readChunk(chunk: JsonObject, answer: AnswerBuilder): void {
 }
 
 export const answers: AnswerDialect = {
-  api: generateContent,
   idIn: ({ responseId }) => responseId,
   stopOf: (reason) => STOP_REASONS.get(reason),
   readBody: readChunk,

@@ -1,7 +1,7 @@
 import { count, fields, type JsonObject, text } from "../../../util/json.js";
 import type { AnswerEvent, EventEncoder, Resumption, StopReason } from "../../neutral/answer.js";
 import { type CollectedCall, collectAnswer, dataEvent, inputOf, textTemplate } from "../../neutral/writing.js";
-import type { Usage } from "../../wire-api.js";
+import type { Usage } from "../../usage.js";
 import { message, SKIP_SIGNATURE } from "./proto.js";
 import { candidateIn, otherKindOf, partsIn } from "./read-answer.js";
 

@@ -7,7 +7,7 @@ import type { DroppedSettings } from "../../neutral/fit-settings.js";
 import { everyNode, isClosed } from "../../neutral/json-schema.js";
 import { isText, type JsonOutput, type Prompt, type Turn, textPart } from "../../neutral/prompt.js";
 import { checkToolNames } from "../../neutral/tools.js";
-import type { Usage } from "../../wire-api.js";
+import type { Usage } from "../../usage.js";
 
 /** Neither API has a flag for a failed tool. */
 export const ERROR_MARK = "Error: ";

@@ -1,5 +1,5 @@
 import type { Engine } from "../../../llm/engine.js";
-import type { TargetState } from "../../../llm/routing/gate-registry.js";
+import type { TargetSnapshot } from "../../../llm/routing/gate-registry.js";
 import { appliesTo, type Budget } from "../../../spend/budgets.js";
 import type { Ledger } from "../../../spend/ledger.js";
 import { LATE, withTimeLimit } from "../../../util/time-limit.js";
@@ -13,7 +13,7 @@ const STORE_PATIENCE_MS = 1000;
 /** How things stand, read only when metrics are collected. */
 export function defineGauges(instruments: Instruments, engine: Engine, targets: LabelValues): void {
   /** Summed, since several targets may share the label `_OTHER`. */
-  const byTarget = (measure: (gate: TargetState) => number, state?: string): Reading[] => {
+  const byTarget = (measure: (gate: TargetSnapshot) => number, state?: string): Reading[] => {
     const sums = new Map<string, number>();
     for (const gate of engine.gates.snapshot()) {
       const target = targets.admit(gate.name, "asked");
@@ -46,8 +46,11 @@ async function budgetShares(ledger: Ledger): Promise<Reading[]> {
 }
 
 /** Tenants are no label, so a budget that each of them has reports its fullest. */
-async function shareOf(budget: Budget, { store, calendar, budgets }: Ledger): Promise<[name: string, share: number]> {
-  const day = calendar.day(Date.now());
+async function shareOf(
+  budget: Budget,
+  { store, calendar, budgets, clock }: Ledger,
+): Promise<[name: string, share: number]> {
+  const day = calendar.day(clock.wallTime());
   const account = { per: budget.per, tenant: budget.tenant, budget };
   const balances =
     budget.scope === "each"

@@ -1,4 +1,4 @@
-import type { Usage } from "../../../apis/wire-api.js";
+import type { Usage } from "../../../apis/usage.js";
 import type { CallRecord } from "../../../llm/record/records.js";
 import { errorTypeOf } from "../conventions.js";
 import { type Instruments, type Labels, metric, SECOND_BOUNDS, TOKEN_BOUNDS } from "./instruments.js";

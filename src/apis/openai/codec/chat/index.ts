@@ -1,19 +1,20 @@
 import type { Codec } from "../../../neutral/codec.js";
 import { answerReaders } from "../../../neutral/reading.js";
+import type { FactReaders } from "../../../wire-api.js";
 import { answers } from "./read-answer.js";
 import { readRequest } from "./read-request.js";
 import { appendTurns, fitTo, withoutSignatures } from "./same-api.js";
 import { ChatEncoder, resume, writeAnswer } from "./write-answer.js";
 import { writeRequest } from "./write-request.js";
 
-export const chatCodec: Codec = {
+export const chatCodec = (readers: FactReaders): Codec => ({
   readRequest,
   writeRequest,
-  ...answerReaders(answers),
+  ...answerReaders(answers, readers),
   writeAnswer,
   encoder: (request) => new ChatEncoder(request),
   resume,
   appendTurns,
   withoutSignatures,
   fitTo,
-};
+});

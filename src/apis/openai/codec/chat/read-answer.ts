@@ -4,7 +4,6 @@ import type { AnswerBuilder, CallInProgress } from "../../../neutral/answer-buil
 import { cannotCarry } from "../../../neutral/codec.js";
 import type { AnswerDialect } from "../../../neutral/reading.js";
 import { unknownKind } from "../../../neutral/shape.js";
-import { chat } from "../../chat.js";
 
 /** Compatible servers have many words for each. Any other, such as vLLM's `abort`, may mean half an answer. */
 const STOP_REASONS: readonly (readonly [RegExp, StopReason])[] = [
@@ -32,7 +31,6 @@ function readText(message: JsonObject, answer: AnswerBuilder): JsonObject[] {
 const firstChoice = ({ choices }: JsonObject) => fields(items(choices)[0]);
 
 export const answers: AnswerDialect = {
-  api: chat,
   idIn: ({ id }) => id,
   stopOf: (reason) => STOP_REASONS.find(([words]) => words.test(reason))?.[1],
 

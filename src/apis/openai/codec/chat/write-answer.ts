@@ -2,8 +2,8 @@ import { count, fields, items, type JsonObject, text } from "../../../../util/js
 import type { AnswerEvent, EventEncoder, Resumption, StopReason } from "../../../neutral/answer.js";
 import { nonEmpty } from "../../../neutral/fit-settings.js";
 import { collectAnswer, dataEvent, textTemplate } from "../../../neutral/writing.js";
+import type { Usage } from "../../../usage.js";
 import { NO_USAGE } from "../../../usage.js";
-import type { Usage } from "../../../wire-api.js";
 import { isStructured } from "../reading.js";
 import { nowInSeconds, usageOf } from "../writing.js";
 import { PLAIN_REASONING } from "./read-request.js";

@@ -1,5 +1,6 @@
 import type { Codec } from "../../../neutral/codec.js";
 import { answerReaders } from "../../../neutral/reading.js";
+import type { FactReaders } from "../../../wire-api.js";
 import { repairHistory } from "./own-items.js";
 import { answers } from "./read-answer.js";
 import { readRequest } from "./read-request.js";
@@ -8,10 +9,10 @@ import { appendTurns, fitTo, withoutSignatures } from "./same-api.js";
 import { ResponsesEncoder, writeAnswer } from "./write-answer.js";
 import { writeRequest } from "./write-request.js";
 
-export const responsesCodec: Codec = {
+export const responsesCodec = (readers: FactReaders): Codec => ({
   readRequest,
   writeRequest,
-  ...answerReaders(answers),
+  ...answerReaders(answers, readers),
   writeAnswer,
   encoder: (request) => new ResponsesEncoder(request),
   resume,
@@ -19,4 +20,4 @@ export const responsesCodec: Codec = {
   withoutSignatures,
   fitTo,
   repairHistory,
-};
+});

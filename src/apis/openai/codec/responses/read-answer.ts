@@ -3,7 +3,6 @@ import type { StopReason } from "../../../neutral/answer.js";
 import type { AnswerBuilder, CallInProgress } from "../../../neutral/answer-builder.js";
 import type { AnswerDialect } from "../../../neutral/reading.js";
 import { asList, unknownKind } from "../../../neutral/shape.js";
-import { responses } from "../../responses.js";
 
 const STOP_REASONS = new Map<string, StopReason>([
   ["completed", "end"],
@@ -24,7 +23,6 @@ function readItem(item: JsonObject, answer: AnswerBuilder, call?: CallInProgress
 }
 
 export const answers: AnswerDialect = {
-  api: responses,
   idIn: (data) => data.id ?? fields(data.response).id,
   stopOf: (reason) => STOP_REASONS.get(reason),
 

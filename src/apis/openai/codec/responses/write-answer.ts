@@ -1,8 +1,8 @@
 import { fields, type JsonObject } from "../../../../util/json.js";
 import type { AnswerEvent, EventEncoder, StopReason } from "../../../neutral/answer.js";
 import { collectAnswer, namedEvent } from "../../../neutral/writing.js";
+import type { Usage } from "../../../usage.js";
 import { NO_USAGE } from "../../../usage.js";
-import type { Usage } from "../../../wire-api.js";
 import { nowInSeconds, usageOf } from "../writing.js";
 import { newItemId, remember } from "./own-items.js";
 

@@ -1,0 +1,54 @@
+import type { PlainError } from "../apis/wire-api.js";
+import { type HedgeBudget, Hedging } from "../core/loop/hedging.js";
+import type { CallTerms } from "../core/loop/job.js";
+import type { Clock } from "../util/clock.js";
+import type { LlmRequest } from "./request.js";
+import type { GateRegistry } from "./routing/gate-registry.js";
+import type { RoutePlan } from "./routing/plan.js";
+import { loadOf } from "./routing/rate-load.js";
+import type { LlmTarget } from "./routing/target.js";
+import { waitLimitMs } from "./routing/timeouts.js";
+
+/** The state that calls share. */
+export interface SharedState {
+  readonly clock: Clock;
+  readonly gates: GateRegistry;
+  readonly hedgeBudget: HedgeBudget;
+}
+
+/** A plan as the loop takes it, with each target joined to what is known about it. */
+export function callTerms(
+  request: LlmRequest,
+  plan: RoutePlan,
+  { clock, gates, hedgeBudget }: SharedState,
+): CallTerms<LlmTarget> {
+  const { controls, sdk, inference } = request;
+  const { retry, hedge } = plan.settings;
+  const targets = plan.targets.map((planned): LlmTarget => {
+    const state = gates.for(planned.identity, planned.name);
+    return { ...planned, state, gate: state.gate, load: inference && planned.api && loadOf(inference, planned.api) };
+  });
+  const mayHedge = hedge !== false && inference && request.mayResend(true);
+  return {
+    clock,
+    retry: replayError(request, plan) ? { ...retry, maxAttempts: 2, maxWaitMs: retry.switchAfterMs } : retry,
+    targets,
+    timeoutMs: controls.timeoutMs ?? plan.targets[0].callTimeoutMs ?? Infinity,
+    waitLimitMs: waitLimitMs(request),
+    // An SDK retries when its own timeout has ended an attempt, so that target has had its turn.
+    firstRank: targets[sdk.retries % targets.length]?.rank,
+    hedging: mayHedge
+      ? new Hedging(hedgeBudget, hedge === true ? undefined : hedge, inference.stream ? "stream" : "whole")
+      : undefined,
+  };
+}
+
+/**
+ * For a conversation that one target stores, on a route with others: the error that makes an SDK send all of it. It is
+ * given in place of an outage's, so that the caller comes back with a request that can fall back.
+ */
+export function replayError({ inference }: LlmRequest, { targets, skipped }: RoutePlan): PlainError | undefined {
+  const error = targets.length + skipped.length > 1 ? inference?.api.replayRequest?.(inference.body) : undefined;
+  const message = "The target that holds this conversation is down. Send its whole history, which a backup can serve.";
+  return error && { ...error, message };
+}
