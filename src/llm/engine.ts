@@ -78,6 +78,7 @@ export class Engine {
   /** Later calls run by `config`; health, limits and spend stay. If it throws, nothing has changed. */
   reconfigure(config: Config): void {
     this.#configured = this.#configure(config, new Router(config), new Ledger(config, this.clock, this.ledger));
+    this.gates.reconfigured();
   }
 
   async close(): Promise<void> {

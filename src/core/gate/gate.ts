@@ -63,8 +63,10 @@ export class Gate implements AlarmOwner {
     return ahead === 0 && this.#admitsAt(waiter, now) <= now;
   }
 
-  isQueueFull({ target: { limits } }: Waiter): boolean {
-    return this.#lanes.for(limits).queued >= limits.queue;
+  /** The configuration has changed, and with it perhaps the limits that calls will bring. */
+  reconfigured(): void {
+    for (const lane of this.#lanes.all) lane.reconfigured();
+    this.pacer?.setLimits.reconfigured();
   }
 
   /** While the target is down for this waiter, the earliest that it could be back. A busy target is not down. */
@@ -109,7 +111,15 @@ export class Gate implements AlarmOwner {
     const before = this.breaker.state;
     const lane = this.#lanes.for(target.limits);
     const place = this.breaker.nextPlace();
-    const permit = { waiter, lane, place, startedAt: now, pace: this.pacer?.start(target, now), contentAt: undefined };
+    const permit = {
+      waiter,
+      lane,
+      configuration: lane.configuration,
+      place,
+      startedAt: now,
+      pace: this.pacer?.start(target, now),
+      contentAt: undefined,
+    };
     this.breaker.start(permit, target.breaker);
     lane.running++;
     this.running++;
@@ -147,7 +157,7 @@ export class Gate implements AlarmOwner {
 
   /** Gives back a slot from which nothing was sent, and all that was counted for it. */
   release(permit: Permit, now: number): void {
-    permit.lane.running--;
+    permit.lane.leave(permit.configuration);
     this.running--;
     if (permit.pace) this.pacer?.refund(permit.pace, now);
     this.breaker.dismissed(permit);
@@ -155,7 +165,7 @@ export class Gate implements AlarmOwner {
 
   /** Gives back a slot, and learns from its outcome. Returns whether the target has just gone down. */
   leave(permit: Permit, outcome: Outcome, now: number): boolean {
-    permit.lane.running--;
+    permit.lane.leave(permit.configuration);
     this.running--;
     if (permit.pace) this.pacer?.end(permit.pace, outcome, permit.waiter.failures === 0, now);
     if (outcome.verdict === "ok") {
@@ -262,9 +272,21 @@ export class Gate implements AlarmOwner {
     );
   }
 
-  /** `Infinity` where only the end of another attempt can make room. */
-  #admitsAt({ target, retryCost, hasBackup }: Waiter, now: number): number {
-    if (!this.#lanes.hasRoom(target.limits)) return Infinity;
+  /** A call may pass one in another lane only while that one is held by a limit that the two do not share. */
+  #wouldOvertake(waiter: Waiter, now: number): boolean {
+    if (this.#lanes.all.length < 2) return false;
+    const own = this.#lanes.for(waiter.target.limits);
+    return this.#lanes.all.some((lane) => {
+      const ahead = lane.firstTries.first;
+      if (lane === own || !ahead || !precedes(ahead, waiter)) return false;
+      return this.#lanes.hasRoom(lane.limits) && !this.pacer?.holdsApart(ahead.target, waiter.target, now);
+    });
+  }
+
+  /** `Infinity` where only the start or the end of another attempt can make room. */
+  #admitsAt(waiter: Waiter, now: number): number {
+    const { target, retryCost, hasBackup } = waiter;
+    if (!this.#lanes.hasRoom(target.limits) || this.#wouldOvertake(waiter, now)) return Infinity;
     const healthyAt =
       this.breaker.state === "closed"
         ? this.#bucket.affordsAt(retryCost)

@@ -40,3 +40,27 @@ test("a looser limit also counts the calls of a tighter one", () => {
   expect(starts.flat().sort((a, b) => a - b)).toEqual([0, 0, 1000, 1000, 2000, 2000]);
   expect(starts[0]).toEqual([0, 1000, 2000]);
 });
+
+test("small calls on one route do not starve a large one on another, under a limit that they share", () => {
+  const sim = new Simulation();
+  const sized = (inputTokens) => ({ inputTokens, counting: "input" });
+  const small = { ...sim.target("A", ok, { limits: { tokensPerMinute: 60_000 }, paced: true }), load: sized(50) };
+  const limits = { tokensPerMinute: 60_000, concurrency: 50 };
+  const large = { ...sim.target("A", ok, { limits }), gate: small.gate, load: sized(500) };
+  for (let i = 0; i < 200; i++) sim.call([small]);
+  sim.call([large], { priority: 10 });
+  sim.clock.advance();
+  expect(large.starts[0]).toBeLessThanOrEqual(500);
+});
+
+test("a limit that a new configuration brings counts what is in flight, and one that it drops is not reported", () => {
+  const sim = new Simulation();
+  const before = sim.target("A", ok, { limits: { requestsPerMinute: 60_000 }, paced: true });
+  const after = { ...sim.target("A", ok, { limits: { concurrency: 2 } }), gate: before.gate };
+  for (let i = 0; i < 6; i++) sim.call([before]);
+  before.gate.reconfigured();
+  for (let i = 0; i < 3; i++) sim.call([after]);
+  sim.clock.advance();
+  expect(after.starts).toEqual([1000, 1000, 2000]);
+  expect(after.gate.pacer.limits).toEqual([]);
+});

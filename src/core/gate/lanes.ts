@@ -9,6 +9,10 @@ export class Lane {
   readonly firstTries = new Queue<Waiter>();
   readonly retries = new Queue<Waiter>();
   running = 0;
+  /** Counts changes of configuration. */
+  configuration = 0;
+  /** How many of those that are running began before the latest such change. */
+  runningFromBefore = 0;
   /** While all its waiters are being asked to reconsider, how many have chosen to stay. */
   stayed: number | undefined;
 
@@ -18,6 +22,17 @@ export class Lane {
 
   get queued(): number {
     return this.firstTries.size + this.retries.size;
+  }
+
+  reconfigured(): void {
+    this.configuration++;
+    this.runningFromBefore = this.running;
+  }
+
+  /** Ends an attempt that began under this `configuration`. */
+  leave(configuration: number): void {
+    this.running--;
+    if (configuration < this.configuration) this.runningFromBefore--;
   }
 
   queueFor(waiter: Waiter): Queue<Waiter> {
@@ -45,8 +60,12 @@ export class Lanes {
     );
   }
 
+  /** What began under an earlier configuration counts against any limit, since that may be the one that replaced its own. */
   #runningUnder(concurrency: number): number {
-    return this.all.reduce((sum, lane) => sum + (lane.limits.concurrency <= concurrency ? lane.running : 0), 0);
+    return this.all.reduce(
+      (sum, lane) => sum + (lane.limits.concurrency <= concurrency ? lane.running : lane.runningFromBefore),
+      0,
+    );
   }
 }
 

@@ -6,6 +6,8 @@ import type { Waiter } from "./waiter.js";
 export interface Permit {
   readonly waiter: Waiter;
   readonly lane: Lane;
+  /** The lane's, when it was given. */
+  readonly configuration: number;
   /** Its place in the order that the target's attempts started. */
   readonly place: number;
   readonly startedAt: number;

@@ -13,6 +13,7 @@ import type { CutShort, Ending, Failure, Interruption, Outcome } from "./outcome
 import { canStart, hasBackup, shortlist } from "./select-target.js";
 import { Waiting } from "./waiting.js";
 
+const NONE: readonly never[] = [];
 const SETTLED: Ending = { kind: "settled" };
 
 /** The loop: choose a target, get admitted, prepare, attempt, learn, then answer, switch or wait. */
@@ -34,7 +35,7 @@ export class Call<T extends Target, O extends Outcome>
   readonly #waiting: Waiting;
   readonly #alarm = new Alarm(this);
   #retries: RetryState | undefined;
-  #preparing: Admission<T> | undefined;
+  #preparing: readonly Admission<T>[] = NONE;
   #running = 0;
   #ending: Ending | undefined;
 
@@ -68,8 +69,8 @@ export class Call<T extends Target, O extends Outcome>
 
   onAlarm(now: number): void {
     if (this.#isOver(now)) return;
-    if (this.#running > 0) this.#hedge(now);
-    else this.reconsider(now);
+    if (this.#isIdle) this.reconsider(now);
+    else this.#hedge(now);
   }
 
   reconsider(now: number): void {
@@ -86,7 +87,7 @@ export class Call<T extends Target, O extends Outcome>
   /** The first content wins. */
   answering(attempt: Attempt<T, O>, now: number): void {
     this.#terms.hedging?.learn(attempt.target, now - attempt.permit.startedAt);
-    if (this.#running > 1 || this.#preparing) this.#interrupt({ kind: "lost_race" }, attempt);
+    if (this.#running + this.#preparing.length > 1) this.#interrupt({ kind: "lost_race" }, attempt);
   }
 
   conclude(attempt: Attempt<T, O>, outcome: O, now: number): void {
@@ -115,7 +116,7 @@ export class Call<T extends Target, O extends Outcome>
   }
 
   get #isIdle(): boolean {
-    return this.#running === 0 && !this.#preparing;
+    return this.#running + this.#preparing.length === 0;
   }
 
   get #deadline(): number {
@@ -171,37 +172,33 @@ export class Call<T extends Target, O extends Outcome>
   }
 
   #prepare(candidate: Candidate<T>, now: number): void {
-    const isHedge = this.#running > 0;
+    const { hedging } = this.#terms;
+    const isHedge = !this.#isIdle;
+    const mayHedge = hedging && !isHedge && !this.attempts.some((earlier) => earlier.isHedge);
     const permit = candidate.target.gate.enter(candidate, now);
     const admission = { candidate, permit, isHedge, waitMs: isHedge ? 0 : now - this.#waitingSince };
-    this.#preparing = admission;
-    this.#alarm.set(this.#deadline, now);
+    this.#preparing = [...this.#preparing, admission];
+    this.#alarm.set(Math.min(this.#deadline, mayHedge ? now + hedging.delayMs(candidate.target) : Infinity), now);
     this.scope.runInAsyncScope(
       whenDone<Preparation<T, O>>,
       undefined,
       () => this.#job.prepare(candidate.target, permit),
       (preparation) => {
-        if (preparation.kind === "ready") this.#attempt(admission, preparation);
-        else if (this.#preparing === admission) this.#withdraw(admission, preparation);
+        const isWanted = this.#preparing.includes(admission);
+        this.#preparing = this.#preparing.filter((other) => other !== admission);
+        if (preparation.kind !== "ready") {
+          if (isWanted) this.#withdraw(admission, preparation);
+        } else if (isWanted) this.#attempt(admission, preparation);
+        else preparation.discard?.();
       },
       (error) => this.crash(error),
     );
   }
 
   #attempt(admission: Admission<T>, ready: Ready<T, O>): void {
-    if (this.#preparing !== admission) {
-      ready.discard?.();
-      return;
-    }
-    const { hedging } = this.#terms;
     const attempt = new Attempt(this, admission, this.attempts.length + 1);
-    this.#preparing = undefined;
     this.#running++;
     this.attempts.push(attempt);
-    if (hedging && !this.attempts.some(({ isHedge }) => isHedge)) {
-      const hedgeAt = attempt.permit.startedAt + hedging.delayMs(attempt.target);
-      this.#alarm.set(Math.min(this.#deadline, hedgeAt), this.clock.now());
-    }
     attempt.run(ready.work(attempt));
   }
 
@@ -209,7 +206,6 @@ export class Call<T extends Target, O extends Outcome>
   #withdraw({ candidate, permit }: Admission<T>, notReady: NotReady): void {
     const now = this.clock.now();
     const until = notReady.kind === "wait" && notReady.until;
-    this.#preparing = undefined;
     candidate.target.gate.release(permit, now);
     if (notReady.kind === "skip") candidate.standing = "ruledOut";
     if (this.#isIdle && until) {
@@ -219,20 +215,22 @@ export class Call<T extends Target, O extends Outcome>
     candidate.target.gate.admitWaiting(now);
   }
 
-  #cancelPreparation(): void {
-    if (!this.#preparing) return;
-    const { candidate, permit } = this.#preparing;
-    const now = this.clock.now();
-    this.#preparing = undefined;
-    candidate.target.gate.release(permit, now);
-    candidate.target.gate.admitWaiting(now);
+  #cancelPreparations(): void {
+    const cancelled = this.#preparing;
+    this.#preparing = NONE;
+    for (const { candidate, permit } of cancelled) {
+      const now = this.clock.now();
+      candidate.target.gate.release(permit, now);
+      candidate.target.gate.admitWaiting(now);
+    }
   }
 
   #hedge(now: number): void {
     const { hedging, retry } = this.#terms;
-    const slow = this.attempts.at(-1) as Attempt<T, O>;
+    const slow = (this.#preparing[0] ?? this.attempts.at(-1)) as Admission<T>;
     this.#alarm.set(this.#deadline, now);
-    if (slow.contentAt !== undefined || this.attempts.length >= retry.maxAttempts) return;
+    if (slow.permit.contentAt !== undefined || this.attempts.length + this.#preparing.length >= retry.maxAttempts)
+      return;
     this.#vet(this.#candidates);
     const rival = hedging?.rivalFor(slow.candidate, this.#candidates, now);
     if (rival) this.#prepare(rival, now);
@@ -256,7 +254,7 @@ export class Call<T extends Target, O extends Outcome>
   }
 
   #interrupt(interruption: Interruption, except?: Attempt<T, O>): void {
-    this.#cancelPreparation();
+    this.#cancelPreparations();
     for (const attempt of this.attempts) if (attempt !== except) attempt.interrupt(interruption);
   }
 

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { ok, Simulation } from "../../../test/support/simulation.js";
 import { retrySettings } from "../../config/defaults.js";
 import { Call } from "./call.js";
+import { HedgeBudget, Hedging } from "./hedging.js";
 
 function oneSlot() {
   const sim = new Simulation();
@@ -34,6 +35,15 @@ test("a call that ends during its preparation frees the slot at once, and discar
   await sim.clock.run();
   expect(slow).toMatchObject({ path: "", tookMs: 100, endings: [{ kind: "deadline" }] });
   expect([next.tookMs, discarded]).toEqual([1100, 1]);
+});
+
+test("a slow preparation gets a rival, as a slow attempt does", async () => {
+  const { sim, a, b } = oneSlot();
+  const prepare = (target, ready) => (target === a ? sim.clock.sleep(3000).then(() => ready) : ready);
+  const call = sim.call([a, b], { prepare, hedging: new Hedging(new HedgeBudget(), 100) });
+  await sim.clock.run();
+  expect(call).toMatchObject({ ok: true, path: "B", tookMs: 1100 });
+  expect(a.gate.running).toBe(0);
 });
 
 const error = new Error("Oh");

@@ -46,7 +46,7 @@ export function whyNotWait(
   candidate: Candidate,
   { now, patienceEndsAt, waitUntil, peers }: Horizon,
 ): WaitDenied | undefined {
-  const { gate, breaker } = candidate.target;
+  const { gate, breaker, limits } = candidate.target;
   const until = stalledUntil(candidate, now);
   if (until !== undefined) {
     const isOpen = gate.breaker.state !== "closed";
@@ -58,7 +58,7 @@ export function whyNotWait(
   if (now >= waitUntil) return { kind: "deadline" };
   const turnAt = waitUntil === Infinity ? now : gate.turnAt(candidate, peers, now);
   if (turnAt > waitUntil) return { kind: "rate_limited", retryAfterMs: turnAt - now };
-  return backoffEnd(candidate, now) === undefined && gate.isQueueFull(candidate) ? { kind: "queue_full" } : undefined;
+  return backoffEnd(candidate, now) === undefined && gate.queued >= limits.queue ? { kind: "queue_full" } : undefined;
 }
 
 /** Whether another of the call's targets could take over from this one. */

@@ -47,7 +47,7 @@ interface Rule {
 export class Pacer {
   readonly #estimator = new TokenEstimator();
   readonly #search = new RateSearch();
-  readonly #setLimits = new SetLimits();
+  readonly setLimits = new SetLimits();
   readonly #learnedLimits: (Rule & { readonly bucket: LearnedLimit })[] = [];
   readonly #taken: Amounts = { requests: 0, inputTokens: 0, outputTokens: 0, tokens: 0 };
   #slowStart = new SlowStart<Pace>();
@@ -60,7 +60,7 @@ export class Pacer {
 
   get limits(): PacedLimit[] {
     const { bucket } = this.#search;
-    const rules: Rule[] = [...this.#setLimits.latest, ...this.#learnedLimits];
+    const rules: Rule[] = [...this.setLimits.latest, ...this.#learnedLimits];
     if (bucket) rules.push({ unit: "requests", bucket, source: "search" });
     return rules.map(({ unit, bucket, source }) => ({ unit, perMinute: bucket.perMs * 60_000, source }));
   }
@@ -76,20 +76,27 @@ export class Pacer {
   }
 
   admitsAt({ limits, load }: TargetTerms, now: number): number {
-    const setLimits = this.#setLimits.over(limits, now);
+    const setLimits = this.setLimits.over(limits, now);
     // Headers tell how large a burst is safe, unless the target has since shown otherwise.
     const waveAt = this.#isInformed && !this.#isWary ? -Infinity : this.#slowStart.admitsAt(now);
     let at = Math.max(waveAt, this.#search.admitsAt());
     if (setLimits.length + this.#learnedLimits.length === 0) return at;
     const amounts = this.#estimator.estimate(load);
-    for (const { unit, bucket, heldUntil } of setLimits) at = Math.max(at, heldUntil, bucket.affordsAt(amounts[unit]));
+    for (const limit of setLimits) at = Math.max(at, limit.admitsAt(amounts));
     for (const { unit, bucket } of this.#learnedLimits) at = Math.max(at, bucket.affordsAt(amounts[unit]));
     return at;
   }
 
+  /** Whether a call is waiting for a set limit that another is not under. */
+  holdsApart({ limits, load }: TargetTerms, other: TargetTerms, now: number): boolean {
+    const shared = this.setLimits.over(other.limits, now);
+    const amounts = this.#estimator.estimate(load);
+    return this.setLimits.over(limits, now).some((limit) => !shared.includes(limit) && limit.admitsAt(amounts) > now);
+  }
+
   /** When a call's turn comes, behind `ahead` others of the recent average size. A searched rate may yet rise, so it has no say. */
   turnAt(target: TargetTerms, ahead: number, now: number): number {
-    const rules = [...this.#setLimits.over(target.limits, now), ...this.#learnedLimits];
+    const rules = [...this.setLimits.over(target.limits, now), ...this.#learnedLimits];
     if (rules.length === 0) return now;
     const own = this.#estimator.estimate(target.load);
     const turns = rules.map(({ unit, bucket }) => {
@@ -105,7 +112,7 @@ export class Pacer {
     const amounts = this.#estimator.estimate(load);
     for (const unit of UNITS) this.#taken[unit] += amounts[unit];
     const marks: Partial<Amounts> | undefined = this.#isInformed ? {} : undefined;
-    const setLimits = this.#setLimits.over(limits, now);
+    const setLimits = this.setLimits.over(limits, now);
     for (const { unit, bucket } of setLimits) bucket.take(amounts[unit], now);
     for (const { unit, bucket } of this.#learnedLimits) {
       bucket.take(amounts[unit], now);

@@ -1,4 +1,5 @@
 import type { LimitSettings } from "../settings.js";
+import type { Amounts } from "./load.js";
 import { TokenBucket } from "./token-bucket.js";
 
 /** A set limit is a ceiling, so it allows only the burst that timers need. */
@@ -13,6 +14,8 @@ export class SetLimit {
   readonly perMinute: number;
   readonly bucket: TokenBucket;
   namedAt = -Infinity;
+  /** It has been named since the configuration last changed. */
+  isCurrent = true;
   /** Other processes that share it have had the turn until then. */
   heldUntil = -Infinity;
 
@@ -21,6 +24,10 @@ export class SetLimit {
     this.unit = unit;
     this.perMinute = perMinute;
     this.bucket = new TokenBucket(perMs, Math.max(1, perMs * BURST_MS));
+  }
+
+  admitsAt(amounts: Amounts): number {
+    return Math.max(this.heldUntil, this.bucket.affordsAt(amounts[this.unit]));
   }
 
   /** Whether these settings name it, as against being held by it for naming a tighter one. */
@@ -38,8 +45,12 @@ export class SetLimits {
 
   /** For each unit, the limit that was last named. */
   get latest(): SetLimit[] {
-    const byAge = this.#all.toSorted((a, b) => a.namedAt - b.namedAt);
+    const byAge = this.#all.filter(({ isCurrent }) => isCurrent).sort((a, b) => a.namedAt - b.namedAt);
     return [...new Map(byAge.map((limit) => [limit.unit, limit])).values()];
+  }
+
+  reconfigured(): void {
+    for (const limit of this.#all) limit.isCurrent = false;
   }
 
   /** Those that hold a call with these settings. */
@@ -64,5 +75,6 @@ export class SetLimits {
       this.#all = [...this.#all, limit];
     }
     limit.namedAt = now;
+    limit.isCurrent = true;
   }
 }

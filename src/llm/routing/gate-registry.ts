@@ -47,6 +47,10 @@ export class GateRegistry {
     return state;
   }
 
+  reconfigured(): void {
+    for (const { gate } of this.#states.values()) gate.reconfigured();
+  }
+
   /** How each target that has been used stands. Where the credentials in use differ in health, the worst counts. */
   snapshot(): TargetSnapshot[] {
     const now = this.#clock.now();
