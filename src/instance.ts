@@ -11,6 +11,7 @@ import { EngineTelemetry } from "./observe/otel/index.js";
 import { RollingStats } from "./observe/stats/stats.js";
 import { policyOn } from "./policy/policy.js";
 import { type Clock, systemClock } from "./util/clock.js";
+import { toCompletion } from "./util/scope.js";
 
 /** An alert is worth several minutes of trying, and a repeat of one does no harm. */
 const ALERT_DELIVERY = {
@@ -23,7 +24,8 @@ const ALERT_DELIVERY = {
 
 export function alertRetrying(clock: Clock): Retrying {
   const { run } = policyOn(inBackground(clock), ALERT_DELIVERY);
-  return (send, options) => withNoTrace(() => run((attempt) => withNoSpans(() => send(attempt)), options));
+  return (send, options) =>
+    toCompletion(withNoTrace(() => run((attempt) => withNoSpans(() => send(attempt)), options)));
 }
 
 /** An engine with all that watches it: what every door is put in front of. */
@@ -55,7 +57,7 @@ export class Instance {
   async flush(): Promise<void> {
     // A charge made a moment ago may still be waiting for the prices.
     await this.engine.loading;
-    await Promise.all([this.engine.ledger.store.flush(), this.alerts.flush()]);
+    await toCompletion(Promise.all([this.engine.ledger.store.flush(), this.alerts.flush()]));
   }
 
   async close(): Promise<void> {

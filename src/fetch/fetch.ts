@@ -1,7 +1,11 @@
+import type { Responder } from "../llm/delivery/responder.js";
 import type { Engine } from "../llm/engine.js";
 import { LlmRequest } from "../llm/request.js";
 import { OUTBOUND } from "../transport/index.js";
+import { ON_WORKERS } from "../util/runtime.js";
+import { startInRequest } from "../util/scope.js";
 import { type FetchArguments, readAnyArguments, readCommonArguments } from "./arguments.js";
+import { RequestResponder } from "./request-responder.js";
 import { FetchResponder } from "./responder.js";
 
 /** A `fetch` that runs each request through the engine. */
@@ -12,7 +16,9 @@ export function createFetch(engine: Engine): typeof fetch {
   const run = ({ request, signal }: FetchArguments) =>
     new Promise<Response>((resolve, reject) => {
       const responder = new FetchResponder(request, signal, resolve, reject);
-      responder.call = engine.handle(new LlmRequest(request), responder);
+      const start = (through: Responder) => (responder.call = engine.handle(new LlmRequest(request), through));
+      if (ON_WORKERS) startInRequest((open) => start(new RequestResponder(responder, open)));
+      else start(responder);
     });
 
   return async (input, init) => {

@@ -2,6 +2,8 @@ import { explain, StormjibError } from "../core/errors.js";
 import type { Attempt, Work } from "../core/loop/attempt.js";
 import { type Interruption, interrupted, type Success } from "../core/loop/outcome.js";
 import type { Target } from "../core/target.js";
+import { ON_WORKERS } from "../util/runtime.js";
+import { aborterOf } from "../util/scope.js";
 import type { Judged } from "./thrown.js";
 
 export interface AttemptContext {
@@ -39,6 +41,8 @@ export class FunctionWork<T extends Target> implements Work<FunctionOutcome> {
   readonly #fn: (context: AttemptContext) => unknown;
   readonly #judge: (error: unknown) => Judged;
   readonly #context: Lazy;
+  /** On Workers it has to be made now, in the call's own request. */
+  readonly #abort: ((reason: unknown) => void) | undefined;
 
   constructor(
     attempt: Attempt<T, FunctionOutcome>,
@@ -49,6 +53,7 @@ export class FunctionWork<T extends Target> implements Work<FunctionOutcome> {
     this.#fn = fn;
     this.#judge = judge;
     this.#context = { attempt: attempt.number, signal: undefined };
+    if (ON_WORKERS) this.#abort = aborterOf(controllerOf(this.#context));
   }
 
   start(): void {
@@ -69,7 +74,8 @@ export class FunctionWork<T extends Target> implements Work<FunctionOutcome> {
   stop(interruption: Interruption): Judged & FunctionOutcome {
     const value =
       interruption.kind === "abort" ? interruption.reason : new StormjibError("timeout", explain(interruption));
-    controllerOf(this.#context).abort(value);
+    if (this.#abort) this.#abort(value);
+    else controllerOf(this.#context).abort(value);
     return { ...interrupted(interruption), value };
   }
 

@@ -1,5 +1,6 @@
 import { invalidOptions } from "../config/validate.js";
 import { messageOf } from "../core/errors.js";
+import { ON_WORKERS } from "../util/runtime.js";
 import type { Fleet } from "./fleet.js";
 import { LmdbBackend } from "./lmdb/backend.js";
 import { MemoryStore } from "./memory.js";
@@ -12,6 +13,8 @@ import type { Store } from "./store.js";
 export const DEFAULT_FOLDER = ".stormjib";
 /** Matches mistyped URLs too: read as a folder, they would silently give each machine a budget of its own. */
 export const isServer = (spec: string): boolean => /:\/\/|^(redis|valkey)s?:|:\d+$/i.test(spec);
+
+const NO_NODE_MODULES = "it needs Node's own modules. On Cloudflare Workers, set the nodejs_compat flag.";
 
 /** Hosts whose disks neither last nor are shared, by a variable that each sets. */
 const EPHEMERAL_HOSTS = {
@@ -42,6 +45,8 @@ export function openStore(
   const place = spec ?? (hasBudget ? defaultFolder() : "memory");
   if (place === "memory") return new MemoryStore(isBudgeted);
   try {
+    if (!globalThis.process?.getBuiltinModule) throw new Error(NO_NODE_MODULES);
+    if (ON_WORKERS && !isServer(place)) throw new Error("Cloudflare Workers has no disk. Give a redis:// URL.");
     return new SharedStore(isServer(place) ? new RedisBackend(place) : new LmdbBackend(place));
   } catch (error) {
     // A URL may hold a password.
@@ -62,10 +67,15 @@ export function openFleet(spec: string | undefined): Fleet | undefined {
 
 /** A budget's store where none is set. Throws on a host whose disk does not last. */
 export function defaultFolder(): string {
+  if (ON_WORKERS) throw needsStore("Cloudflare Workers, which has no disk. Give a redis:// URL");
   const host = Object.entries(EPHEMERAL_HOSTS).find(([variable]) => globalThis.process?.env?.[variable]);
   if (!host) return DEFAULT_FOLDER;
-  const message =
-    `must be set for a budget on ${host[1]} (${host[0]} is set), where the disk does not last. ` +
-    'Give a redis:// URL, a folder on a lasting volume, or "memory" for a budget that restarts with each process.';
-  throw invalidOptions([{ path: ["store"], message }]);
+  throw needsStore(
+    `${host[1]} (${host[0]} is set), where the disk does not last. Give a redis:// URL, a folder on a lasting volume`,
+  );
+}
+
+function needsStore(where: string): Error {
+  const message = `must be set for a budget on ${where}, or "memory" for a budget that restarts with each process.`;
+  return invalidOptions([{ path: ["store"], message }]);
 }

@@ -1,3 +1,4 @@
+import { systemClock, type Timer } from "../util/clock.js";
 import type { Backend } from "./backend.js";
 import type { Account, Admission, Ceiling, Charge, Hold, Period, Store } from "./store.js";
 import { WriteQueue } from "./write-queue.js";
@@ -12,7 +13,7 @@ export class SharedStore implements Store {
   readonly #writes: WriteQueue;
   /** The ids of holds that are asked for or held, and not yet settled. */
   readonly #open = new Set<string>();
-  #heartbeat: NodeJS.Timeout | undefined;
+  #heartbeat: Timer | undefined;
   #isClosed = false;
 
   constructor(backend: Backend) {
@@ -24,7 +25,7 @@ export class SharedStore implements Store {
     if (this.#writes.outage) throw this.#writes.outage.error;
     this.#isClosed = false;
     this.#open.add(hold.id);
-    this.#heartbeat ??= setInterval(() => this.#renewLease(), HEARTBEAT_MS).unref();
+    this.#heartbeat ??= this.#nextHeartbeat();
     let admission: Admission | undefined;
     try {
       admission = await new Promise<Admission>((resolve, reject) => {
@@ -80,13 +81,19 @@ export class SharedStore implements Store {
   }
 
   #renewLease(): void {
-    if (this.#open.size === 0) this.#stopHeartbeat();
+    this.#heartbeat = this.#open.size > 0 ? this.#nextHeartbeat() : undefined;
     // Every commit renews the lease, and the queue retries one that fails.
-    else this.flush().catch(() => {});
+    if (this.#heartbeat) this.flush().catch(() => {});
+  }
+
+  #nextHeartbeat(): Timer {
+    const timer = systemClock.after(HEARTBEAT_MS, { wake: () => this.#renewLease() }) as Timer;
+    timer.unref?.();
+    return timer;
   }
 
   #stopHeartbeat(): void {
-    clearInterval(this.#heartbeat);
+    systemClock.cancel(this.#heartbeat);
     this.#heartbeat = undefined;
   }
 }

@@ -1,7 +1,10 @@
+import { systemClock, type Timer } from "../util/clock.js";
+import { ON_WORKERS } from "../util/runtime.js";
 import { isVoid, voidCharge } from "./accounting.js";
 import { atExit, cancelAtExit } from "./at-exit.js";
 import type { Backend, Batch, WriteOperation } from "./backend.js";
 import type { Admission } from "./store.js";
+import { Writers } from "./writers.js";
 
 /** Long enough to spread the cost of a commit, short enough not to hold up other processes. */
 const BATCH_SIZE = 500;
@@ -32,7 +35,8 @@ export class WriteQueue {
   #inDoubt: number | undefined;
   #isRunning = false;
   #startedAt = -Infinity;
-  #timer: NodeJS.Timeout | undefined;
+  #timer: Timer | undefined;
+  readonly #writers = ON_WORKERS ? new Writers<Entry>() : undefined;
   /** From a failed commit until the backlog is committed. */
   outage: { readonly error: unknown; readonly since: number } | undefined;
 
@@ -48,10 +52,11 @@ export class WriteQueue {
   /** An entry that `mayWait` frees no money, so in a busy process it shares a commit with those that follow. */
   add(entry: Entry, mayWait = false): void {
     this.#queue.push(entry);
+    this.#writers?.add(entry);
     atExit(this.#writeAtExit);
     if (entry.kind === "settle" && this.outage) this.#retryLater();
     else if (!mayWait || this.#isRunning || performance.now() - this.#startedAt > LONGEST_WAIT_MS) this.#start();
-    else this.#timer = this.#timer?.refresh() ?? setTimeout(() => this.#start(), IDLE_MS);
+    else this.#timer = this.#timer?.refresh?.() ?? this.#startAfter(IDLE_MS);
   }
 
   /** Stops retrying and forgets the outage, unless charges are still waiting to be written. */
@@ -67,11 +72,26 @@ export class WriteQueue {
     this.#startedAt = performance.now();
     this.#cancelTimer();
     // All that this turn of the event loop adds shares one commit.
-    setImmediate(() => this.#commit());
+    if (!this.#writers) setImmediate(() => this.#commit(this.#nextEntries()));
+    else {
+      const entries = this.#nextEntries();
+      this.#writers.run(
+        async () => this.#backend.commit(this.#batchOf(entries)),
+        (admissions) => this.#succeed(entries, admissions),
+        (error) => this.#fail(entries, error),
+      );
+    }
   }
 
-  async #commit(): Promise<void> {
-    const entries = this.#queue.slice(0, this.#inDoubt ?? BATCH_SIZE);
+  #startAfter(ms: number): Timer {
+    return systemClock.after(ms, { wake: () => this.#start() }) as Timer;
+  }
+
+  #nextEntries(): Entry[] {
+    return this.#queue.slice(0, this.#inDoubt ?? BATCH_SIZE);
+  }
+
+  async #commit(entries: readonly Entry[]): Promise<void> {
     try {
       const admissions = this.#backend.commit(this.#batchOf(entries));
       // No `await` after a synchronous commit: an exit in that gap would write the batch again.
@@ -96,6 +116,7 @@ export class WriteQueue {
       if (entry.kind === "reserve") entry.resolve(admissions[next++] as Admission);
       else if (entry.kind === "flush") entry.resolve();
     }
+    this.#writers?.keepOnly(this.#queue);
     if (this.#queue.length < BATCH_SIZE) this.outage = undefined;
     if (this.#queue.length > 0) this.#start();
     else cancelAtExit(this.#writeAtExit);
@@ -109,6 +130,7 @@ export class WriteQueue {
     for (const entry of entries) {
       if (entry.kind === "reserve") this.#queue.push({ kind: "settle", charge: voidCharge(entry.hold) });
     }
+    this.#writers?.keepOnly(this.#queue);
     this.outage = { error, since: this.outage?.since ?? performance.now() };
     this.#isRunning = false;
     if (this.isIdle) cancelAtExit(this.#writeAtExit);
@@ -117,12 +139,13 @@ export class WriteQueue {
 
   #retryLater(): void {
     if (this.#isRunning || !this.outage) return;
-    this.#timer ??= setTimeout(() => this.#start(), RETRY_MS).unref();
-    if (performance.now() - this.outage.since < KEEP_ALIVE_MS && this.#queue.some(isSpend)) this.#timer.ref();
+    this.#timer ??= this.#startAfter(RETRY_MS);
+    if (performance.now() - this.outage.since < KEEP_ALIVE_MS && this.#queue.some(isSpend)) this.#timer.ref?.();
+    else this.#timer.unref?.();
   }
 
   #cancelTimer(): void {
-    clearTimeout(this.#timer);
+    systemClock.cancel(this.#timer);
     this.#timer = undefined;
   }
 

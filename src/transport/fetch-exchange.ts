@@ -1,4 +1,6 @@
-import { type Exchange, type HttpRequest, isStreamBody, type Receiver } from "./transport.js";
+import { ON_DENO } from "../util/runtime.js";
+import { aborterOf } from "../util/scope.js";
+import { type Exchange, type HttpBody, type HttpRequest, isStreamBody, type Receiver } from "./transport.js";
 
 /** An exchange over any `fetch`. */
 export class FetchExchange implements Exchange {
@@ -6,7 +8,8 @@ export class FetchExchange implements Exchange {
   readonly #request: HttpRequest;
   readonly #receiver: Receiver;
   readonly #controller = new AbortController();
-  #reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
+  readonly #abort = aborterOf(this.#controller);
+  #isAborted = false;
   #resume: (() => void) | undefined;
 
   constructor(send: typeof fetch, request: HttpRequest, receiver: Receiver) {
@@ -18,7 +21,7 @@ export class FetchExchange implements Exchange {
   send(): void {
     this.#receiver.onSent?.();
     this.#run().catch((error) => {
-      if (!this.#controller.signal.aborted) this.#receiver.onError(error);
+      if (!this.#isAborted) this.#receiver.onError(error);
     });
   }
 
@@ -27,9 +30,8 @@ export class FetchExchange implements Exchange {
   }
 
   abort(): void {
-    this.#controller.abort();
-    // A stubbed `fetch` may ignore its signal.
-    this.#reader?.cancel().catch(() => {});
+    this.#isAborted = true;
+    this.#abort();
     this.resume();
   }
 
@@ -41,14 +43,17 @@ export class FetchExchange implements Exchange {
       ...init,
       method,
       headers,
-      body: body as RequestInit["body"],
+      body: sentOnce(body) as RequestInit["body"],
       signal,
       redirect: "manual",
       ...(isStreamBody(body) && { duplex: "half" }),
     });
     if (response.type === "opaqueredirect") throw new Error("This runtime hides where the redirect leads.");
-    this.#reader = response.body?.getReader();
-    if (signal.aborted) return this.abort();
+    const reader = response.body?.getReader();
+    // A stubbed `fetch` may ignore its signal.
+    const cancel = () => void reader?.cancel().catch(() => {});
+    if (this.#isAborted) return cancel();
+    signal.addEventListener("abort", cancel);
 
     const { "set-cookie": _joined, ...received } = Object.fromEntries(response.headers);
     if (received["content-encoding"] !== undefined) {
@@ -58,14 +63,19 @@ export class FetchExchange implements Exchange {
     const { status, statusText } = response;
     this.#receiver.onHead({ status, statusText, headers: received, cookies: response.headers.getSetCookie?.() });
 
-    while (!signal.aborted) {
-      const chunk = await this.#reader?.read();
-      if (signal.aborted) return;
+    while (!this.#isAborted) {
+      const chunk = await reader?.read();
+      if (this.#isAborted) return;
       if (!chunk || chunk.done) return this.#receiver.onEnd();
-      if (this.#receiver.onData(chunk.value) || signal.aborted) continue;
+      if (this.#receiver.onData(chunk.value) || this.#isAborted) continue;
       await new Promise<void>((resume) => {
         this.#resume = resume;
       });
     }
   }
+}
+
+/** After a reset Deno sends a request again by itself, even one that was run, unless its body is one that it streams. */
+function sentOnce(body: HttpBody): HttpBody {
+  return ON_DENO && (typeof body === "string" || body instanceof Uint8Array) ? new Blob([body]) : body;
 }

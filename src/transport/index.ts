@@ -1,3 +1,4 @@
+import { ON_NODE } from "../util/runtime.js";
 import { DispatchExchange } from "./dispatch-exchange.js";
 import { Dispatchers, withoutTimeouts } from "./dispatchers.js";
 import { FetchExchange } from "./fetch-exchange.js";
@@ -6,11 +7,6 @@ import type { Transport } from "./transport.js";
 
 /** Marks a request that we gave to the global `fetch`, which may be, or may wrap, our own. */
 export const OUTBOUND = Symbol.for("stormjib.outbound");
-
-export const ON_NODE =
-  globalThis.process?.release?.name === "node" &&
-  !("Bun" in globalThis || "Deno" in globalThis) &&
-  !!process.versions.undici;
 
 let lastSeen: unknown;
 let lastSeenIsNodes = false;

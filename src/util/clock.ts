@@ -1,3 +1,6 @@
+import { ON_WORKERS } from "./runtime.js";
+import { sharedTimers } from "./workers/timers.js";
+
 /** Time and randomness, injected so that tests can run the engine on a virtual clock. */
 export interface Clock {
   /** Milliseconds since an arbitrary start. Never goes back. */
@@ -15,6 +18,9 @@ export interface Sleeper {
   wake(): void;
 }
 
+/** A handle of the system clock's, which has these methods where the runtime's own timers do. */
+export type Timer = Partial<Pick<NodeJS.Timeout, "ref" | "unref" | "refresh">>;
+
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const wake = (sleeper: Sleeper) => sleeper.wake();
 
@@ -24,4 +30,5 @@ export const systemClock: Clock = {
   random: () => Math.random(),
   after: (ms, sleeper) => setTimeout(wake, Math.min(Math.ceil(ms), LONGEST_TIMER_MS), sleeper),
   cancel: (handle) => clearTimeout(handle as ReturnType<typeof setTimeout>),
+  ...(ON_WORKERS && sharedTimers),
 };

@@ -12,7 +12,8 @@ type AdmissionReply = ["held"] | [kind: "wait" | "over", ceilingIndex: number, s
 export class RedisBackend implements Backend {
   readonly isSynchronous = false;
   readonly #connection: RedisConnection;
-  readonly #owner = crypto.randomUUID();
+  /** Made at the first commit, since Workers gives no random numbers outside a request. */
+  #owner: string | undefined;
   readonly #scriptHash = process.getBuiltinModule("node:crypto").createHash("sha1").update(COMMIT_SCRIPT).digest("hex");
 
   constructor(url: string) {
@@ -20,6 +21,7 @@ export class RedisBackend implements Backend {
   }
 
   commit({ number, leaseMs, operations }: Batch): Promise<Admission[]> {
+    this.#owner ??= crypto.randomUUID();
     const args = [this.#key("format"), this.#owner, number, leaseMs, JSON.stringify(operations.map(encodeOperation))];
     return this.#connection.request(async (redis) => {
       const reply = await redis.evalsha(this.#scriptHash, 1, ...args).catch((error) => {

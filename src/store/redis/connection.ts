@@ -1,6 +1,8 @@
 import type { Redis, RedisOptions } from "ioredis";
 import { messageOf } from "../../core/errors.js";
 import { systemClock } from "../../util/clock.js";
+import { ON_WORKERS } from "../../util/runtime.js";
+import { toCompletion } from "../../util/scope.js";
 import { LATE, type Timers, withTimeLimit } from "../../util/time-limit.js";
 
 /** For connecting and getting the reply, together. */
@@ -9,7 +11,7 @@ const IS_TLS: Record<string, boolean> = { "redis:": false, "valkey:": false, "re
 
 /** These fire after I/O, so a reply that arrived while the event loop was blocked does not time out. */
 export const REPLY_TIMERS: Timers = {
-  after: (ms, sleeper) => setTimeout(() => setImmediate(() => sleeper.wake()), ms),
+  after: (ms, sleeper) => systemClock.after(ms, { wake: () => setImmediate(() => sleeper.wake()) }),
   cancel: systemClock.cancel,
 };
 
@@ -49,10 +51,16 @@ export class RedisConnection {
   }
 
   /** Rejects if there is no reply in time. The commands may then have run, or may run yet. */
-  async request<Reply>(send: (redis: Redis) => Promise<Reply>): Promise<Reply> {
-    const { Redis } = await import("ioredis");
-    if (!this.#client || this.#client.redis.status === "end") this.#client = new SocketClient(Redis, this.#options);
-    const client = this.#client;
+  request<Reply>(send: (redis: Redis) => Promise<Reply>): Promise<Reply> {
+    return toCompletion(this.#request(send));
+  }
+
+  async #request<Reply>(send: (redis: Redis) => Promise<Reply>): Promise<Reply> {
+    const { Redis } = (await import("ioredis")).default;
+    const isOpen = this.#client && this.#client.redis.status !== "end";
+    const client = (isOpen && this.#client) || new SocketClient(Redis, this.#options);
+    // On Workers a socket serves only the request that opened it.
+    if (!ON_WORKERS) this.#client = client;
     try {
       const reply = await withTimeLimit(client.ready.then(send), REQUEST_LIMIT_MS, REPLY_TIMERS);
       if (reply === LATE) throw new Error(`no reply within ${REQUEST_LIMIT_MS} ms`);
@@ -61,6 +69,8 @@ export class RedisConnection {
       if (this.#client === client) this.close();
       // No `cause`: the errors of ioredis carry their command's arguments, and so the password.
       throw new Error(`Redis at ${this.#address} cannot be used: ${this.#redact(messageOf(client.error ?? error))}`);
+    } finally {
+      if (ON_WORKERS) client.destroy();
     }
   }
 
@@ -93,6 +103,8 @@ class SocketClient {
       disconnectTimeout: 0,
       // What every version of Redis and Valkey, and every proxy, speaks.
       protocol: 2,
+      // Each is a round trip, which on Workers every request would make.
+      ...(ON_WORKERS && { enableReadyCheck: false, disableClientInfo: true }),
       maintNotifications: "disabled",
     });
     this.redis.on("error", (error) => (this.error ??= error));
