@@ -1,18 +1,20 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { Heap } from "../../src/util/heap.js";
 
 /** A clock that moves only when told to, with seeded randomness. */
 export class VirtualClock {
   time = 0;
   #startedAt = Date.now();
   #seed;
-  #timers = [];
+  #made = 0;
+  #timers = new Heap((a, b) => (a.at === b.at ? a.order < b.order : a.at < b.at));
 
   constructor(seed = 1) {
     this.#seed = seed;
   }
 
   get pending() {
-    return this.#timers.length;
+    return this.#timers.size;
   }
 
   now = () => this.time;
@@ -27,14 +29,13 @@ export class VirtualClock {
   };
 
   after(ms, sleeper) {
-    const timer = { at: this.time + ms, sleeper };
-    this.#timers.splice(this.#timers.findLastIndex(({ at }) => at <= timer.at) + 1, 0, timer);
+    const timer = { at: this.time + ms, order: this.#made++, sleeper, heapIndex: -1 };
+    this.#timers.add(timer);
     return timer;
   }
 
   cancel(timer) {
-    const index = this.#timers.indexOf(timer);
-    if (index >= 0) this.#timers.splice(index, 1);
+    if (timer?.heapIndex >= 0) this.#timers.remove(timer);
   }
 
   in(ms, wake) {
@@ -61,10 +62,11 @@ export class VirtualClock {
   }
 
   #step(until) {
-    if (!(this.#timers[0]?.at <= until)) return false;
-    const { at, sleeper } = this.#timers.shift();
-    this.time = at;
-    sleeper.wake();
+    const timer = this.#timers.first;
+    if (!(timer?.at <= until)) return false;
+    this.#timers.remove(timer);
+    this.time = timer.at;
+    timer.sleeper.wake();
     return true;
   }
 }
