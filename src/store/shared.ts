@@ -1,4 +1,4 @@
-import { systemClock, type Timer } from "../util/clock.js";
+import { repeatInBackground } from "../util/clock.js";
 import type { Backend } from "./backend.js";
 import type { Account, Admission, Ceiling, Charge, Hold, Period, Store } from "./store.js";
 import { WriteQueue } from "./write-queue.js";
@@ -13,7 +13,7 @@ export class SharedStore implements Store {
   readonly #writes: WriteQueue;
   /** The ids of holds that are asked for or held, and not yet settled. */
   readonly #open = new Set<string>();
-  #heartbeat: Timer | undefined;
+  #cancelHeartbeat: (() => void) | undefined;
   #isClosed = false;
 
   constructor(backend: Backend) {
@@ -25,7 +25,7 @@ export class SharedStore implements Store {
     if (this.#writes.outage) throw this.#writes.outage.error;
     this.#isClosed = false;
     this.#open.add(hold.id);
-    this.#heartbeat ??= this.#nextHeartbeat();
+    this.#cancelHeartbeat ??= repeatInBackground(HEARTBEAT_MS, () => this.#renewLease());
     let admission: Admission | undefined;
     try {
       admission = await new Promise<Admission>((resolve, reject) => {
@@ -81,19 +81,13 @@ export class SharedStore implements Store {
   }
 
   #renewLease(): void {
-    this.#heartbeat = this.#open.size > 0 ? this.#nextHeartbeat() : undefined;
+    if (this.#open.size === 0) this.#stopHeartbeat();
     // Every commit renews the lease, and the queue retries one that fails.
-    if (this.#heartbeat) this.flush().catch(() => {});
-  }
-
-  #nextHeartbeat(): Timer {
-    const timer = systemClock.after(HEARTBEAT_MS, { wake: () => this.#renewLease() }) as Timer;
-    timer.unref?.();
-    return timer;
+    else this.flush().catch(() => {});
   }
 
   #stopHeartbeat(): void {
-    systemClock.cancel(this.#heartbeat);
-    this.#heartbeat = undefined;
+    this.#cancelHeartbeat?.();
+    this.#cancelHeartbeat = undefined;
   }
 }

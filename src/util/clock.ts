@@ -1,5 +1,5 @@
 import { ON_WORKERS } from "./runtime.js";
-import { sharedTimers } from "./workers/timers.js";
+import { repeatShared, sharedTimers } from "./workers/timers.js";
 
 /** Time and randomness, injected so that tests can run the engine on a virtual clock. */
 export interface Clock {
@@ -32,3 +32,11 @@ export const systemClock: Clock = {
   cancel: (handle) => clearTimeout(handle as ReturnType<typeof setTimeout>),
   ...(ON_WORKERS && sharedTimers),
 };
+
+/** Runs `task` every `ms` without keeping the process alive. Returns a function that stops it. */
+export function repeatInBackground(ms: number, task: () => void): () => void {
+  if (ON_WORKERS) return repeatShared(ms, task);
+  const interval = setInterval(task, ms);
+  (interval as Timer).unref?.();
+  return () => clearInterval(interval);
+}

@@ -22,6 +22,16 @@ export const sharedTimers = {
   cancel: (handle: unknown): void => void pending.delete(handle as Timer),
 };
 
+/** Returns a function that stops it. */
+export function repeatShared(ms: number, task: () => void): () => void {
+  const wake = () => {
+    timer = sharedTimers.after(ms, { wake });
+    task();
+  };
+  let timer = sharedTimers.after(ms, { wake });
+  return () => sharedTimers.cancel(timer);
+}
+
 /** Has the present request ring the timers that are due before its next beat. */
 export function ringNearTimers(now: number): void {
   for (const timer of pending) ringIfNear(timer, timer.at - now);
