@@ -20,7 +20,7 @@ import { refuse } from "./refuse.js";
 import type { LlmRequest } from "./request.js";
 import { AnsweredOrigins } from "./routing/answered-origins.js";
 import { GateRegistry } from "./routing/gate-registry.js";
-import type { Warning } from "./routing/plan.js";
+import type { RoutePlan, Warning } from "./routing/plan.js";
 import type { RouteTable } from "./routing/route-table.js";
 import { Router } from "./routing/router.js";
 
@@ -68,6 +68,11 @@ export class Engine {
 
   /** The way in, for every door. */
   readonly handle: Handler = (request, responder) => this.#configured.handler(request, responder);
+
+  /** Where `handle` would send a request. */
+  plan(request: LlmRequest): RoutePlan {
+    return this.#configured.router.plan(request);
+  }
 
   /** What `handle` would do, without sending anything. */
   quote(request: LlmRequest): Quote {

@@ -32,14 +32,14 @@ export class LlmRequest {
   readonly credential: string;
   readonly sdk: ReturnType<typeof sdkHints>;
 
-  /** Takes over `http`, and removes the control headers from it. */
-  constructor(http: HttpRequest) {
+  /** Takes over `http`, and removes the control headers from it. A door that has parsed the body passes it on. */
+  constructor(http: HttpRequest, parsed?: JsonObject) {
     const queryStart = http.path.indexOf("?");
     this.http = http;
     this.pathname = queryStart < 0 ? http.path : http.path.slice(0, queryStart);
     this.query = queryStart < 0 ? "" : http.path.slice(queryStart);
     this.controls = takeControls(http.headers);
-    this.inference = this.#readInference();
+    this.inference = this.#readInference(parsed);
     this.credential = this.#readCredential();
     this.sdk = sdkHints(http.headers);
   }
@@ -66,12 +66,12 @@ export class LlmRequest {
     return READING_METHODS.has(this.http.method) || onlyReads(this.pathname);
   }
 
-  #readInference(): Inference | undefined {
+  #readInference(parsed: JsonObject | undefined): Inference | undefined {
     const { method, headers, body: sent } = this.http;
     const api = method === "POST" ? wireApiAt(this.pathname, this.query, headers, this.routesByModel) : undefined;
     const source = api && (sent instanceof Uint8Array ? decode(sent) : sent);
     if (!api || typeof source !== "string") return undefined;
-    const body = parseJson(source);
+    const body = parsed ?? parseJson(source);
     const intent = isObject(body) && api.intent(this.pathname, body);
     return intent
       ? { api, body, source, model: intent.model, stream: intent.stream, pathStart: intent.pathStart }

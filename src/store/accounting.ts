@@ -64,7 +64,7 @@ export function applyCharge(tables: SpendTables, charge: Charge, sign: 1 | -1 = 
 
 export function addToSums(sums: Editable<Sums>, charge: Charge, sign: 1 | -1): Sums {
   const nanos = sign * (charge.nanos ?? 0);
-  if (charge.kind === "answer") sums.calls += sign;
+  if (charge.kind === "answer") sums.calls += sign * (charge.calls ?? 1);
   else if (charge.kind === "hedge") sums.hedged += nanos;
   else sums.failed += nanos;
   if (charge.nanos === null) sums.unpriced += sign;

@@ -24,7 +24,7 @@ export class SharedStore implements Store {
   async reserve(hold: Hold, ceilings: readonly Ceiling[]): Promise<Admission> {
     if (this.#writes.outage) throw this.#writes.outage.error;
     this.#isClosed = false;
-    this.#open.add(hold.id);
+    if (!hold.lastsUntil) this.#open.add(hold.id);
     this.#cancelHeartbeat ??= repeatInBackground(HEARTBEAT_MS, () => this.#renewLease());
     let admission: Admission | undefined;
     try {

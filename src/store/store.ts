@@ -31,6 +31,11 @@ export interface Hold {
   readonly tenant: string;
   readonly model: string;
   readonly nanos: Nanos;
+  /**
+   * Epoch milliseconds. With this the hold outlives its process, and counts as lost only from then on. Any process
+   * may settle it, with a charge that has this too, and a shared store books only the first such charge.
+   */
+  readonly lastsUntil?: number;
 }
 
 /** What one attempt cost. */
@@ -40,6 +45,8 @@ export interface Charge extends Omit<Hold, "nanos"> {
   /** `lost` is a hold whose process died. */
   readonly kind: "answer" | "failed" | "aborted" | "hedge" | "lost";
   readonly estimated: boolean;
+  /** How many answers it is for, where that is not one. */
+  readonly calls?: number;
   readonly inputTokens: number;
   readonly outputTokens: number;
 }

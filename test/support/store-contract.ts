@@ -162,6 +162,32 @@ export function sharedStoreContract(place: () => () => Store): void {
     expect(await open().reserve(hold({ nanos: 60 }), [ceiling(100)])).toMatchObject({ kind: "wait" });
   });
 
+  it("keeps a lasting hold after its process, for any other to settle once", async () => {
+    const open = place();
+    const [owner, other] = [open(), open()];
+    const held = hold({ nanos: 60, lastsUntil: Date.now() + 60_000 });
+    for (const _ of ["first", "again"]) expect(await owner.reserve(held, [ceiling(100)])).toEqual({ kind: "held" });
+    await owner.close();
+    expect(await everyone(other)).toEqual({ spent: 0, reserved: 60 });
+
+    for (const store of [other, open()]) {
+      store.settle(charge({ ...held, nanos: 25, calls: 3 }));
+      expect(await everyone(store)).toEqual({ spent: 25, reserved: 0 });
+    }
+    expect(await other.totals(DAY, DAY)).toEqual([{ ...zeroTotal, calls: 3, spent: 25 }]);
+  });
+
+  it("charges a lasting hold in full when its time is up, until it is settled", async () => {
+    const open = place();
+    const held = hold({ nanos: 60, lastsUntil: Date.now() - 1000 });
+    await open().reserve(held, []);
+    const other = open();
+    expect(await everyone(other)).toEqual({ spent: 60, reserved: 0 });
+    other.settle(charge({ ...held, nanos: 25 }));
+    expect(await everyone(other)).toEqual({ spent: 25, reserved: 0 });
+    expect(await other.totals(DAY, DAY)).toEqual([{ ...zeroTotal, calls: 1, spent: 25 }]);
+  });
+
   it("charges an abandoned hold in full and once, and corrects that if it is settled after all", async () => {
     const open = place();
     const [owner, other] = [open(), open()];

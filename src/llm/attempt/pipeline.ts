@@ -5,6 +5,7 @@ import type { LlmFailure } from "../outcome.js";
 import type { LlmRequest } from "../request.js";
 import { classifyFailure } from "./classify-failure.js";
 import { askFleet, tellFleet } from "./fleet.js";
+import { fallBackFromFlex } from "./flex-fallback.js";
 import { address } from "./outbound.js";
 import type { Stages } from "./stages.js";
 import type { TargetRequests } from "./target-requests.js";
@@ -33,6 +34,7 @@ export function stagesFor({ request, clock, fleet, requests, billing, continueAf
       billing?.settle,
       requests?.learn,
       classifyFailure(request, requests, continueAfter),
+      requests && fallBackFromFlex(requests),
       fleet && tellFleet(fleet),
     ),
   };

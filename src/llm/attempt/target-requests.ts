@@ -96,6 +96,12 @@ export class TargetRequests {
     this.#worded.clear();
   }
 
+  /** From now on this target is asked without a hint that it was sent. */
+  drop(target: Addressee, field: string): void {
+    const worded = this.for(target);
+    this.#worded.set(target, { ...worded, ...patched(worded, { [field]: null }), dropped: [...worded.dropped, field] });
+  }
+
   /** Changes a target's request to meet its objection, where that keeps the meaning. Returns whether it did. */
   amend(target: Addressee, { reason, reply }: LlmFailure): boolean {
     const worded = this.#worded.get(target);

@@ -3,6 +3,7 @@ import { admit, balanceOf, hasMoney, isVoid, lostCharge, periodOf, release } fro
 import type { Backend, Batch } from "../backend.js";
 import type { Account, Admission, Hold, Period } from "../store.js";
 import { Files, keyOf, within } from "./files.js";
+import { reserveLasting, settleLasting } from "./lasting-holds.js";
 import { hasExpired, leaseFor } from "./lease.js";
 import { Transaction } from "./transaction.js";
 
@@ -31,7 +32,8 @@ export class LmdbBackend implements Backend {
     let next = 0;
     for (const operation of batch.operations) {
       if (operation.kind === "settle") this.#holds.delete(operation.charge.id);
-      else if (admissions[next++]?.kind === "held") this.#holds.set(operation.hold.id, operation.hold);
+      else if (admissions[next++]?.kind === "held" && !operation.hold.lastsUntil)
+        this.#holds.set(operation.hold.id, operation.hold);
     }
     return admissions;
   }
@@ -74,10 +76,18 @@ export class LmdbBackend implements Backend {
 
     const admissions: Admission[] = [];
     for (const operation of operations) {
+      if (operation.kind === "reserve" && operation.hold.lastsUntil) {
+        admissions.push(reserveLasting(this.#files, tables, operation.hold, operation.ceilings));
+        continue;
+      }
       if (operation.kind === "reserve") {
         const admission = admit(tables, operation.hold, operation.ceilings);
         if (admission.kind === "held") holds.putSync([this.#owner, keyOf(operation.hold.id)], operation.hold);
         admissions.push(admission);
+        continue;
+      }
+      if (operation.charge.lastsUntil) {
+        settleLasting(this.#files, tables, operation.charge);
         continue;
       }
       const key: [string, string] = [this.#owner, keyOf(operation.charge.id)];

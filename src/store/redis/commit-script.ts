@@ -75,7 +75,7 @@ end
 
 local holds, lost = prefix .. 'holds:' .. owner, prefix .. 'lost:' .. owner
 
-local function reserve(hold, ceilings)
+local function reserve(holds, hold, ceilings)
   local wait
   for index, ceiling in ipairs(ceilings) do
     local spent = sum('balances:' .. ceiling.period, 'spent ' .. ceiling.tenant).value
@@ -101,6 +101,27 @@ local function settle(id, charge)
   if charge then applyCharge(charge, 1) end
 end
 
+-- A lasting hold is an owner of its own, whose lease is never renewed. A copy stays in 'unsettled' until it is settled.
+local unsettled = prefix .. 'unsettled'
+
+local function reserveLasting(hold, ceilings, lastsUntil)
+  if redis.call('HEXISTS', unsettled, hold.id) == 1 then return { 'held' } end
+  local admission = reserve(prefix .. 'holds:' .. hold.id, hold, ceilings)
+  if admission[1] == 'held' then
+    redis.call('HSET', unsettled, hold.id, cjson.encode(hold))
+    redis.call('ZADD', leases, lastsUntil, hold.id)
+  end
+  return admission
+end
+
+local function settleLasting(id, charge)
+  local hold = take(unsettled, id)
+  if not hold then return end
+  if take(prefix .. 'holds:' .. id, id) then addToBalances(hold, 'reserved', -1) else applyCharge(hold, -1) end
+  redis.call('ZREM', leases, id)
+  if charge then applyCharge(charge, 1) end
+end
+
 for _, dead in ipairs(redis.call('ZRANGEBYSCORE', leases, '-inf', text(now))) do
   if dead ~= owner then chargeExpiredHolds(dead) end
 end
@@ -110,7 +131,11 @@ local applied = prefix .. 'applied:' .. owner
 if #operations > 0 and batch > (tonumber(redis.call('GET', applied)) or 0) then
   redis.call('SET', applied, ARGV[2], 'EX', ${RETENTION_SECONDS})
   for _, operation in ipairs(operations) do
-    if operation.hold then reply[#reply + 1] = reserve(operation.hold, operation.ceilings) else settle(operation.id, operation.charge) end
+    local hold, lastsUntil = operation.hold, operation.lastsUntil
+    if hold and lastsUntil then reply[#reply + 1] = reserveLasting(hold, operation.ceilings, lastsUntil)
+    elseif hold then reply[#reply + 1] = reserve(holds, hold, operation.ceilings)
+    elseif lastsUntil then settleLasting(operation.id, operation.charge)
+    else settle(operation.id, operation.charge) end
   end
 end
 

@@ -14,12 +14,14 @@ export function encodeOperation(operation: WriteOperation) {
   if (operation.kind === "settle") {
     return {
       id: fieldOf(operation.charge.id),
+      lastsUntil: operation.charge.lastsUntil?.toFixed(0),
       charge: isVoid(operation.charge) ? undefined : entryOf(operation.charge),
     };
   }
   return {
     // A hold is kept as the charge that it becomes if its owner dies.
     hold: entryOf(lostCharge(operation.hold)),
+    lastsUntil: operation.hold.lastsUntil?.toFixed(0),
     ceilings: operation.ceilings.map(({ per, tenant, nanos }) => ({
       period: periodOf(operation.hold.day, per),
       tenant: fieldOf(tenant),
