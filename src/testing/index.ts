@@ -1,6 +1,7 @@
 export { DEFAULT_TEXT } from "./answer.js";
 export { startProvider } from "./provider.js";
 export type {
+  BatchOptions,
   ErrorName,
   Fault,
   FaultPoint,
@@ -8,6 +9,7 @@ export type {
   ProviderOptions,
   RateLimits,
   RawReply,
+  ReceivedBatch,
   ReceivedRequest,
   Reply,
   ToolCall,

@@ -20,9 +20,9 @@ const BACKLOG = 8192;
  * provider.next({ error: "overloaded" }, { fault: "reset", at: "midway" }, { text: "Third time lucky." });
  * const claude = new Anthropic({ baseURL: provider.url, apiKey: "any" });
  */
-export async function startProvider({ apiKey, port = 0, limits }: ProviderOptions = {}): Promise<Provider> {
+export async function startProvider({ apiKey, port = 0, limits, batches }: ProviderOptions = {}): Promise<Provider> {
   const script = new Script();
-  const responder = new Responder(script, apiKey, limits && new Limiter(limits));
+  const responder = new Responder(script, apiKey, limits && new Limiter(limits), batches);
   const requests: ReceivedRequest[] = [];
   const cancels = new Set<() => void>();
   let peak = 0;
@@ -64,6 +64,7 @@ export async function startProvider({ apiKey, port = 0, limits }: ProviderOption
   const provider: Provider = {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     requests,
+    batches: responder.batches.account.jobs,
     get open() {
       return cancels.size;
     },

@@ -12,7 +12,11 @@ export interface Arrival {
   endpoint: Endpoint | undefined;
 }
 
-export function readRequest(incoming: IncomingMessage, raw: Buffer, at: number): Arrival {
+export function readRequest(
+  incoming: Pick<IncomingMessage, "method" | "url" | "headers">,
+  raw: Buffer,
+  at: number,
+): Arrival {
   const { method = "GET", url: path = "/", headers } = incoming;
   const [pathname = "", query = ""] = path.split("?");
   const endpoint = endpointAt(method, pathname);

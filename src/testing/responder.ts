@@ -1,4 +1,5 @@
 import { composeAnswer } from "./answer.js";
+import { BatchService } from "./batch/service.js";
 import type { Plan } from "./delivery.js";
 import { likelyVendor } from "./endpoints.js";
 import { Issuer } from "./issuer.js";
@@ -6,7 +7,7 @@ import type { Limiter } from "./limiter.js";
 import { answerPlan, failurePlan, faultPointOf, rawPlan, silencePlan } from "./plan.js";
 import type { Arrival } from "./request.js";
 import type { Script } from "./script.js";
-import type { ErrorName, Reply } from "./types.js";
+import type { BatchOptions, ErrorName, Reply } from "./types.js";
 import { Rejection, reject } from "./validation.js";
 import type { Vendor } from "./wire.js";
 
@@ -17,12 +18,14 @@ const REFUSAL_MS = 20;
 export class Responder {
   /** What scripts threw. Thrown inside the server it would reach no test, so it is kept for `close`. */
   readonly mistakes: unknown[] = [];
+  readonly batches: BatchService;
   readonly #issuer = new Issuer();
   readonly #script: Script;
   readonly #apiKey: string | undefined;
   readonly #limiter: Limiter | undefined;
 
-  constructor(script: Script, apiKey: string | undefined, limiter: Limiter | undefined) {
+  constructor(script: Script, apiKey: string | undefined, limiter: Limiter | undefined, batches: BatchOptions = {}) {
+    this.batches = new BatchService(batches, script, this.#issuer);
     this.#limiter = limiter;
     this.#script = script;
     this.#apiKey = apiKey;
@@ -49,6 +52,8 @@ export class Responder {
     if (this.#apiKey !== undefined && vendor.keyOf(request) !== this.#apiKey) {
       return failurePlan(failureOf("bad_key"), "rejected");
     }
+    const served = endpoint ? undefined : this.batches.serve(request);
+    if (served) return withTimingAndHeaders(served.plan, served.reply);
     if (endpoint && !request.body) reject("The request body is not a valid JSON object.");
     endpoint?.validate(request, this.#issuer);
 

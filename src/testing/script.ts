@@ -46,6 +46,7 @@ function checked(reply: Reply): Reply {
 export class Script {
   readonly #queue: Reply[] = [];
   #standing: (request: ReceivedRequest) => Reply = () => ({});
+  #standingRaw: Reply | undefined;
 
   enqueue(replies: Reply[]): void {
     this.#queue.push(...replies.map(checked));
@@ -53,7 +54,17 @@ export class Script {
 
   setStanding(reply: Reply | ((request: ReceivedRequest) => Reply)): void {
     if (typeof reply !== "function") checked(reply);
+    this.#standingRaw = "raw" in reply ? reply : undefined;
     this.#standing = typeof reply === "function" ? (request) => checked(reply(request)) : () => reply;
+  }
+
+  /** For a request to a batch API. Any other standing reply is meant for the batch's lines. */
+  get forBatchApi(): Reply | undefined {
+    return this.#queue[0] ?? this.#standingRaw;
+  }
+
+  standing(request: ReceivedRequest): Reply {
+    return this.#standing(request);
   }
 
   peek(request: ReceivedRequest): Reply {

@@ -8,6 +8,34 @@ export interface ProviderOptions {
   port?: number;
   /** Default: none. */
   limits?: RateLimits;
+  batches?: BatchOptions;
+}
+
+/** How the three batch APIs behave. Each line of a batch gets the reply of `always`, and one that stalls never ends. */
+export interface BatchOptions {
+  /** How long a batch takes. Its lines finish evenly over that time. Default: 0. */
+  durationMs?: number;
+  /** When a batch that has not ended expires. Default: a day. */
+  expiresAfterMs?: number;
+  /** The most lines in one batch. Default: that API's own limit. */
+  maxRequests?: number;
+  /** The most lines in all of OpenAI's unfinished batches. One that passes it fails, as for a full token queue. */
+  maxQueued?: number;
+  /**
+   * The reply to a request that uploads, creates, polls, lists, cancels or downloads, when `next` has queued none. A
+   * fault anywhere past `at: "request"` strikes after the request has taken effect, as a lost reply does.
+   */
+  control?(request: ReceivedRequest): Reply;
+}
+
+export interface ReceivedBatch {
+  readonly id: string;
+  readonly vendor: "anthropic" | "openai" | "gemini";
+  /** The id of each line, in order. */
+  readonly lineIds: readonly string[];
+  /** The lines that have been run so far, each as the request that it stands for. */
+  readonly requests: ReceivedRequest[];
+  readonly state: "running" | "completed" | "cancelled" | "expired" | "failed";
 }
 
 /** Token buckets, one set for each model, counted and reported as the API that is called does it. */
@@ -29,6 +57,8 @@ export interface Provider {
   readonly url: string;
   /** Every request so far, oldest first. A long run may empty it with `requests.length = 0`. */
   readonly requests: ReceivedRequest[];
+  /** Every batch so far, oldest first. Their lines are not among `requests`. */
+  readonly batches: readonly ReceivedBatch[];
   /** How many requests are being served now. */
   readonly open: number;
   /** The most that were served at once. */
@@ -134,6 +164,8 @@ export interface ReceivedRequest {
   raw: Buffer;
   model: string | undefined;
   stream: boolean;
+  /** For a line of a batch, that batch's id. */
+  batch?: string;
   /** When it arrived, by `performance.now()`. */
   at: number;
   /** The status, once headers were sent. */
