@@ -21,7 +21,7 @@ export const geminiBatches: BatchApi = {
   routes: [
     {
       method: "POST",
-      path: /\/upload\/v1beta\/files$/,
+      path: /\/upload\/v1\w*\/files$/,
       serve(account, { headers, path }) {
         const id = account.issuer.id("");
         account.files.set(id, Buffer.alloc(0));
@@ -30,7 +30,7 @@ export const geminiBatches: BatchApi = {
     },
     {
       method: "POST",
-      path: /\/upload\/v1beta\/files\/(\w+)$/,
+      path: /\/upload\/v1\w*\/files\/(\w+)$/,
       serve(account, request, id) {
         const before = account.file(id).subarray(0, Number(headerOf(request, "x-goog-upload-offset") ?? 0));
         account.files.set(id, Buffer.concat([before, request.raw]));
@@ -41,13 +41,13 @@ export const geminiBatches: BatchApi = {
     },
     {
       method: "GET",
-      path: /\/v1beta\/files\/([\w-]+):download$/,
+      path: /\/v1\w*\/files\/([\w-]+):download$/,
       serve: (account, _request, id) => ({ body: account.file(id) }),
     },
-    { method: "POST", path: /\/v1beta\/models\/([^/:]+):batchGenerateContent$/, serve: create },
+    { method: "POST", path: /\/v1\w*\/models\/([^/:]+):batchGenerateContent$/, serve: create },
     {
       method: "GET",
-      path: /\/v1beta\/batches$/,
+      path: /\/v1\w*\/batches$/,
       serve(account, request) {
         const { jobs, hasMore } = account.page("gemini", request, "pageSize", "pageToken");
         const operations = jobs.map((job) => describe(account, job));
@@ -56,12 +56,12 @@ export const geminiBatches: BatchApi = {
     },
     {
       method: "GET",
-      path: /\/v1beta\/batches\/(\w+)$/,
+      path: /\/v1\w*\/batches\/(\w+)$/,
       serve: (account, _request, id) => ({ body: describe(account, account.job(id)) }),
     },
     {
       method: "POST",
-      path: /\/v1beta\/batches\/(\w+):cancel$/,
+      path: /\/v1\w*\/batches\/(\w+):cancel$/,
       serve(account, _request, id) {
         account.job(id).cancel();
         return { body: {} };

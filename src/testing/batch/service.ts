@@ -1,5 +1,6 @@
 import { composeAnswer } from "../answer.js";
 import type { Plan } from "../delivery.js";
+import { likelyVendor } from "../endpoints.js";
 import type { Issuer } from "../issuer.js";
 import { failurePlan, faultPointOf, rawPlan, silencePlan } from "../plan.js";
 import { readRequest } from "../request.js";
@@ -31,7 +32,9 @@ export class BatchService {
   /** `undefined` for a request that is not to a batch API. */
   serve(request: ReceivedRequest): { plan: Plan; reply: Reply } | undefined {
     const [pathname = ""] = request.path.split("?");
-    const route = ROUTES.find(({ method, path }) => method === request.method && path.test(pathname));
+    const matches = ROUTES.filter(({ method, path }) => method === request.method && path.test(pathname));
+    // Both OpenAI and Gemini have a `/v1/batches`.
+    const route = matches.find(({ vendor }) => vendor === likelyVendor(request)) ?? matches[0];
     if (!route) return undefined;
     const reply = this.#script.forBatchApi ?? this.account.options.control?.(request) ?? {};
     const act = () => route.serve(this.account, request, route.path.exec(pathname)?.[1] ?? "");
