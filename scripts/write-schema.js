@@ -17,6 +17,7 @@ delete schema.properties.fetch;
 delete schema.definitions.TokenSource;
 const { properties } = schema.definitions.ProviderOptions;
 properties.apiKey = { type: "string", description: properties.apiKey.description };
+properties.credentials = { $ref: "#/definitions/AwsCredentials", description: properties.credentials.description };
 
 // In a file, a variable may stand for any value.
 const widened = JSON.parse(JSON.stringify(schema), (_key, node) => {

@@ -19,6 +19,7 @@ export type {
   AlertOptions,
   AllowanceOptions,
   ApiName,
+  AwsCredentials,
   BreakerOptions,
   BudgetOptions,
   GatewayKeyOptions,

@@ -56,7 +56,7 @@ export function judge(
   headers: HeaderMap,
   body: unknown,
 ): ProviderError {
-  const facts = readFacts(dialect, httpStatus, body);
+  const facts = readFacts(dialect, httpStatus, headers, body);
   const reason = dialect.rules.find((rule) => matches(rule, facts))?.reason ?? reasonOfStatus(facts.status);
   const { verdict: usual, status: usualStatus } = REASONS[reason];
   const shouldRetry = headers["x-should-retry"];
@@ -95,12 +95,21 @@ export function hasError(body: unknown): boolean {
   );
 }
 
+/** It may come with a namespace before it, or an address after it. */
+export const awsErrorName = (headers: HeaderMap, body: JsonObject): string | undefined =>
+  (headers["x-amzn-errortype"] ?? text(body.__type))?.split(":")[0]?.split("#").at(-1);
+
 const LONGEST_MESSAGE = 4096;
 
-function readFacts({ statusOfCode }: ErrorDialect, httpStatus: number | undefined, body: unknown): ErrorFacts {
+function readFacts(
+  { statusOfCode }: ErrorDialect,
+  httpStatus: number | undefined,
+  headers: HeaderMap,
+  body: unknown,
+): ErrorFacts {
   const outer = fields(outOfList(body));
   const error = isObject(outer.error) ? outer.error : outer;
-  const codes = [fields(error.details).error_code, error.code, error.status, error.type];
+  const codes = [fields(error.details).error_code, error.code, error.status, error.type, awsErrorName(headers, outer)];
   const implied = codes
     .filter((code) => typeof code !== "object")
     .map((code) => (typeof code === "string" && Object.hasOwn(statusOfCode, code) ? statusOfCode[code] : Number(code)))

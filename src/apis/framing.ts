@@ -35,4 +35,5 @@ export interface Framing {
   readonly terminator: Uint8Array;
   framer(): Framer;
   read(events: Uint8Array): EventCursor;
+  write(event: Pick<StreamEvent, "name" | "data">): Uint8Array;
 }

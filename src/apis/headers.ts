@@ -11,6 +11,9 @@ export const ACCOUNT_HEADERS = [
   "openai-project",
   "anthropic-workspace-id",
   "x-goog-user-project",
+  "x-amz-date",
+  "x-amz-security-token",
+  "x-amz-content-sha256",
 ];
 /** Headers that shape the request and hold no secret. No other follows a call to another origin. */
 export const PORTABLE_HEADER =

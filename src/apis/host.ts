@@ -1,3 +1,5 @@
+import type { ProviderOptions } from "../config/options.js";
+import type { HttpHeaders, HttpRequest } from "../transport/transport.js";
 import type { Address, OutgoingRequest, WireApi } from "./wire-api.js";
 
 /** The provider options that say where a host is. */
@@ -7,7 +9,20 @@ export interface Site {
   readonly project?: string | undefined;
   readonly apiVersion?: string | undefined;
   readonly prefer?: string | undefined;
+  readonly credentials?: ProviderOptions["credentials"];
 }
+
+/** Signs requests for one provider, in place of a key. */
+export interface Signer {
+  /** Who it signs as, where that is known beforehand. */
+  readonly account: string | undefined;
+  /** Gives all the request's headers, and the `secret` among them, which may be empty. */
+  sign(request: HttpRequest, wallTime: number): Promise<{ headers: HttpHeaders; secret: string }>;
+  forgetCredentials(): void;
+}
+
+/** A signer has nothing to sign with, and will not have. The message gives the remedy, and quotes no secret. */
+export class MissingCredentials extends Error {}
 
 /** What a provider's `api` option stands for: which wire APIs it serves, at which addresses, and how it takes a key. */
 export interface Host {
@@ -27,6 +42,10 @@ export interface Host {
   locate(api: WireApi, outgoing: OutgoingRequest, site: Site): Address;
   /** `isToken` for one that an `apiKey` function made. */
   authorize(key: string, isToken: boolean): Record<string, string>;
+  /** For a host that takes a signature where there is no key. */
+  signer?(site: Site): Signer | undefined;
+  /** The host's other endpoint, and the models that are called there. */
+  readonly second?: { readonly host: Host; serves(model: string, site: Site): boolean };
 }
 
 export const bearer = (token: string) => ({ authorization: `Bearer ${token}` });

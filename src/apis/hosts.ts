@@ -2,15 +2,17 @@ import type { ApiName } from "../config/options.js";
 import { text } from "../util/json.js";
 import { countTokens } from "./anthropic/count-tokens.js";
 import { messages } from "./anthropic/messages.js";
+import { bedrock } from "./bedrock/host.js";
 import { embedContent } from "./gemini/embed.js";
 import { generateContent } from "./gemini/generate.js";
 import { bearer, type Host, plainHost } from "./host.js";
+import { interactions } from "./interactions/index.js";
 import { chat } from "./openai/chat.js";
 import { embeddings } from "./openai/embeddings.js";
 import { responses } from "./openai/responses.js";
 
 const GEMINI_VERSION = /\/v1(?:alpha|beta1?)?(?=\/|$)/;
-const withoutVersion = (path: string) => path.slice(path.indexOf("/models/"));
+const withoutVersion = (path: string) => path.slice(path.indexOf("/", 1));
 
 const anthropic: Host = {
   ...plainHost("https://api.anthropic.com", [messages, countTokens], "x-api-key"),
@@ -23,7 +25,11 @@ const openai: Host = {
 };
 
 const gemini: Host = {
-  ...plainHost("https://generativelanguage.googleapis.com", [generateContent, embedContent], "x-goog-api-key"),
+  ...plainHost(
+    "https://generativelanguage.googleapis.com",
+    [generateContent, embedContent, interactions],
+    "x-goog-api-key",
+  ),
   keyVariables: ["GOOGLE_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"],
   locate(api, outgoing, { baseUrl = "" }) {
     const address = api.address(outgoing);
@@ -50,19 +56,6 @@ const azure: Host = {
   },
 };
 
-const bedrock: Host = {
-  ...plainHost("", [messages]),
-  requires: ({ baseUrl }) => (baseUrl ? [] : ["region"]),
-  defaultBaseUrl: ({ region }) => region && `https://bedrock-mantle.${region}.api.aws/anthropic`,
-  priceList: "aws",
-  locate(api, outgoing) {
-    // Only Anthropic stores threads. One that is being created holds its whole history, so nothing is lost.
-    const address = api.address(outgoing);
-    return { ...address, patch: { ...address.patch, thread: null } };
-  },
-  keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"],
-};
-
 /** Serves Claude and Gemini, each in its own API. */
 const vertex: Host = {
   requires: () => ["project", "region"],
@@ -82,8 +75,13 @@ const vertex: Host = {
     return {
       path: `${publishers}/anthropic/models/${model}:${outgoing.stream ? "streamRawPredict" : "rawPredict"}`,
       // Vertex has its own name for the first version of the API.
-      patch: { model: null, thread: null, anthropic_version: version === "2023-06-01" ? "vertex-2023-10-16" : version },
-      headers: { "anthropic-version": null },
+      patch: {
+        ...address.patch,
+        model: null,
+        thread: null,
+        anthropic_version: version === "2023-06-01" ? "vertex-2023-10-16" : version,
+      },
+      headers: { ...address.headers, "anthropic-version": null },
       query: { beta: null },
     };
   },
@@ -106,5 +104,5 @@ export const PREDEFINED_PROVIDERS: readonly ApiName[] = ["anthropic", "openai", 
 
 /** A model's name without what each cloud adds to it, so that the same model is known on all of them. */
 export function canonicalModel(model: string): string {
-  return model.replace(/^(\w+\.)?anthropic\.|-v\d+(:\d+)?$/g, "").replace(/[@-]\d{8}$/, "");
+  return model.replace(/^(arn:.*\/)?([\w-]+\.)?anthropic\.|-v\d+(:\d+)?$/g, "").replace(/[@-]\d{8}$/, "");
 }

@@ -1,8 +1,10 @@
 import { countTokens } from "./anthropic/count-tokens.js";
 import { messages } from "./anthropic/messages.js";
+import { BEDROCK_APIS } from "./bedrock/index.js";
 import { type ErrorDialect, type HeaderMap, judge, type ProviderError } from "./failure.js";
 import { embedContent } from "./gemini/embed.js";
 import { generateContent } from "./gemini/generate.js";
+import { interactions } from "./interactions/index.js";
 import { chat } from "./openai/chat.js";
 import { embeddings } from "./openai/embeddings.js";
 import { responses } from "./openai/responses.js";
@@ -18,6 +20,8 @@ const WIRE_APIS: readonly WireApi[] = [
   chat,
   responses,
   embeddings,
+  interactions,
+  ...BEDROCK_APIS,
 ];
 const VENDORS = [...new Set(WIRE_APIS.map(({ vendor }) => vendor))];
 

@@ -12,6 +12,8 @@ export const sse: Framing = {
   terminator: encode("\n\n"),
   framer: () => new EventFramer(),
   read: (events) => new EventParser(events),
+  write: ({ name, data }) =>
+    encode(`${name ? `event: ${name}\n` : ""}data: ${data.replace(/\r\n?|\n/g, "\ndata: ")}\n\n`),
 };
 
 class EventFramer implements Framer {

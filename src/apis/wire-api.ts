@@ -136,7 +136,7 @@ export interface Address {
 
 /** How to learn the facts of an answer, whole or streamed. */
 export interface FactReaders {
-  facts(answer: JsonObject): AnswerFacts;
+  facts(answer: JsonObject, headers?: HeaderMap): AnswerFacts;
   readStream(request: JsonObject): StreamReader;
 }
 
@@ -174,6 +174,8 @@ export interface WireApi extends FactReaders {
   hasSideEffects(body: JsonObject): boolean;
   /** The request refers to something stored in one account, which no other could find. */
   usesStoredState(body: JsonObject): boolean;
+  /** Another account could answer the request, but without something that it asks for, such as a guardrail. */
+  isBoundToAccount?(headers: HeaderMap, body: JsonObject): boolean;
   /** For a request that continues stored state, the error that makes an SDK send the whole history in its place. */
   replayRequest?(body: JsonObject): Omit<PlainError, "message"> | undefined;
   demand(body: JsonObject, model: string): Demand;
@@ -185,5 +187,10 @@ export interface WireApi extends FactReaders {
   /** The error that a 200's body or a stream event holds, as this API's error body. */
   errorIn(body: unknown): unknown;
   /** An error body as this API's stream event, framing included. */
-  errorEvent(body: JsonObject): string;
+  errorEvent(body: JsonObject): string | Uint8Array;
+}
+
+/** Whether two APIs have the same bodies and events, though perhaps at other addresses and in other frames. */
+export function sharesBodies(a: WireApi | undefined, b: WireApi | undefined): boolean {
+  return a === b || (a?.codec !== undefined && a.codec === b?.codec);
 }

@@ -63,6 +63,12 @@ export type ApiName = (typeof API_NAMES)[number];
 /** Gives a bearer token. It is called for each attempt, so it should keep a token until that expires. */
 export type TokenSource = () => string | PromiseLike<string>;
 
+export interface AwsCredentials {
+  accessKeyId: string;
+  secretAccessKey: string;
+  sessionToken?: string | undefined;
+}
+
 export interface ProviderOptions extends GuardOptions {
   /** `openai` serves Chat Completions and Responses; `openai-chat` is a compatible server with Chat only. */
   api?: ApiName;
@@ -72,8 +78,13 @@ export interface ProviderOptions extends GuardOptions {
   apiKey?: string | TokenSource | undefined;
   /** Sent with every request to this provider. */
   headers?: Record<string, string>;
-  /** Which of its APIs an `openai` or `azure` provider is called in. Default: the caller's own, else Chat. */
-  prefer?: "chat" | "responses";
+  /**
+   * Which of its APIs a provider is called in. Default: for `openai` and `azure` the caller's own, else Chat; for
+   * `bedrock`, the one that serves the model.
+   */
+  prefer?: "chat" | "responses" | "messages" | "invoke";
+  /** For `bedrock`: what signs its requests. Default: with no API key, AWS's credential chain. */
+  credentials?: AwsCredentials | (() => AwsCredentials | PromiseLike<AwsCredentials>) | undefined;
   /** For `bedrock` and `vertex`. */
   region?: string | undefined;
   /** For `vertex`. */

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { API_NAMES, LONGEST_TENANT, type TokenSource } from "./options.js";
+import { API_NAMES, type AwsCredentials, LONGEST_TENANT, type TokenSource } from "./options.js";
 import {
   amount,
   callback,
@@ -58,12 +58,20 @@ const headers = v.pipe(
 );
 const urlPart = v.pipe(text, v.regex(/^[\w.:-]+$/, "may hold only letters, digits and . : _ -"));
 
+const awsKeys = v.pipe(
+  section({ accessKeyId: headerValue, secretAccessKey: headerValue, sessionToken: headerValue }),
+  v.check((keys) => Boolean(keys.accessKeyId && keys.secretAccessKey), "needs an accessKeyId and a secretAccessKey"),
+  v.transform((keys) => keys as AwsCredentials),
+);
+const credentials = v.lazy((input) => (typeof input === "function" ? callback<() => AwsCredentials>() : awsKeys));
+
 const provider = section({
   api: oneOf(API_NAMES),
   baseUrl: httpUrl,
   apiKey,
   headers,
-  prefer: oneOf(["chat", "responses"]),
+  prefer: oneOf(["chat", "responses", "messages", "invoke"]),
+  credentials,
   region: urlPart,
   project: urlPart,
   apiVersion: urlPart,

@@ -17,14 +17,16 @@ export interface Controls {
 const PREFIX = "x-stormjib-";
 const NO_CONTROLS: Controls = { tenant: DEFAULT_TENANT, priority: 0, timeoutMs: undefined, fallback: true };
 
-/** Removes the control headers, which are never forwarded, and returns what they say. */
-export function takeControls(headers: HttpHeaders): Controls {
+export const isControl = (header: string): boolean => header.startsWith(PREFIX);
+
+/** Removes the control headers, and returns what they say. Only those that the caller `signed` are forwarded. */
+export function takeControls(headers: HttpHeaders, signed?: readonly string[]): Controls {
   let given: Map<string, string> | undefined;
   for (const name in headers) {
-    if (!name.startsWith(PREFIX)) continue;
+    if (!isControl(name)) continue;
     given ??= new Map();
     given.set(name.slice(PREFIX.length), headers[name] as string);
-    delete headers[name];
+    if (!signed?.includes(name)) delete headers[name];
   }
   return given ? parse(given) : NO_CONTROLS;
 }

@@ -1,3 +1,4 @@
+import { type Signature, signatureIn } from "../apis/bedrock/signer.js";
 import { CREDENTIAL_HEADERS, KEY_PARAMETER, sdkHints } from "../apis/headers.js";
 import { onlyReads, passThroughOutput, vendorOf, wireApiAt } from "../apis/index.js";
 import { withoutBearer } from "../apis/secrets.js";
@@ -28,7 +29,9 @@ export class LlmRequest {
   readonly controls: Controls;
   /** Absent for a request that passes through unread. */
   readonly inference: Inference | undefined;
-  /** The caller's key or token, or empty. */
+  /** Present if the caller signed the request. */
+  readonly signature: Signature | undefined;
+  /** The caller's key or token, or the access key that it signed with, or empty. */
   readonly credential: string;
   readonly sdk: ReturnType<typeof sdkHints>;
 
@@ -38,9 +41,10 @@ export class LlmRequest {
     this.http = http;
     this.pathname = queryStart < 0 ? http.path : http.path.slice(0, queryStart);
     this.query = queryStart < 0 ? "" : http.path.slice(queryStart);
-    this.controls = takeControls(http.headers);
+    this.signature = signatureIn(http.headers);
+    this.controls = takeControls(http.headers, this.signature?.signedHeaders);
     this.inference = this.#readInference(parsed);
-    this.credential = this.#readCredential();
+    this.credential = this.signature?.accessKeyId ?? this.#readCredential();
     this.sdk = sdkHints(http.headers);
   }
 

@@ -4,6 +4,14 @@ const encoder = new TextEncoder();
 export const decode = (bytes: Uint8Array): string => decoder.decode(bytes);
 export const encode = (text: string): Uint8Array => encoder.encode(text);
 
+export const toBase64 = (bytes: Uint8Array): string =>
+  btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+
+export function fromBase64(text: string): Uint8Array {
+  const binary = atob(text);
+  return new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index));
+}
+
 /** A chunk costs some 200 bytes beyond its own, so a body that drips in is joined as it comes. */
 const MOST_LOOSE_CHUNKS = 4096;
 

@@ -40,10 +40,16 @@ export const messages: WireApi = {
     const pathStart = onVertex?.index ?? (path.endsWith(PATH) ? path.length - PATH.length : path.lastIndexOf("/"));
     return model === undefined ? undefined : { model, stream: body.stream === true, pathStart };
   },
-  address({ model, headers, body }) {
+  address({ model, stream, headers, body }) {
     const inBody = /^\d/.exec(text(body.anthropic_version) ?? "")?.input;
     const version = headers["anthropic-version"] ?? inBody ?? "2023-06-01";
-    return { path: PATH, patch: { model, anthropic_version: null }, headers: { "anthropic-version": version } };
+    // The clouds' own addresses for Claude take the version and the betas in the body, and `stream` in the path.
+    const betas = body.anthropic_beta ? { "anthropic-beta": items(body.anthropic_beta).join(",") } : undefined;
+    return {
+      path: PATH,
+      patch: { model, anthropic_version: null, anthropic_beta: null, ...(stream && { stream }) },
+      headers: { "anthropic-version": version, ...betas },
+    };
   },
   hasSideEffects: (body) =>
     items(body.mcp_servers).length > 0 ||

@@ -6,10 +6,11 @@ import {
   PORTABLE_QUERY,
   UNIVERSAL_HEADER,
 } from "../../apis/headers.js";
-import type { Address } from "../../apis/wire-api.js";
+import { type Address, sharesBodies } from "../../apis/wire-api.js";
 import { messageOf } from "../../core/errors.js";
 import { type HttpRequest, initElsewhere } from "../../transport/transport.js";
 import { patchJson } from "../../util/json-patch.js";
+import { isControl } from "../controls.js";
 import type { LlmRequest } from "../request.js";
 import type { LlmTarget } from "../routing/target.js";
 import type { Outgoing, PrepareStage } from "./stages.js";
@@ -19,7 +20,7 @@ type Relation = "same account" | "same origin" | "same API" | "none";
 
 const HEADER_FOLLOWS: Record<Relation, (name: string) => boolean> = {
   "same account": () => true,
-  "same origin": (name) => !CREDENTIAL_HEADERS.includes(name) && !ACCOUNT_HEADERS.includes(name),
+  "same origin": (name) => !CREDENTIAL_HEADERS.includes(name) && !ACCOUNT_HEADERS.includes(name) && !isControl(name),
   "same API": (name) => PORTABLE_HEADER.test(name),
   none: (name) => UNIVERSAL_HEADER.test(name),
 };
@@ -45,7 +46,7 @@ export const address =
 
 function addressed(request: LlmRequest, { target, worded, key }: Outgoing): HttpRequest {
   const { http, inference } = request;
-  if (!worded || !inference) return http;
+  if (!worded || !inference || target.keepsSignature) return http;
   if (!target.entry) return worded.source === inference.source ? http : { ...http, body: worded.source };
 
   const { provider, model } = target.entry;
@@ -69,7 +70,7 @@ function addressed(request: LlmRequest, { target, worded, key }: Outgoing): Http
 }
 
 function relationOf(request: LlmRequest, target: LlmTarget): Relation {
-  if (target.api !== request.inference?.api) return "none";
+  if (!sharesBodies(target.api, request.inference?.api)) return "none";
   if (request.routesByModel && target.isCustomers) return "same account";
   if (target.origin !== request.http.origin) return "same API";
   return target.credential === request.credential ? "same account" : "same origin";

@@ -7,6 +7,7 @@ import { classifyFailure } from "./classify-failure.js";
 import { askFleet, tellFleet } from "./fleet.js";
 import { fallBackFromFlex } from "./flex-fallback.js";
 import { address } from "./outbound.js";
+import { forgetRefusedCredentials, sign } from "./sign.js";
 import type { Stages } from "./stages.js";
 import type { TargetRequests } from "./target-requests.js";
 import { getToken } from "./token.js";
@@ -28,11 +29,19 @@ export interface StageParts {
 /** The stages of an attempt, in order. Each is given only what it needs. */
 export function stagesFor({ request, clock, fleet, requests, billing, continueAfter }: StageParts): Stages {
   return {
-    prepare: present(requests?.word, getToken(clock), fleet && askFleet(fleet, clock), billing?.fund, address(request)),
+    prepare: present(
+      requests?.word,
+      getToken(clock),
+      fleet && askFleet(fleet, clock),
+      billing?.fund,
+      address(request),
+      sign(clock),
+    ),
     inspect: present(request.inference && translateAnswer(request.inference)),
     settle: present(
       billing?.settle,
       requests?.learn,
+      forgetRefusedCredentials,
       classifyFailure(request, requests, continueAfter),
       requests && fallBackFromFlex(requests),
       fleet && tellFleet(fleet),

@@ -2,7 +2,7 @@ import type { HeaderMap } from "../../apis/failure.js";
 import { canonicalModel } from "../../apis/hosts.js";
 import { type Codec, type Destination, refusesSignatures } from "../../apis/neutral/codec.js";
 import type { Prompt } from "../../apis/neutral/prompt.js";
-import type { WireApi } from "../../apis/wire-api.js";
+import { sharesBodies, type WireApi } from "../../apis/wire-api.js";
 import { messageOf } from "../../core/errors.js";
 import { decode } from "../../util/bytes.js";
 import type { JsonObject } from "../../util/json.js";
@@ -105,7 +105,8 @@ export class TargetRequests {
   /** Changes a target's request to meet its objection, where that keeps the meaning. Returns whether it did. */
   amend(target: Addressee, { reason, reply }: LlmFailure): boolean {
     const worded = this.#worded.get(target);
-    if (!worded || !reply || (reason !== "bad_request" && reason !== "unsupported")) return false;
+    if (!worded || !reply || target.keepsSignature || (reason !== "bad_request" && reason !== "unsupported"))
+      return false;
     const { usageRequest, codec } = worded.api;
     const objection = decode(reply.body);
     if (worded.asksUsage && usageRequest?.mayHaveCaused(objection)) {
@@ -123,7 +124,8 @@ export class TargetRequests {
 
   #write(target: Addressee): TargetRequest {
     const api = target.api as WireApi;
-    const isTranslated = api !== this.#inference.api;
+    if (target.keepsSignature) return this.#asSigned();
+    const isTranslated = !sharesBodies(api, this.#inference.api);
     const worded = isTranslated ? this.#translate(target) : this.#adapt(target);
     const plain = patched(worded, target.entry?.params);
     const asking = this.#inference.stream ? api.usageRequest : undefined;
@@ -133,6 +135,12 @@ export class TargetRequests {
     const isReworded = plain.source !== this.#inference.source;
     const model = target.entry?.model ?? this.#inference.model;
     return { api, model, body, source, headers: worded.headers, dropped: worded.dropped, isReworded, asksUsage };
+  }
+
+  #asSigned(): TargetRequest {
+    if (this.#base !== this.#inference) throw new Error("a request that the caller signed cannot be changed");
+    const { api, model, body, source } = this.#inference;
+    return { api, model, body, source, dropped: NONE, isReworded: false, asksUsage: false };
   }
 
   /** In the caller's own API the bytes stay as they are, unless this model would refuse them. */

@@ -1,4 +1,5 @@
 import type { AnswerEvent } from "../../apis/neutral/answer.js";
+import { sharesBodies } from "../../apis/wire-api.js";
 import { jsonReply, untranslatable } from "../outcome.js";
 import type { Inference } from "../request.js";
 import type { InspectStage } from "./stages.js";
@@ -13,7 +14,7 @@ export const translateAnswer =
   ({ api, body }: Inference): InspectStage =>
   (answer, { worded }) => {
     const { reply, json, facts, outputSeen } = answer;
-    if (!reply || !json || !api.codec || !worded?.api.codec || worded.api === api) return answer;
+    if (!reply || !json || !api.codec || !worded?.api.codec || sharesBodies(worded.api, api)) return answer;
     try {
       const events = worded.api.codec.readAnswer(json).map((event) => withModel(event, worded.model));
       const translated = api.codec.writeAnswer(events, body);

@@ -107,7 +107,8 @@ export class Delivery implements AlarmOwner {
       isApiError(outer) && !isTooDeep(outer)
         ? outer
         : vendor.errorBody({ status: head.status, code: "provider_error", message });
-    if (inference && this.status === 200) this.#responder.write(encode(inference.api.errorEvent(event)));
+    const framed = this.status === 200 && inference?.api.errorEvent(event);
+    if (framed) this.#responder.write(typeof framed === "string" ? encode(framed) : framed);
     this.#responder.fail(new StormjibError("broken_stream", message));
   }
 

@@ -1,4 +1,6 @@
 import type { Codec } from "../../apis/neutral/codec.js";
+import { sse } from "../../apis/sse.js";
+import { sharesBodies } from "../../apis/wire-api.js";
 import type { HttpHead } from "../../transport/transport.js";
 import type { Outgoing } from "../attempt/stages.js";
 import type { TargetRequest } from "../attempt/target-requests.js";
@@ -6,6 +8,7 @@ import { withModel } from "../attempt/translate-answer.js";
 import type { Inference, LlmRequest } from "../request.js";
 import type { BodyReader, Outlet } from "./body-reader.js";
 import type { Continuation } from "./continuation.js";
+import { reframing } from "./reframe.js";
 import { StreamGuard } from "./stream-guard.js";
 import { StreamTranslator } from "./stream-translator.js";
 import { AnswerReader, ErrorReader } from "./whole-body.js";
@@ -42,8 +45,8 @@ function answerReader(
   outlet: Outlet,
 ): BodyReader {
   const { api, body, stream } = request.inference as Inference;
-  const isTranslated = worded.api !== api;
-  const looksStreamed = head.headers["content-type"]?.startsWith(api.framing.contentType);
+  const isTranslated = !sharesBodies(worded.api, api);
+  const looksStreamed = head.headers["content-type"]?.startsWith(worded.api.framing.contentType);
   if (!stream && (isTranslated || !looksStreamed)) return new AnswerReader(worded.api, head);
 
   // What is passed on may be more, or less, than what came.
@@ -56,5 +59,7 @@ function answerReader(
     translator = new StreamTranslator(decoder(), encoder, (event) => [withModel(event, worded.model)]);
   }
   const terms = { api: worded.api, request: worded.body, buffering, translator, hidesUsage: worded.asksUsage };
-  return new StreamGuard(terms, head, outlet);
+  if (worded.api.framing !== api.framing) head.headers["content-type"] = api.framing.contentType;
+  // Every encoder writes server-sent events.
+  return new StreamGuard(terms, head, reframing(outlet, translator ? sse : worded.api.framing, api.framing));
 }

@@ -29,7 +29,7 @@ export class AnswerReader implements BodyReader {
     const body = this.#bytes.take();
     const answer = parseJson(decode(body));
     const error = this.#api.errorIn(answer);
-    const facts = isObject(answer) ? this.#api.facts(answer) : undefined;
+    const facts = isObject(answer) ? this.#api.facts(answer, head.headers) : undefined;
     if (error) return { ...reportedInside(judgeError(undefined, head.headers, error), head, error), facts };
     if (facts) {
       const outputSeen = facts.usage?.outputTokens ? 0 : likelyOutputTokens(answer);

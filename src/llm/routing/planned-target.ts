@@ -1,3 +1,4 @@
+import type { Signer } from "../../apis/host.js";
 import type { WireApi } from "../../apis/wire-api.js";
 import type { TargetSettings } from "../../config/defaults.js";
 import type { TokenSource } from "../../config/options.js";
@@ -5,7 +6,7 @@ import type { Target } from "../../core/target.js";
 import type { Inference, LlmRequest } from "../request.js";
 import type { Provider } from "./providers.js";
 import type { RouteEntry } from "./route-table.js";
-import { apiFor, credentialFor } from "./target-access.js";
+import { apiFor, credentialFor, keepsSignature } from "./target-access.js";
 import { attemptTimeouts } from "./timeouts.js";
 
 /** One place that a request may go to, with the key and the settings for it. */
@@ -21,6 +22,10 @@ export interface PlannedTarget extends Omit<Target, "gate" | "load"> {
   readonly credential: string | TokenSource;
   /** The credential is the caller's and none of ours, so it may be a customer's. */
   readonly isCustomers: boolean;
+  /** Signs the request, where there is no key to send. */
+  readonly signer: Signer | undefined;
+  /** The caller signed the request for this target, so not a byte of it may change. */
+  readonly keepsSignature: boolean;
   readonly callTimeoutMs: number | undefined;
 }
 
@@ -34,16 +39,20 @@ export class TargetPlanner {
 
   /** `settings` apply at an address that is no provider's. */
   constructor(providers: readonly Provider[], settings: TargetSettings) {
-    this.#providers = providers;
+    this.#providers = providers.flatMap((provider) => (provider.second ? [provider, provider.second] : provider));
     this.#settings = settings;
-    this.#ownKeys = new Set(providers.flatMap(({ apiKey, environmentKey }) => [apiKey, environmentKey]));
+    this.#ownKeys = new Set(
+      providers.flatMap(({ apiKey, environmentKey, signer }) => [apiKey, environmentKey, signer?.account]),
+    );
   }
 
   routed(entry: RouteEntry, request: LlmRequest, hasBackup: boolean): PlannedTarget {
     const { provider, model } = entry;
-    const credential = credentialFor(provider, request);
-    const api = apiFor(entry, (request.inference as Inference).api);
-    const account = typeof credential === "string" ? credential : `token of ${provider.name}`;
+    const { api: callers } = request.inference as Inference;
+    const isAsSigned = keepsSignature(entry, request);
+    const credential = isAsSigned ? request.credential : credentialFor(provider, request);
+    const api = isAsSigned ? callers : apiFor(entry, callers);
+    const account = accountOf(credential, provider);
     const identity = identityOf(
       provider.origin + provider.basePath,
       account,
@@ -94,11 +103,18 @@ export class TargetPlanner {
       identity,
       breaker,
       limits,
+      signer: credential === "" ? entry?.provider.signer : undefined,
+      keepsSignature: request.signature !== undefined && credential === request.credential,
       isCustomers: credential !== "" && !this.#ownKeys.has(credential),
       timeouts: attemptTimeouts(timeouts, request, hasBackup),
       callTimeoutMs: timeouts.call,
     };
   }
+}
+
+function accountOf(credential: string | TokenSource, { name, signer }: Provider): string {
+  if (credential === "" && signer) return signer.account ?? `signature of ${name}`;
+  return typeof credential === "string" ? credential : `token of ${name}`;
 }
 
 const identityOf = (address: string, credential: string, model: string) => `${address}\n${credential}\n${model}`;

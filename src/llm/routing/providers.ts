@@ -1,5 +1,5 @@
 import { CREDENTIAL_HEADERS } from "../../apis/headers.js";
-import type { Host } from "../../apis/host.js";
+import type { Host, Signer } from "../../apis/host.js";
 import { HOSTS, PREDEFINED_PROVIDERS } from "../../apis/hosts.js";
 import type { WireApi } from "../../apis/wire-api.js";
 import { type TargetSettings, targetSettings } from "../../config/defaults.js";
@@ -19,6 +19,10 @@ export interface Provider {
   readonly environmentKey: string | undefined;
   /** Nothing but a key will get an answer here. */
   readonly needsKey: boolean;
+  /** Signs a request for which there is no key. */
+  readonly signer: Signer | undefined;
+  /** The same provider at its host's other endpoint. */
+  readonly second: Provider | undefined;
   readonly config: ProviderConfig;
   readonly settings: TargetSettings;
 }
@@ -45,12 +49,23 @@ function readProvider(name: string, own: ProviderConfig, config: Config): Provid
       missing.map((option) => ({ path: ["providers", name, option], message: `is needed for ${api}` })),
     );
   }
+  if (own.credentials && (!host.signer || own.apiKey)) {
+    const message = host.signer ? "cannot be given together with apiKey" : "is only for bedrock";
+    throw invalidOptions([{ path: ["providers", name, "credentials"], message }]);
+  }
+  return providerAt(host, name, own, config);
+}
+
+function providerAt(host: Host, name: string, own: ProviderConfig, config: Config): Provider {
+  const predefined = PREDEFINED_PROVIDERS.find((known) => known === name);
   const home = host.defaultBaseUrl(own);
   const { origin, pathname } = new URL((own.baseUrl ?? home) as string);
   const isHome = home === undefined || origin === new URL(home).origin;
   const readsEnvironment = isHome || (predefined !== undefined && HOSTS[predefined].keyVariables === host.keyVariables);
   const keys = readsEnvironment ? host.keyVariables.map((variable) => globalThis.process?.env[variable]?.trim()) : [];
   const headers = Object.entries(own.headers ?? {}).map(([header, value]) => [header.toLowerCase(), value]);
+  const hasKeyHeader = headers.some(([header]) => CREDENTIAL_HEADERS.includes(header as string));
+  const signer = hasKeyHeader ? undefined : host.signer?.(own);
   return {
     name,
     host,
@@ -59,10 +74,17 @@ function readProvider(name: string, own: ProviderConfig, config: Config): Provid
     apiKey: own.apiKey,
     headers: Object.fromEntries(headers),
     environmentKey: keys.find(Boolean),
-    needsKey: isHome && !headers.some(([header]) => CREDENTIAL_HEADERS.includes(header as string)),
+    needsKey: isHome && !hasKeyHeader && !signer,
+    signer,
+    second: host.second && providerAt(host.second.host, name, own, config),
     config: own,
     settings: targetSettings(config, own),
   };
+}
+
+/** The provider at the endpoint that serves this model. */
+export function endpointFor(provider: Provider, model: string): Provider {
+  return (provider.host.second?.serves(model, provider.config) && provider.second) || provider;
 }
 
 export function keyRemedy({ name, host }: Provider): string {

@@ -2,7 +2,7 @@ import { passesThrough, type TargetSettings, targetSettings } from "../../config
 import type { Config, GuardConfig } from "../../config/schema.js";
 import { invalidOptions } from "../../config/validate.js";
 import type { JsonObject } from "../../util/json.js";
-import { type Provider, readProviders } from "./providers.js";
+import { endpointFor, type Provider, readProviders } from "./providers.js";
 
 /** One entry of a route. */
 export interface RouteEntry {
@@ -56,7 +56,16 @@ export class RouteTable {
     if (!provider) return undefined;
     const bare = named ? model.slice(slash + 1) : model;
     const { name, settings } = provider;
-    return [{ name: `${name}/${bare}`, provider, model: bare, rank: 0, params: undefined, settings }];
+    return [
+      {
+        name: `${name}/${bare}`,
+        provider: endpointFor(provider, bare),
+        model: bare,
+        rank: 0,
+        params: undefined,
+        settings,
+      },
+    ];
   }
 }
 
@@ -78,7 +87,7 @@ function readRoutes(config: Config, providers: ReadonlyMap<string, Provider>): M
         const { params } = own as { params?: JsonObject };
         return {
           name,
-          provider,
+          provider: endpointFor(provider, name.slice(slash + 1)),
           model: name.slice(slash + 1),
           rank,
           params,

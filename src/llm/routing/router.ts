@@ -1,3 +1,4 @@
+import { sharesBodies } from "../../apis/wire-api.js";
 import { type CallSettings, callSettings, targetSettings } from "../../config/defaults.js";
 import type { Config } from "../../config/schema.js";
 import type { Inference, LlmRequest } from "../request.js";
@@ -6,7 +7,7 @@ import type { RoutePlan, Skipped, Warning } from "./plan.js";
 import { TargetPlanner } from "./planned-target.js";
 import { keyRemedy } from "./providers.js";
 import { type Route, type RouteEntry, RouteTable } from "./route-table.js";
-import { apiFor, credentialFor } from "./target-access.js";
+import { apiFor, credentialFor, keepsSignature } from "./target-access.js";
 
 /** Decides where a request may go. */
 export class Router {
@@ -57,6 +58,7 @@ function obstacle(entry: RouteEntry, route: Route, request: LlmRequest, warnings
   const { api, body, model } = request.inference as Inference;
   const { provider } = entry;
   const first = route[0] as RouteEntry;
+  if (keepsSignature(entry, request)) return undefined;
   const targetApi = apiFor(entry, api);
   if (!targetApi) return "it does not serve this API";
   if (provider.needsKey && !credentialFor(provider, request)) {
@@ -70,9 +72,12 @@ function obstacle(entry: RouteEntry, route: Route, request: LlmRequest, warnings
     const isSame = entry.model === reference.model && JSON.stringify(entry.params) === JSON.stringify(reference.params);
     if (!isSame) return "another model's vectors would not match";
   }
+  const isBound = api.isBoundToAccount?.(request.http.headers, body);
   // What can cross to another API is for its codec to say.
-  if (targetApi !== api) return undefined;
+  if (!isBound && !sharesBodies(targetApi, api)) return undefined;
   const home = (route.find((other) => other.provider.origin === request.http.origin) ?? first).provider;
   const isHome = provider.origin === home.origin && credentialFor(provider, request) === credentialFor(home, request);
-  return isHome || !api.usesStoredState(body) ? undefined : "the request refers to state stored in another account";
+  return isHome || !(isBound || api.usesStoredState(body))
+    ? undefined
+    : "the request refers to state stored in another account";
 }

@@ -9,7 +9,8 @@ const KEY_SHAPED = /(?:(?<=\bBearer )|(?<![\w-])(?:sk-|AIza|ya29\.|eyJ))[\w.~+/=
 /** Every key that the options hold or the environment lends them, whichever call it is for. */
 export function configuredSecrets(config: Config): string[] {
   const { keys = [], adminKey } = config.gateway ?? {};
-  const ofProviders = [...readProviders(config).values()].flatMap(({ apiKey, environmentKey, headers }) => [
+  const ofProviders = [...readProviders(config).values()].flatMap(({ apiKey, environmentKey, headers, config }) => [
+    ...Object.values(config.credentials ?? {}),
     apiKey,
     environmentKey,
     ...Object.values(headers),

@@ -12,9 +12,9 @@ const SHAPES = {
   request: {
     known: [
       ...["model", "stream", "system", "messages", "tools", "tool_choice", "output_config", "output_format"],
-      ...["max_tokens", "stop_sequences", "thinking", "temperature", "top_p"],
+      ...["max_tokens", "stop_sequences", "thinking", "temperature", "top_p", "anthropic_version"],
     ],
-    hints: ["cache_control", "diagnostics", "metadata", "service_tier", "speed", "thread", "top_k"],
+    hints: ["anthropic_beta", "cache_control", "diagnostics", "metadata", "service_tier", "speed", "thread", "top_k"],
     defaults: { inference_geo: "global", mcp_servers: [], service_tier: "auto", speed: "standard" },
   },
   message: { known: ["role", "content"] },
