@@ -67,7 +67,8 @@ test("falls back to another Gemini, which may be aimock, unless it goes on from 
     retry: { maxAttempts: 2 },
   });
   await expect(create({ previous_interaction_id: "i0" })).rejects.toThrow();
-  expect([(await create()).output_text, await stream()]).toEqual([TEXT, TEXT]);
+  expect((await create()).steps).toMatchObject(steps);
+  expect(await stream()).toBe(TEXT);
 });
 
 test("is under a budget, and an agent, which cannot be metered, does not pass one", async () => {
