@@ -67,7 +67,7 @@ test("falls back to another Gemini, which may be aimock, unless it goes on from 
     retry: { maxAttempts: 2 },
   });
   await expect(create({ previous_interaction_id: "i0" })).rejects.toThrow();
-  expect((await create()).steps).toMatchObject(steps);
+  expect((await create({ stream: false })).steps).toMatchObject(steps);
   expect(await stream()).toBe(TEXT);
 });
 
