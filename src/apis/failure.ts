@@ -69,7 +69,10 @@ export function judge(
     status: facts.status ?? usualStatus,
     message: facts.message,
     retryAfterMs: askedMs && Math.min(askedMs, LONGEST_WAIT_MS),
-    refused: httpStatus === undefined ? verdict === "unusable" : usual !== "transient" || reason === "overloaded",
+    refused:
+      httpStatus === undefined
+        ? verdict === "unusable"
+        : usual !== "transient" || reason === "overloaded" || reason === "conflict",
     noRetry: mayPass && httpStatus !== undefined && shouldRetry === "false",
   };
 }
@@ -129,7 +132,8 @@ function matches({ status, code, message, when }: ErrorRule, facts: ErrorFacts):
 
 function reasonOfStatus(status: number | undefined): Reason {
   if (status === 529) return "overloaded";
-  if (status === undefined || status === 408 || status >= 500) return "server_error";
+  if (status === undefined || status === 408 || status === 499 || status >= 500) return "server_error";
+  if (status === 409) return "conflict";
   if (status === 429) return "rate_limited";
   if (status === 401 || status === 403) return "bad_key";
   return status === 402 ? "no_credit" : "bad_request";

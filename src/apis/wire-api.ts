@@ -68,6 +68,8 @@ export interface StreamReader {
   /** The API's proof of a whole answer has arrived. */
   readonly complete: boolean;
   facts(): AnswerFacts;
+  /** The model ended its turn of its own accord, and no event that was `quiet` held any answer. */
+  readonly endedTurn?: boolean;
   /** Once there has been content, an event that this matches need not be read. It captures the text. See `plain-deltas.ts`. */
   readonly plainDelta?: RegExp | undefined;
   /** Likewise, but it matches only the answer's own text, which may then be translated unread. */
@@ -140,6 +142,16 @@ export interface FactReaders {
   readStream(request: JsonObject): StreamReader;
 }
 
+/** How to tell a real answer from one that only has the shape of one. */
+export interface Wholeness {
+  /** An unstreamed answer has the API's proof that it is whole, as a stream must. */
+  isWhole(answer: JsonObject): boolean;
+  /** The model ended its turn of its own accord, having said nothing. */
+  isEmpty?(answer: JsonObject): boolean;
+  /** The request ends with a user's own words. After a tool's result or the model's own, silence is an answer. */
+  asks?(request: JsonObject): boolean;
+}
+
 /** Where a stream reports usage only on request. */
 export interface UsageRequest {
   isMade(body: JsonObject): boolean;
@@ -183,6 +195,8 @@ export interface WireApi extends FactReaders {
   /** The dearest write to the prompt cache that a request may cause. */
   cacheWrite(body: JsonObject): "none" | "short" | "long";
   readonly usageRequest?: UsageRequest;
+  /** Absent where any object is an answer. */
+  readonly wholeness?: Wholeness | undefined;
 
   /** The error that a 200's body or a stream event holds, as this API's error body. */
   errorIn(body: unknown): unknown;

@@ -5,8 +5,6 @@ import type { Config, GuardConfig } from "./schema.js";
 export const DEFAULT_TENANT = "default";
 export const DEFAULT_FIRST_CONTENT_MS = 30 * 60_000;
 export const DEFAULT_IDLE_MS = 5 * 60_000;
-/** With a backup, a stream that has no response headers after this long moves to it. */
-export const DEFAULT_STREAM_RESPONSE_MS = 60_000;
 /** How long a stream is held before it gets headers, and then a keep-alive, to show proxies that it lives. */
 export const KEEP_ALIVE_MS = 15_000;
 
@@ -17,6 +15,7 @@ export function retrySettings(retry: Config["retry"] = {}): RetrySettings {
     baseDelayMs: retry.baseDelay ?? 250,
     maxDelayMs: retry.maxDelay ?? Math.max(10_000, retry.baseDelay ?? 0),
     maxWaitMs: retry.maxWait ?? 60_000,
+    isMaxWaitSet: retry.maxWait !== undefined,
     switchAfterMs: retry.switchAfter ?? 2000,
   };
 }
@@ -27,13 +26,19 @@ export interface CallSettings {
   readonly recover: "fail" | "buffer" | "continue";
   /** A delay in milliseconds, or `true` for a learned one. */
   readonly hedge: boolean | number;
+  readonly experiments: boolean;
 }
 
-export function callSettings({ retry: given, stream, hedge = false }: Config): CallSettings {
+export function callSettings({ retry: given, stream, hedge = false, experiments = true }: Config): CallSettings {
   const recover = stream?.recover ?? "fail";
   const retry = retrySettings(given);
   // Recovering from a cut stream is the point of the other modes, so it gets more room.
-  return { retry: recover === "fail" ? retry : { ...retry, maxBilled: 2 * retry.maxBilled }, recover, hedge };
+  return {
+    retry: recover === "fail" ? retry : { ...retry, maxBilled: 2 * retry.maxBilled },
+    recover,
+    hedge,
+    experiments,
+  };
 }
 
 export interface TargetSettings {

@@ -205,6 +205,8 @@ export interface StormjibOptions extends GuardOptions {
   stream?: StreamOptions;
   /** Gives a slow attempt one rival, after a learned time (`true`) or a set one. Default `false`: both may be billed. */
   hedge?: boolean | Duration;
+  /** Repeats a few calls that look stuck, to find a target that is silent, slow or refusing all. Default `true`. */
+  experiments?: boolean;
   /** `anthropic`, `openai` and `gemini` are predefined. */
   providers?: Record<string, ProviderOptions>;
   /** From a requested model to its targets, best first. A nested list is a pool of equals. */

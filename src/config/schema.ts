@@ -153,6 +153,7 @@ export const optionsSchema = section({
   ...guardEntries,
   stream: section({ recover: oneOf(["fail", "buffer", "continue"]) }),
   hedge: v.lazy((input) => (typeof input === "boolean" ? v.boolean() : finiteDuration)),
+  experiments: flag,
   providers: table(provider),
   routes: table(route),
   passThrough: flag,

@@ -28,6 +28,8 @@ const TRAITS = {
   // What a provider reports.
   overloaded: { verdict: "transient", status: 503 },
   server_error: { verdict: "transient", status: 500 },
+  conflict: { verdict: "transient", status: 409 },
+  proxy_error: { verdict: "transient", status: 502 },
   rate_limited: { verdict: "throttled", status: 429 },
   bad_key: { verdict: "unusable", status: 401, isAccountFault: true },
   no_credit: { verdict: "unusable", status: 429, isAccountFault: true },
@@ -45,6 +47,7 @@ const TRAITS = {
   connection_lost: { verdict: "transient", status: 502 },
   cut_short: { verdict: "transient", status: 502 },
   malformed: { verdict: "transient", status: 502 },
+  empty: { verdict: "transient", status: 502 },
   untranslatable: { verdict: "transient", status: 502 },
   too_large: { verdict: "unfit", status: 502 },
   no_token: { verdict: "transient", status: 502 },

@@ -6,6 +6,8 @@ export interface RetrySettings {
   readonly baseDelayMs: number;
   readonly maxDelayMs: number;
   readonly maxWaitMs: number;
+  /** The user set `maxWait`, so it holds exactly. */
+  readonly isMaxWaitSet: boolean;
   readonly switchAfterMs: number;
 }
 

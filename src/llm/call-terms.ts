@@ -1,4 +1,5 @@
 import type { PlainError } from "../apis/wire-api.js";
+import { DEFAULT_FIRST_CONTENT_MS } from "../config/defaults.js";
 import { type HedgeBudget, Hedging } from "../core/loop/hedging.js";
 import type { CallTerms } from "../core/loop/job.js";
 import type { Clock } from "../util/clock.js";
@@ -7,7 +8,7 @@ import type { GateRegistry } from "./routing/gate-registry.js";
 import type { RoutePlan } from "./routing/plan.js";
 import { loadOf } from "./routing/rate-load.js";
 import type { LlmTarget } from "./routing/target.js";
-import { waitLimitMs } from "./routing/timeouts.js";
+import { keepsSdkTimeout, waitLimitMs } from "./routing/timeouts.js";
 
 /** The state that calls share. */
 export interface SharedState {
@@ -23,23 +24,34 @@ export function callTerms(
   { clock, gates, hedgeBudget }: SharedState,
 ): CallTerms<LlmTarget> {
   const { controls, sdk, inference } = request;
-  const { retry, hedge } = plan.settings;
+  const { retry, hedge, experiments } = plan.settings;
   const targets = plan.targets.map((planned): LlmTarget => {
     const state = gates.for(planned.identity, planned.name);
     return { ...planned, state, gate: state.gate, load: inference && planned.api && loadOf(inference, planned.api) };
   });
-  const mayHedge = hedge !== false && inference && request.mayResend(true);
+  const mayRepeat = inference !== undefined && request.mayResend(true);
+  const kind = inference?.stream ? "stream" : "whole";
+  const timeoutMs = controls.timeoutMs ?? plan.targets[0].callTimeoutMs ?? Infinity;
+  const { isCustomers } = plan.targets[0];
   return {
     clock,
-    retry: replayError(request, plan) ? { ...retry, maxAttempts: 2, maxWaitMs: retry.switchAfterMs } : retry,
+    retry: replayError(request, plan)
+      ? { ...retry, maxAttempts: 2, maxWaitMs: retry.switchAfterMs, isMaxWaitSet: true }
+      : retry,
     targets,
-    timeoutMs: controls.timeoutMs ?? plan.targets[0].callTimeoutMs ?? Infinity,
+    timeoutMs,
     waitLimitMs: waitLimitMs(request),
+    renewsWaitLimit: keepsSdkTimeout(request),
+    tenant: controls.tenant,
+    experiments: inference && {
+      kind,
+      timeLimitMs: Math.min(timeoutMs, sdk.timeoutMs, DEFAULT_FIRST_CONTENT_MS),
+      allowsRivals: experiments && mayRepeat && controls.fallback && !isCustomers,
+    },
     // An SDK retries when its own timeout has ended an attempt, so that target has had its turn.
     firstRank: targets[sdk.retries % targets.length]?.rank,
-    hedging: mayHedge
-      ? new Hedging(hedgeBudget, hedge === true ? undefined : hedge, inference.stream ? "stream" : "whole")
-      : undefined,
+    hedging:
+      mayRepeat && hedge !== false ? new Hedging(hedgeBudget, hedge === true ? undefined : hedge, kind) : undefined,
   };
 }
 

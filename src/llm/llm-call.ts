@@ -192,13 +192,29 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
       this.#delivery.abandon(ending.reason);
       return { outcome: "aborted", source: last };
     }
-    if (last?.outcome?.verdict === "ok") {
-      this.#delivery.succeed(last.outcome.reply, this.#provenance(last));
-      return { outcome: "ok", source: last };
+    const source = last?.outcome?.verdict === "ok" ? last : this.#lastEmpty();
+    if (source) {
+      this.#succeed(source);
+      return { outcome: "ok", source };
     }
     const { failure, reason, attempt, retryAfterMs } = this.#finalError(ending);
     this.#delivery.fail(failure, this.#provenance(attempt), retryAfterMs);
     return { outcome: "failed", source: attempt, reason };
+  }
+
+  /** Where no try did better, an empty answer is the answer. */
+  #lastEmpty(): LlmAttempt | undefined {
+    return this.#committedAttempt
+      ? undefined
+      : this.#call.attempts.findLast(({ outcome }) => outcome?.reason === "empty");
+  }
+
+  #succeed(source: LlmAttempt): void {
+    const reply = source.outcome?.reply;
+    const provenance = this.#provenance(source);
+    const isOpen = this.#delivery.status !== undefined;
+    if (reply && isOpen) this.#delivery.write(reply.body);
+    this.#delivery.succeed(isOpen ? undefined : reply, provenance);
   }
 
   #finalError(ending: Exclude<Ending, { kind: "abort" }>): FinalError {

@@ -44,6 +44,8 @@ interface Observed {
 export interface Answer extends Success, Observed {
   /** The body of `reply`, parsed. */
   readonly json?: JsonObject;
+  /** The request asked a question, and the model said nothing. A stream is then whole in `reply`. */
+  readonly isEmpty?: boolean;
 }
 
 export interface LlmFailure extends Failure, Observed {

@@ -9,6 +9,7 @@ export const countTokens: WireApi = {
   name: "count_tokens",
   isFree: true,
   codec: undefined,
+  wholeness: { isWhole: ({ input_tokens }) => typeof input_tokens === "number" },
   servedPath: (pathname) => (pathname === `/v1/messages${SUFFIX}` ? pathname : undefined),
   serves: (path) => path.endsWith(`/messages${SUFFIX}`),
   intent: (path, body) => messages.intent(path.slice(0, -SUFFIX.length), body),

@@ -6,6 +6,7 @@ import { messagesCodec } from "./codec/index.js";
 import { MessagesStreamReader } from "./stream.js";
 import { readBilling, readTerms, readUsage } from "./usage.js";
 import { anthropic } from "./vendor.js";
+import { messagesWholeness } from "./wholeness.js";
 
 const PATH = "/v1/messages";
 const VERTEX_PATH = /\/projects\/.*\/anthropic\/models\/(claude[^/:]*):(?:streamR|r)awPredict$/;
@@ -74,6 +75,7 @@ export const messages: WireApi = {
     return someObject(body, ({ ttl }) => ttl === "1h") ? "long" : "short";
   },
 
+  wholeness: messagesWholeness,
   errorIn: (body) => (hasError(body) ? body : undefined),
   ...readers,
   errorEvent: (body) => `event: error\ndata: ${JSON.stringify(body)}\n\n`,

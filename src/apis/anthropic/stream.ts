@@ -21,6 +21,11 @@ export class MessagesStreamReader implements StreamReader {
   #stopReason: string | undefined;
   #opened = false;
   #openBlocks = 0;
+  #hasOtherBlocks = false;
+
+  get endedTurn(): boolean {
+    return this.#stopReason === "end_turn" && !this.#hasOtherBlocks;
+  }
 
   read(data: unknown, name: string | undefined): EventKind {
     if (name === "error") return "error";
@@ -30,6 +35,7 @@ export class MessagesStreamReader implements StreamReader {
         return isEmpty(fields(data.delta)) ? "quiet" : "content";
       case "content_block_start":
         this.#openBlocks++;
+        this.#hasOtherBlocks ||= fields(data.content_block).type !== "text";
         return text(fields(data.content_block).text) ? "content" : "quiet";
       case "content_block_stop":
         this.#openBlocks--;

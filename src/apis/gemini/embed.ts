@@ -8,6 +8,7 @@ export const embedContent: WireApi = {
   name: "gemini-embeddings",
   modelBound: true,
   codec: undefined,
+  wholeness: { isWhole: ({ embedding, embeddings }) => embedding != null || items(embeddings).length > 0 },
   demand: (...request) => ({ ...generateContent.demand(...request), outputCap: 0 }),
   serves: (path) => path.endsWith(":embedContent") || path.endsWith(":batchEmbedContents"),
   address(outgoing) {

@@ -13,6 +13,7 @@ import type {
 } from "../wire-api.js";
 import { geminiCodec } from "./codec/index.js";
 import { gemini, SERVED_PATH } from "./vendor.js";
+import { geminiWholeness } from "./wholeness.js";
 
 /** Version, model and method. Under a base URL with a version of its own, as on Vertex, the first is absent. */
 const MODEL_PATH = /(\/v1(?:alpha|beta)?)?\/models\/([^/:]+):(\w+)$/;
@@ -79,6 +80,10 @@ class GeminiStreamReader implements StreamReader {
 
   get complete(): boolean {
     return this.#blocked || this.#finished.size >= this.#asked;
+  }
+
+  get endedTurn(): boolean {
+    return this.#stopReason === "STOP";
   }
 
   read(data: unknown): EventKind {
@@ -176,6 +181,7 @@ export const generateContent: WireApi = {
     };
   },
 
+  wholeness: geminiWholeness,
   errorIn: (body) => (hasError(body) ? outOfList(body) : undefined),
   ...readers,
   errorEvent: (body) => `data: ${JSON.stringify(body)}\n\n`,

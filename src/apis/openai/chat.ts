@@ -4,6 +4,7 @@ import { eventPattern, inertMember, STRING } from "../plain-deltas.js";
 import type { AnswerFacts, Billing, EventKind, FactReaders, StreamReader, WireApi } from "../wire-api.js";
 import { chatCodec } from "./codec/chat/index.js";
 import { addressing, demand, isFileReference, readTier, readUsage } from "./shared.js";
+import { chatWholeness, hasContent } from "./wholeness.js";
 
 const chatUsage = (usage: unknown) => readUsage(usage, "prompt_tokens", "completion_tokens");
 
@@ -23,14 +24,6 @@ function choiceError(choice: JsonObject): JsonObject | undefined {
   if (isObject(choice.error)) return { error: choice.error };
   if (choice.finish_reason !== "error") return undefined;
   return { error: { message: "The model stopped with an error.", type: "server_error", param: null, code: null } };
-}
-
-function hasContent(delta: JsonObject): boolean {
-  for (const name in delta) {
-    const value = delta[name];
-    if (name !== "role" && value && (!Array.isArray(value) || value.length > 0)) return true;
-  }
-  return false;
 }
 
 const INERT = `(?:${inertMember(["id", "created", "model", "service_tier", "system_fingerprint", "obfuscation"])}|"object":"chat\\.completion\\.chunk"|"usage":null)`;
@@ -66,6 +59,10 @@ class ChatStreamReader implements StreamReader {
   get complete(): boolean {
     if (this.#overran && !this.#done) return false;
     return this.#finished.size >= Math.max(this.#begun.size, this.#done ? 1 : this.#asked);
+  }
+
+  get endedTurn(): boolean {
+    return this.#stopReason === "stop";
   }
 
   read(data: unknown, name: string | undefined): EventKind {
@@ -141,6 +138,7 @@ export const chat: WireApi = {
     mayHaveCaused: (refusal) => USAGE_REFUSED.test(refusal),
   },
 
+  wholeness: chatWholeness,
   errorIn(body) {
     if (hasError(body)) return body;
     return items(fields(body).choices).map(fields).map(choiceError).find(Boolean);

@@ -9,5 +9,6 @@ export const embeddings: WireApi = {
   ...addressing("/embeddings"),
   modelBound: true,
   codec: undefined,
+  wholeness: { isWhole: ({ data }) => Array.isArray(data) && data.length > 0 },
   demand: (...request) => ({ ...chat.demand(...request), outputCap: 0 }),
 };

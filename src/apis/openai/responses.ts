@@ -4,6 +4,7 @@ import { eventPattern, inertMember, STRING } from "../plain-deltas.js";
 import type { AnswerFacts, EventKind, FactReaders, StreamReader, WireApi } from "../wire-api.js";
 import { responsesCodec } from "./codec/responses/index.js";
 import { addressing, demand, isFileReference, readTier, readUsage } from "./shared.js";
+import { isEmptyResponse, responsesWholeness } from "./wholeness.js";
 
 /** Tools that the caller runs. The provider runs any other. */
 const CLIENT_TOOL = /^(function|custom|namespace|computer|computer_use_preview|local_shell|apply_patch)$/;
@@ -45,6 +46,10 @@ class ResponsesStreamReader implements StreamReader {
   readonly plainDelta = PLAIN_DELTA;
   complete = false;
   #response: JsonObject = {};
+
+  get endedTurn(): boolean {
+    return isEmptyResponse(this.#response);
+  }
 
   read(data: unknown, name: string | undefined): EventKind {
     if (name === "error") return "error";
@@ -88,6 +93,7 @@ export const responses: WireApi = {
     someObject(body, (part) => isFileReference(part) || part.type === "item_reference"),
   demand: (body, model) => demand(body, model, "max_output_tokens"),
 
+  wholeness: responsesWholeness,
   errorIn(body) {
     const { type, code, message, param, response } = fields(body);
     const holder = isObject(response) ? response : body;

@@ -84,12 +84,15 @@ export class Breaker {
     this.#run.dismissed(permit.place);
   }
 
-  failed(permit: Permit, settings: BreakerSettings, hasBackup: boolean, now: number): void {
+  /** With `trips`, it opens however short the run of failures. */
+  failed(permit: Permit, trips: boolean, now: number): void {
+    const { hasBackup, target } = permit.waiter;
+    const settings = target.breaker;
     const tookMs = now - permit.startedAt;
     if (this.state === "closed") {
       this.#tripRule.failed();
       this.runLength = this.#run.failed(permit.place);
-      if (!this.#tripRule.trips(this.runLength, settings, hasBackup)) return;
+      if (!trips && !this.#tripRule.trips(this.runLength, settings, hasBackup)) return;
       this.#intervalMs = FIRST_PROBE_INTERVAL_MS;
       this.#nextProbeAt = this.#restUntil = now + FIRST_PROBE_INTERVAL_MS;
     } else {

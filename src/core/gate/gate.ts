@@ -1,27 +1,35 @@
 import { Alarm, type AlarmOwner } from "../../util/alarm.js";
 import type { Clock } from "../../util/clock.js";
+import { Evidence } from "../evidence/evidence.js";
+import type { Symptom } from "../evidence/history.js";
 import type { Failure, Outcome } from "../loop/outcome.js";
 import type { LimitReading } from "../pacing/load.js";
 import { Pacer } from "../pacing/pacer.js";
 import { RetryBucket } from "../retry/retry-bucket.js";
 import { Breaker, type BreakerState } from "./breaker.js";
 import { isUnhealthy } from "./health.js";
+import { InFlight } from "./in-flight.js";
 import { Lanes } from "./lanes.js";
-import { Latencies } from "./latencies.js";
+import { hintOf, Pause } from "./pause.js";
 import type { Permit } from "./permit.js";
 import { isQueued } from "./queue.js";
-import { precedes } from "./turn-order.js";
+import { precedes, Rounds } from "./turn-order.js";
 import type { Waiter } from "./waiter.js";
 
 const UNUSABLE_MS = 60_000;
-/** A shorter pause is mere pacing, and not worth waking a long queue for. */
-const LONG_PAUSE_MS = 1000;
+/** How much each attempt moves the share that is failing. */
+const FAILING_LEARNING_RATE = 0.2;
+
+/**
+ * A target's breaker's state, `unusable` while it is being skipped for a minute, or how it has been shown to be ill:
+ * `silent`, `slow` or `refusing`.
+ */
+export type HealthState = BreakerState | "unusable" | Symptom;
 
 /** A change in a target's health. */
 export interface HealthEvent {
   readonly target: string;
-  /** The breaker's new state, or `unusable` for a target that is being skipped for a minute. */
-  readonly state: BreakerState | "unusable";
+  readonly state: HealthState;
   /** The failure behind the change. */
   readonly reason?: string | undefined;
 }
@@ -30,8 +38,8 @@ export interface HealthEvent {
 export class Gate implements AlarmOwner {
   readonly clock: Clock;
   readonly breaker = new Breaker();
-  /** Streams and whole answers reach their first content at very different times. */
-  readonly latencies = { stream: new Latencies(), whole: new Latencies() };
+  readonly evidence = new Evidence(() => this.#announce(this.health(this.clock.now())));
+  readonly paused = new Pause();
   /** Absent until there is a reason to pace, unless the gate was made with one. */
   pacer: Pacer | undefined;
   running = 0;
@@ -39,7 +47,12 @@ export class Gate implements AlarmOwner {
   startedAt = -Infinity;
   answeredAt = -Infinity;
   throttledAt = -Infinity;
-  pausedUntil = -Infinity;
+  /** The latest start of an attempt that has been answered. */
+  provenAt = -Infinity;
+  /** Of the latest attempts. */
+  failingShare = 0;
+  /** How long the latest failure took, and the wait that it asked for. */
+  setback = { tookMs: 0, hintMs: 0 };
   unusableUntil = -Infinity;
 
   readonly #onHealth: (event: HealthEvent) => void;
@@ -47,13 +60,31 @@ export class Gate implements AlarmOwner {
   readonly #bucket = new RetryBucket();
   readonly #lanes = new Lanes();
   #admitting = false;
-  #pausedAt = -Infinity;
-  #previousPauseAt = -Infinity;
+  readonly #inFlight = new InFlight();
+  readonly #rounds = new Rounds();
+  /** While the breaker is open, the newest call to wait that has never failed here. */
+  #freshest: Waiter | undefined;
+  #name = "";
 
   constructor(clock: Clock, onHealth: (event: HealthEvent) => void, pacer?: Pacer) {
     this.pacer = pacer;
     this.clock = clock;
     this.#onHealth = onHealth;
+  }
+
+  health(now: number): HealthState {
+    if (this.unusableUntil > now) return "unusable";
+    return this.evidence.symptom ?? this.breaker.state;
+  }
+
+  /** Nothing is known against the target. It may still be busy: see `admits`. */
+  isWell(now: number): boolean {
+    return this.health(now) === "closed";
+  }
+
+  /** The latest start of an attempt that was answered, or has stood for longer than a refusal takes. */
+  gotThroughAt(now: number): number {
+    return Math.max(this.provenAt, this.#inFlight.latestBefore(now - 2 * this.setback.tookMs));
   }
 
   /** Whether the waiter may start now, without overtaking anyone. */
@@ -71,27 +102,33 @@ export class Gate implements AlarmOwner {
 
   /** While the target is down for this waiter, the earliest that it could be back. A busy target is not down. */
   downUntil(waiter: Waiter, now: number): number | undefined {
-    if (this.breaker.state !== "closed") return Math.max(now, this.pausedUntil, this.breaker.shutUntil());
-    if (this.pausedUntil > now) return this.pausedUntil;
-    return this.#bucket.affordsAt(waiter.retryCost) > now ? now : undefined;
+    if (this.breaker.state !== "closed") return Math.max(now, this.paused.until, this.breaker.shutUntil());
+    if (this.paused.until > now) return this.paused.until;
+    const isSpent = this.#bucket.affordsAt(waiter.retryCost) > now || this.pacer?.isExhausted(waiter.target, now);
+    return isSpent ? now : undefined;
   }
 
-  /** Whether the target is paused but well: it has answered us since its previous pause, or another client uses it. */
+  /** Whether the target is paused but well: we have got through since its previous pause, or another client uses it. */
   isRationing(now: number): boolean {
-    if (this.pausedUntil <= now || this.breaker.state !== "closed") return false;
-    return this.answeredAt > this.#previousPauseAt || this.pacer?.isContested === true;
+    if (this.paused.until <= now || this.breaker.state !== "closed") return false;
+    return (
+      Math.max(this.answeredAt, this.gotThroughAt(now)) > this.paused.previousAt || this.pacer?.isContested === true
+    );
   }
 
   /** The earliest that the target's rate limits allow the waiter's turn, when it shares the queue out with `peers` others. */
   turnAt(waiter: Waiter, peers: number, now: number): number {
     if (!this.pacer) return now;
     const lane = this.#lanes.for(waiter.target.limits);
-    const ahead = lane.stayed ?? lane.firstTries.countAhead(waiter);
+    const { priority, arrival, tenant, round = tenant === undefined ? undefined : this.#rounds.peek(tenant) } = waiter;
+    const ahead = lane.stayed ?? lane.firstTries.countAhead({ priority, round, arrival });
     return this.pacer.turnAt(waiter.target, ahead / (1 + peers), now);
   }
 
   enqueue(waiter: Waiter, now: number): void {
     const queue = this.#lanes.for(waiter.target.limits).queueFor(waiter);
+    this.#giveRound(waiter);
+    if (waiter.failures === 0 && this.breaker.state !== "closed") this.#freshest = waiter;
     queue.add(waiter);
     this.queued++;
     if (queue.first === waiter) this.#setAlarm(now);
@@ -101,6 +138,7 @@ export class Gate implements AlarmOwner {
     const queue = this.#lanes.for(waiter.target.limits).queueFor(waiter);
     const wasFirst = queue.first === waiter;
     queue.remove(waiter);
+    if (this.#freshest === waiter) this.#freshest = undefined;
     this.queued--;
     if (wasFirst && !this.#admitting) this.#setAlarm(now);
   }
@@ -119,14 +157,21 @@ export class Gate implements AlarmOwner {
       startedAt: now,
       pace: this.pacer?.start(target, now),
       contentAt: undefined,
+      older: undefined,
+      newer: undefined,
     };
+    this.#name = target.name;
+    this.#inFlight.add(permit);
+    this.#giveRound(waiter);
+    if (waiter.round !== undefined) this.#rounds.served(waiter.round, this.queued > 0);
+    this.evidence.started(now);
     this.breaker.start(permit, target.breaker);
     lane.running++;
     this.running++;
     this.startedAt = now;
     if (retryCost > 0 && before === "closed") this.#bucket.spend(retryCost, now);
     // Adaptive probes come about once a second; announcing each would be noise.
-    if (before === "open" && target.breaker.cooldownMs !== undefined) this.#announce(permit, "half-open");
+    if (before === "open" && target.breaker.cooldownMs !== undefined) this.#announce("half-open");
     return permit;
   }
 
@@ -146,19 +191,23 @@ export class Gate implements AlarmOwner {
   /** The attempt's answer has begun. */
   answering(permit: Permit, now: number): void {
     permit.contentAt = this.answeredAt = now;
+    this.provenAt = Math.max(this.provenAt, permit.startedAt);
+    this.failingShare *= 1 - FAILING_LEARNING_RATE;
     this.unusableUntil = -Infinity;
+    this.evidence.answered(permit.startedAt, now);
     if (permit.pace) this.pacer?.accepted(permit.pace);
     if (this.breaker.state === "closed") return;
     this.breaker.answering(permit, permit.waiter.target.breaker, now);
     if ((this.breaker.state as BreakerState) !== "closed") return;
     if (this.queued > 0) this.#startSlowly();
-    this.#announce(permit, "closed");
+    this.#announce(this.health(now));
   }
 
   /** Gives back a slot from which nothing was sent, and all that was counted for it. */
   release(permit: Permit, now: number): void {
     permit.lane.leave(permit.configuration);
     this.running--;
+    this.#inFlight.remove(permit);
     if (permit.pace) this.pacer?.refund(permit.pace, now);
     this.breaker.dismissed(permit);
   }
@@ -167,6 +216,7 @@ export class Gate implements AlarmOwner {
   leave(permit: Permit, outcome: Outcome, now: number): boolean {
     permit.lane.leave(permit.configuration);
     this.running--;
+    this.#inFlight.remove(permit);
     if (permit.pace) this.pacer?.end(permit.pace, outcome, permit.waiter.failures === 0, now);
     if (outcome.verdict === "ok") {
       this.breaker.succeeded(permit);
@@ -174,24 +224,25 @@ export class Gate implements AlarmOwner {
       return false;
     }
     let wentDown = false;
-    if (isUnhealthy(permit, outcome, this.answeredAt, now)) wentDown = this.#fail(permit, outcome, now);
+    if (outcome.reason !== "lost_race")
+      this.setback = { tookMs: now - permit.startedAt, hintMs: outcome.retryAfterMs ?? 0 };
+    // An illness is watched by probes of its own.
+    const isExplained = outcome.reason === "lost_race" && this.evidence.wasIllSince(permit.startedAt);
+    if (!isExplained && isUnhealthy(permit, outcome, this, now)) wentDown = this.#fail(permit, outcome, now);
     else this.breaker.dismissed(permit);
     if (outcome.verdict === "throttled") {
       this.throttledAt = now;
       this.pacer ??= new Pacer();
     }
-    if (outcome.verdict === "unusable") return this.#markUnusable(permit, outcome, now);
-    return this.pause(outcome.retryAfterMs ?? 0, now) || wentDown;
+    if (outcome.verdict === "unusable") return this.#markUnusable(outcome, now);
+    return (hintOf(outcome) === "binds" && this.pause(outcome.retryAfterMs ?? 0, now)) || wentDown;
   }
 
   /** The target has asked everyone to stay away. Returns whether that is worth telling those who wait. */
   pause(ms: number, now: number): boolean {
-    const addedMs = now + ms - Math.max(now, this.pausedUntil);
-    if (ms <= 0 || addedMs <= 0) return false;
-    if (this.pausedUntil <= now) [this.#previousPauseAt, this.#pausedAt] = [this.#pausedAt, now];
-    this.pausedUntil = now + ms;
+    if (now + ms <= Math.max(now, this.paused.until)) return false;
     this.#startSlowly();
-    return addedMs >= LONG_PAUSE_MS - 1;
+    return this.paused.extend(ms, now);
   }
 
   /** Asks every waiting call whether it still wants to wait. */
@@ -221,20 +272,24 @@ export class Gate implements AlarmOwner {
   }
 
   #fail(permit: Permit, failure: Failure, now: number): boolean {
-    const { target, hasBackup } = permit.waiter;
+    const { target } = permit.waiter;
     const before = this.breaker.state;
-    this.breaker.failed(permit, target.breaker, hasBackup, now);
+    // A second claim, within a first that a probe has disproved, is an ordinary failure.
+    const isNewClaim = hintOf(failure) === "claim" && now >= this.paused.claimedUntil;
+    if (isNewClaim) this.paused.claimedUntil = now + (failure.retryAfterMs ?? 0);
+    this.failingShare += FAILING_LEARNING_RATE * (1 - this.failingShare);
+    this.breaker.failed(permit, isNewClaim, now);
     const opened =
       this.breaker.state === "open" &&
       (before === "closed" || (before === "half-open" && target.breaker.cooldownMs !== undefined));
-    if (opened) this.#announce(permit, "open", failure.reason);
+    if (opened) this.#announce("open", failure.reason);
     return opened;
   }
 
-  #markUnusable(permit: Permit, failure: Failure, now: number): boolean {
+  #markUnusable(failure: Failure, now: number): boolean {
     const wasInUse = this.unusableUntil <= now;
     this.unusableUntil = now + UNUSABLE_MS;
-    if (wasInUse) this.#announce(permit, "unusable", failure.reason);
+    if (wasInUse) this.#announce("unusable", failure.reason);
     return wasInUse;
   }
 
@@ -243,9 +298,13 @@ export class Gate implements AlarmOwner {
     this.pacer.startSlowly();
   }
 
-  #announce({ waiter }: Permit, state: HealthEvent["state"], reason?: string): void {
+  #giveRound(waiter: Waiter): void {
+    if (waiter.tenant !== undefined) waiter.round ??= this.#rounds.take(waiter.tenant);
+  }
+
+  #announce(state: HealthState, reason?: string): void {
     // Later, so that a listener never sees, or calls into, a gate in the middle of a change.
-    queueMicrotask(() => this.#onHealth({ target: waiter.target.name, state, reason }));
+    queueMicrotask(() => this.#onHealth({ target: this.#name, state, reason }));
   }
 
   /** The first of each queue. */
@@ -259,6 +318,9 @@ export class Gate implements AlarmOwner {
   }
 
   #next(now: number): Waiter | undefined {
+    // A probe that has failed before may fail for reasons of its own.
+    const probe = this.breaker.state !== "closed" && this.#freshest;
+    if (probe && this.#admitsAt(probe, now) <= now) return probe;
     let next: Waiter | undefined;
     for (const head of this.#heads())
       if ((!next || precedes(head, next)) && this.#admitsAt(head, now) <= now) next = head;
@@ -291,6 +353,6 @@ export class Gate implements AlarmOwner {
       this.breaker.state === "closed"
         ? this.#bucket.affordsAt(retryCost)
         : this.breaker.admitsAt(target.breaker, hasBackup);
-    return Math.max(healthyAt, this.pausedUntil, this.pacer?.admitsAt(target, now) ?? -Infinity);
+    return Math.max(healthyAt, this.paused.until, this.pacer?.admitsAt(target, now) ?? -Infinity);
   }
 }

@@ -12,7 +12,7 @@ const MOST_COUNTED_PRIORITIES = 64;
 export class Queue<T extends Queued> {
   readonly #heap = new Heap<T>(precedes);
   /** For each priority, how many wait, and the latest turn among those that have. */
-  readonly #counts = new Map<number, { priority: number; arrival: number; size: number }>();
+  readonly #counts = new Map<number, { latest: Turn; size: number }>();
 
   get size(): number {
     return this.#heap.size;
@@ -28,17 +28,18 @@ export class Queue<T extends Queued> {
   }
 
   /** How many would certainly be served before `item`, were it added. */
-  countAhead(item: T): number {
+  countAhead(item: Turn): number {
     if (this.#counts.size > MOST_COUNTED_PRIORITIES) return 0;
     let ahead = 0;
-    for (const count of this.#counts.values()) if (precedes(count, item)) ahead += count.size;
+    for (const count of this.#counts.values()) if (precedes(count.latest, item)) ahead += count.size;
     return ahead;
   }
 
   add(item: T): void {
-    const { priority, arrival } = item;
-    const count = this.#counts.get(priority) ?? { priority, arrival, size: 0 };
-    count.arrival = Math.max(count.arrival, arrival);
+    const { priority, round, arrival } = item;
+    const latest = { priority, round, arrival };
+    const count = this.#counts.get(priority) ?? { latest, size: 0 };
+    if (precedes(count.latest, latest)) count.latest = latest;
     count.size++;
     this.#counts.set(priority, count);
     this.#heap.add(item);

@@ -1,15 +1,43 @@
-/** Where something that waits stands in line. Neither may change while it waits. */
+/** Where something that waits stands in line. None of it may change while it waits. */
 export interface Turn {
   readonly priority: number;
+  /** From `Rounds`, once the call has needed one. */
+  readonly round?: number | undefined;
   /** From `nextArrival`. */
   readonly arrival: number;
 }
+
+const MOST_TENANTS = 1000;
 
 let arrivals = 0;
 
 export const nextArrival = (): number => arrivals++;
 
-/** Whose turn it is: the higher priority's, and then the earlier arrival's. */
+/** Whose turn it is: the higher priority's, then the earlier round's, and then the earlier arrival's. */
 export function precedes(a: Turn, b: Turn): boolean {
-  return a.priority === b.priority ? a.arrival < b.arrival : a.priority > b.priority;
+  if (a.priority !== b.priority) return a.priority > b.priority;
+  return a.round === b.round ? a.arrival < b.arrival : (a.round ?? 0) < (b.round ?? 0);
+}
+
+/** Makes tenants take turns at one target: each has one call in a round, from the round that is being served. */
+export class Rounds {
+  #current = 0;
+  readonly #latest = new Map<string, number>();
+
+  peek(tenant: string): number {
+    return Math.max(this.#current, (this.#latest.get(tenant) ?? -1) + 1);
+  }
+
+  take(tenant: string): number {
+    const round = this.peek(tenant);
+    if (this.#latest.size >= MOST_TENANTS) this.#latest.delete(this.#latest.keys().next().value as string);
+    this.#latest.set(tenant, round);
+    return round;
+  }
+
+  /** With nobody left waiting, no tenant is owed a turn or owes one. */
+  served(round: number, othersWait: boolean): void {
+    this.#current = round;
+    if (!othersWait && this.#latest.size > 1) this.#latest.clear();
+  }
 }

@@ -6,6 +6,11 @@ export interface Waiter extends Queued {
   readonly target: TargetTerms;
   /** How often the call has failed at this target. */
   readonly failures: number;
+  /** The start of the first of those attempts. */
+  readonly failingSince: number | undefined;
+  /** Absent where all calls are one tenant's. */
+  readonly tenant: string | undefined;
+  round?: number | undefined;
   /** What its next attempt takes from the retry bucket. */
   readonly retryCost: number;
   /** The call has somewhere else to go. */

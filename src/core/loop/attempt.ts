@@ -1,5 +1,6 @@
 import { Alarm, type AlarmOwner } from "../../util/alarm.js";
 import type { Clock } from "../../util/clock.js";
+import type { Symptom } from "../evidence/history.js";
 import type { Permit } from "../gate/permit.js";
 import type { Target } from "../target.js";
 import type { Candidate } from "./candidate.js";
@@ -7,7 +8,11 @@ import { type AttemptTimeout, type Interruption, interrupted, type Outcome } fro
 
 /** What an attempt does. It reports to its `Attempt`, and ends by calling `settle` or by being stopped. */
 export interface Work<O extends Outcome> {
+  /** A guess at how much of a streamed answer has come. */
+  readonly outputTokens?: number | undefined;
   start(): void;
+  /** For an attempt that was held: passes on what has come. */
+  release?(): void;
   /** Lets go of everything at once and says how things stand. */
   stop(interruption: Interruption): O;
 }
@@ -15,6 +20,8 @@ export interface Work<O extends Outcome> {
 export interface AttemptOwner<T extends Target, O extends Outcome> {
   readonly clock: Clock;
   answering(attempt: Attempt<T, O>, now: number): void;
+  /** The attempt has had its first output. */
+  review(now: number): void;
   conclude(attempt: Attempt<T, O>, outcome: O, now: number): void;
   crash(error: unknown): void;
 }
@@ -27,6 +34,8 @@ export interface Admission<T extends Target> {
   readonly waitMs: number;
   /** It is for a rival to an attempt that is slow. */
   readonly isHedge: boolean;
+  /** It is for an experiment on an attempt that departed in this way. */
+  readonly symptom?: Symptom | undefined;
 }
 
 /** One try at one target, and the timeouts that watch it. */
@@ -35,24 +44,35 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
   readonly permit: Permit;
   readonly waitMs: number;
   readonly isHedge: boolean;
+  readonly symptom: Symptom | undefined;
   /** Counts from 1. */
   readonly number: number;
+  /** Its content is kept from the caller until `release`, so that a rival may still replace it. */
+  isHeld = false;
+  /** When its first content came, held or not. */
+  outputAt: number | undefined;
   endedAt: number | undefined;
   outcome: O | undefined;
 
   readonly #owner: AttemptOwner<T, O>;
   #alarm: Alarm | undefined;
   #work: Work<O> | undefined;
+  #outputTokens = 0;
   /** The latest sign of life; `Infinity` while silence is our own doing. */
   #heardAt: number | undefined;
 
-  constructor(owner: AttemptOwner<T, O>, { candidate, permit, waitMs, isHedge }: Admission<T>, number: number) {
+  constructor(
+    owner: AttemptOwner<T, O>,
+    { candidate, permit, waitMs, isHedge, symptom }: Admission<T>,
+    number: number,
+  ) {
     this.#owner = owner;
     this.candidate = candidate;
     this.permit = permit;
     this.number = number;
     this.waitMs = waitMs;
     this.isHedge = isHedge;
+    this.symptom = symptom;
   }
 
   get clock(): Clock {
@@ -65,6 +85,14 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
 
   get contentAt(): number | undefined {
     return this.permit.contentAt;
+  }
+
+  get outputTokens(): number {
+    return this.#work?.outputTokens ?? this.#outputTokens;
+  }
+
+  get isHeard(): boolean {
+    return this.#heardAt !== undefined;
   }
 
   run(work: Work<O>): void {
@@ -92,8 +120,19 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
   content(): void {
     if (this.contentAt !== undefined || this.outcome) return;
     const now = this.clock.now();
-    this.#answering(now);
-    this.target.gate.admitWaiting(now);
+    const isFirst = this.outputAt === undefined;
+    this.outputAt ??= now;
+    if (!this.isHeld) {
+      this.#answering(now);
+      this.target.gate.admitWaiting(now);
+    }
+    if (isFirst) this.#owner.review(now);
+  }
+
+  release(): void {
+    if (!this.isHeld) return;
+    this.isHeld = false;
+    this.#work?.release?.();
   }
 
   /** Ends the attempt. Only the first outcome counts. */
@@ -102,6 +141,7 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
     const now = this.clock.now();
     this.outcome = outcome;
     this.endedAt = now;
+    this.#outputTokens = this.outputTokens;
     this.#work = undefined;
     this.#alarm?.clear();
     if (outcome.verdict === "ok" && this.contentAt === undefined) this.#answering(now);
@@ -157,7 +197,7 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
       case "attempt":
         return startedAt + timeouts.attemptMs;
       case "firstContent":
-        return this.contentAt === undefined ? startedAt + timeouts.firstContentMs : Infinity;
+        return this.outputAt === undefined ? startedAt + timeouts.firstContentMs : Infinity;
       case "response":
         return this.#heardAt === undefined ? startedAt + timeouts.responseMs : Infinity;
       case "idle":

@@ -3,6 +3,8 @@ import { Alarm, type AlarmOwner } from "../../util/alarm.js";
 import type { Clock } from "../../util/clock.js";
 import { whenDone } from "../../util/maybe-promise.js";
 import { currentScope } from "../../util/scope.js";
+import { type Advice, Experiments } from "../evidence/experiments.js";
+import type { Symptom } from "../evidence/history.js";
 import { nextArrival } from "../gate/turn-order.js";
 import { RetryState } from "../retry/retry-state.js";
 import type { Target } from "../target.js";
@@ -34,22 +36,28 @@ export class Call<T extends Target, O extends Outcome>
   readonly #candidates: readonly Candidate<T>[];
   readonly #waiting: Waiting;
   readonly #alarm = new Alarm(this);
+  readonly #experiments: Experiments<T> | undefined;
   #retries: RetryState | undefined;
   #preparing: readonly Admission<T>[] = NONE;
   #running = 0;
+  #hedgeAt = Infinity;
+  /** From when the wait limit counts. */
+  #limitedSince: number;
   #ending: Ending | undefined;
 
   constructor(job: Job<T, O>, terms: CallTerms<T>, signal: AbortSignal | undefined, priority: number) {
-    const { clock, targets, retry, firstRank = 0 } = terms;
-    const arrival = nextArrival();
+    const { clock, targets, retry, firstRank = 0, tenant, experiments } = terms;
+    const probeKind = experiments?.allowsRivals ? experiments.kind : undefined;
+    const applicant = { priority, arrival: nextArrival(), tenant, probeKind };
     this.clock = clock;
-    this.startedAt = clock.now();
+    this.startedAt = this.#limitedSince = clock.now();
     this.#job = job;
     this.#terms = terms;
     this.#followers = signal && Followers.of(signal);
-    this.#candidates = targets.map((target) => new Candidate(this, target, priority, arrival));
+    this.#candidates = targets.map((target) => new Candidate(this, target, applicant));
     for (const candidate of this.#candidates) if (candidate.target.rank < firstRank) candidate.standing = "passed";
     this.#waiting = new Waiting(this.#candidates, retry);
+    this.#experiments = experiments && new Experiments(experiments, this.#candidates, retry);
   }
 
   start(): void {
@@ -70,13 +78,20 @@ export class Call<T extends Target, O extends Outcome>
   onAlarm(now: number): void {
     if (this.#isOver(now)) return;
     if (this.#isIdle) this.reconsider(now);
-    else this.#hedge(now);
+    else if (now >= this.#hedgeAt) this.#hedge(now);
+    else this.review(now);
+  }
+
+  /** Gives a running attempt a rival if one is due, and sets the alarm for the next look. */
+  review(now: number): void {
+    const advice = this.#preparing.length === 0 ? this.#experiments?.review(now) : undefined;
+    if (!this.#isIdle && !this.#ending) this.#follow(advice ?? Infinity, now);
   }
 
   reconsider(now: number): void {
     if (!this.#isIdle || this.#ending) return;
     this.#waiting.end(now);
-    this.#choose(now);
+    this.#carryOn(now);
   }
 
   admit(candidate: Candidate<T>, now: number): void {
@@ -86,7 +101,8 @@ export class Call<T extends Target, O extends Outcome>
 
   /** The first content wins. */
   answering(attempt: Attempt<T, O>, now: number): void {
-    this.#terms.hedging?.learn(attempt.target, now - attempt.permit.startedAt);
+    this.#hedgeAt = Infinity;
+    this.#experiments?.answering(attempt, now);
     if (this.#running + this.#preparing.length > 1) this.#interrupt({ kind: "lost_race" }, attempt);
   }
 
@@ -98,8 +114,10 @@ export class Call<T extends Target, O extends Outcome>
       candidate.hasBackup = hasBackup(candidate, this.#candidates, now);
     }
     const wentDown = gate.leave(permit, outcome, now);
+    this.#experiments?.ended(attempt, outcome, now);
     if (outcome.reason !== "lost_race") {
-      this.last = attempt;
+      // A refusal stands unless its rival answers.
+      if (outcome.verdict === "ok" || !this.#retries?.isRefused) this.last = attempt;
       if (outcome.verdict !== "ok") this.#countFailure(attempt, outcome, now);
     }
     // Listeners run here, and may abort the call, so the attempt counts as running until they have.
@@ -110,6 +128,7 @@ export class Call<T extends Target, O extends Outcome>
     }
     this.#running--;
     if (this.#isIdle) this.#carryOn(now);
+    else if (outcome.reason !== "lost_race") this.#alarm.set(now, now);
 
     if (wentDown) gate.reconsiderWaiting(now);
     gate.admitWaiting(now);
@@ -124,25 +143,49 @@ export class Call<T extends Target, O extends Outcome>
   }
 
   get #waitUntil(): number {
-    return Math.min(this.#deadline, this.startedAt + (this.#terms.waitLimitMs ?? Infinity));
+    return Math.min(this.#deadline, this.#limitedSince + (this.#terms.waitLimitMs ?? Infinity));
   }
 
   get #waitingSince(): number {
     return this.last?.endedAt ?? this.startedAt;
   }
 
-  #countFailure({ candidate, isHedge }: Attempt<T, O>, failure: Failure, now: number): void {
+  #countFailure(attempt: Attempt<T, O>, failure: Failure, now: number): void {
+    const { candidate, isHedge } = attempt;
+    // An SDK gives each of its own tries the whole of its timeout.
+    if (failure.reason === "timeout" && this.#terms.renewsWaitLimit) this.#limitedSince = now;
     this.#retries ??= new RetryState(this.#terms.retry, this.#candidates, this.startedAt);
-    this.#retries.add(candidate, isHedge, failure, now, this.clock.random());
+    this.#retries.add(attempt, failure, this.#waiting.roomMs(this.#waitUntil, now), now, this.clock.random());
     // Calls take turns at probing an open target, so that none uses up its attempts on behalf of the rest.
-    if (candidate.target.gate.breaker.state !== "closed") candidate.arrival = nextArrival();
+    if (candidate.target.gate.breaker.state !== "closed")
+      [candidate.arrival, candidate.round] = [nextArrival(), undefined];
     if (failure.verdict === "caller" && !isHedge && !this.#ending) this.#interrupt({ kind: "lost_race" });
   }
 
   #carryOn(now: number): void {
     if (this.last?.outcome?.verdict === "ok") this.#finish(SETTLED);
+    else if (!this.#ending && this.#doubtsRefusal(now)) return;
     else if (this.#ending || this.#retries?.allowsAnother === false) this.#finish(this.#ending ?? SETTLED);
     else this.#choose(now);
+  }
+
+  /** Whether a refusal is being tested, by this call or by another whose result it now waits for. */
+  #doubtsRefusal(now: number): boolean {
+    if (!this.#retries?.isRefused || !this.#experiments || now >= this.#waitUntil) return false;
+    const advice = this.#experiments.reviewRefusal(now);
+    if (advice === "target") this.#retries.isRefused = false;
+    if (typeof advice === "string") return false;
+    this.#follow(advice, now);
+    return true;
+  }
+
+  #follow(advice: Advice<T>, now: number): void {
+    if (typeof advice === "number") this.#alarm.set(Math.min(this.#deadline, this.#hedgeAt, advice), now);
+    else if (this.#vet([advice.rival])) this.#prepare(advice.rival, now, advice.symptom);
+    else {
+      this.#experiments?.close(1);
+      this.#alarm.set(now, now);
+    }
   }
 
   #choose(now: number): void {
@@ -171,14 +214,15 @@ export class Call<T extends Target, O extends Outcome>
     return allSuit;
   }
 
-  #prepare(candidate: Candidate<T>, now: number): void {
+  #prepare(candidate: Candidate<T>, now: number, symptom?: Symptom): void {
     const { hedging } = this.#terms;
-    const isHedge = !this.#isIdle;
+    const isHedge = !this.#isIdle || symptom !== undefined;
     const mayHedge = hedging && !isHedge && !this.attempts.some((earlier) => earlier.isHedge);
     const permit = candidate.target.gate.enter(candidate, now);
-    const admission = { candidate, permit, isHedge, waitMs: isHedge ? 0 : now - this.#waitingSince };
+    const admission = { candidate, permit, isHedge, symptom, waitMs: isHedge ? 0 : now - this.#waitingSince };
     this.#preparing = [...this.#preparing, admission];
-    this.#alarm.set(Math.min(this.#deadline, mayHedge ? now + hedging.delayMs(candidate.target) : Infinity), now);
+    this.#hedgeAt = mayHedge ? now + hedging.delayMs(candidate.target) : Infinity;
+    this.#alarm.set(Math.min(this.#deadline, this.#hedgeAt), now);
     this.scope.runInAsyncScope(
       whenDone<Preparation<T, O>>,
       undefined,
@@ -199,7 +243,9 @@ export class Call<T extends Target, O extends Outcome>
     const attempt = new Attempt(this, admission, this.attempts.length + 1);
     this.#running++;
     this.attempts.push(attempt);
+    this.#experiments?.started(attempt, admission.permit.startedAt);
     attempt.run(ready.work(attempt));
+    if (this.#experiments) this.review(this.clock.now());
   }
 
   /** Gives back the slot of a preparation that made no attempt, and goes on. */
@@ -208,10 +254,12 @@ export class Call<T extends Target, O extends Outcome>
     const until = notReady.kind === "wait" && notReady.until;
     candidate.target.gate.release(permit, now);
     if (notReady.kind === "skip") candidate.standing = "ruledOut";
+    this.#experiments?.close(1);
     if (this.#isIdle && until) {
       this.#alarm.set(this.#waitUntil, now);
       void until.then(() => this.reconsider(this.clock.now()));
     } else if (this.#isIdle) this.#carryOn(now);
+    else this.#follow(until ? now + (now - this.startedAt) : now, now);
     candidate.target.gate.admitWaiting(now);
   }
 
@@ -228,12 +276,12 @@ export class Call<T extends Target, O extends Outcome>
   #hedge(now: number): void {
     const { hedging, retry } = this.#terms;
     const slow = (this.#preparing[0] ?? this.attempts.at(-1)) as Admission<T>;
-    this.#alarm.set(this.#deadline, now);
-    if (slow.permit.contentAt !== undefined || this.attempts.length + this.#preparing.length >= retry.maxAttempts)
-      return;
+    const hasRoom = this.attempts.length + this.#preparing.length < retry.maxAttempts;
+    this.#hedgeAt = Infinity;
     this.#vet(this.#candidates);
-    const rival = hedging?.rivalFor(slow.candidate, this.#candidates, now);
+    const rival = hasRoom && hedging?.rivalFor(slow.candidate, this.#candidates, now);
     if (rival) this.#prepare(rival, now);
+    else this.review(now);
   }
 
   /** Ends the call if its abort or its deadline is due, as either may be before its own notice has come. */
@@ -261,6 +309,7 @@ export class Call<T extends Target, O extends Outcome>
   #finish(ending: Ending): void {
     this.#ending = ending;
     this.#alarm.clear();
+    this.#experiments?.close(0);
     if (ending !== SETTLED) this.#waiting.end(this.clock.now());
     this.#followers?.remove(this);
     this.#job.finish(ending);

@@ -38,7 +38,11 @@ function hedgedTraffic(slowShare, setDelayMs?) {
   const sim = new Simulation(7);
   const behave = () => ok(sim.clock.random() < slowShare ? 10_000 : 800 + 400 * sim.clock.random());
   const targets = [sim.target("A", behave), sim.target("B", behave, { rank: 1 })];
-  return sim.traffic(targets, { seconds: 100, hedging: new Hedging(new HedgeBudget(), setDelayMs) });
+  return sim.traffic(targets, {
+    seconds: 100,
+    experiments: { kind: "whole", timeLimitMs: Infinity, allowsRivals: false },
+    hedging: new Hedging(new HedgeBudget(), setDelayMs),
+  });
 }
 
 test("the learned delay catches the slow tail and little else", () => {

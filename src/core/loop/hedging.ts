@@ -1,4 +1,4 @@
-import type { Gate } from "../gate/gate.js";
+import type { AnswerKind } from "../evidence/history.js";
 import type { Target } from "../target.js";
 import type { Candidate } from "./candidate.js";
 import { canStart } from "./select-target.js";
@@ -10,6 +10,7 @@ const MOST_SAVED_HEDGES = 20;
 const THROTTLE_MEMORY_MS = 5000;
 /** Clear of the 90th percentile, so that ordinary spread uses no budget. */
 const SLOW_OVER_P90 = 1.25;
+const FEWEST_SAMPLES = 20;
 
 /** Keeps hedges within their share of calls. The first is an advance, so that a process with few calls gets one. */
 export class HedgeBudget {
@@ -32,20 +33,17 @@ export class HedgeBudget {
 export class Hedging {
   readonly budget: HedgeBudget;
   readonly #setDelayMs: number | undefined;
-  readonly #kind: keyof Gate["latencies"];
+  readonly #kind: AnswerKind;
 
-  constructor(budget: HedgeBudget, setDelayMs: number | undefined, kind: keyof Gate["latencies"] = "whole") {
+  constructor(budget: HedgeBudget, setDelayMs: number | undefined, kind: AnswerKind = "whole") {
     this.budget = budget;
     this.#setDelayMs = setDelayMs;
     this.#kind = kind;
   }
 
   delayMs({ gate }: Target): number {
-    return this.#setDelayMs ?? SLOW_OVER_P90 * gate.latencies[this.#kind].p90Ms;
-  }
-
-  learn({ gate }: Target, firstContentMs: number): void {
-    gate.latencies[this.#kind].add(firstContentMs);
+    const { waitMs } = gate.evidence[this.#kind];
+    return this.#setDelayMs ?? (waitMs.count < FEWEST_SAMPLES ? Infinity : SLOW_OVER_P90 * waitMs.at(0.9));
   }
 
   /** A healthy target with room to spare: another if there is one, else the slow attempt's own. */
@@ -55,8 +53,8 @@ export class Hedging {
     now: number,
   ): Candidate<T> | undefined {
     const rival = [...candidates.filter((other) => other !== slow), slow].find((candidate) => {
-      const { breaker, unusableUntil, throttledAt } = candidate.target.gate;
-      const isWell = breaker.state === "closed" && unusableUntil <= now && throttledAt < now - THROTTLE_MEMORY_MS;
+      const { gate } = candidate.target;
+      const isWell = gate.isWell(now) && gate.throttledAt < now - THROTTLE_MEMORY_MS;
       return isWell && candidate.standing !== "ruledOut" && canStart(candidate, now);
     });
     return rival && this.budget.take() ? rival : undefined;

@@ -1,5 +1,6 @@
 import type { Clock } from "../../util/clock.js";
 import type { MaybePromise } from "../../util/maybe-promise.js";
+import type { ExperimentTerms } from "../evidence/experiments.js";
 import type { Permit } from "../gate/permit.js";
 import type { RetrySettings } from "../settings.js";
 import type { Target } from "../target.js";
@@ -43,8 +44,14 @@ export interface CallTerms<T extends Target> {
   readonly timeoutMs: number;
   /** Ends the call if it is waiting. */
   readonly waitLimitMs?: number | undefined;
+  /** That limit starts afresh when an attempt times out. */
+  readonly renewsWaitLimit?: boolean | undefined;
   /** Targets of a better rank than this have been tried already, by someone else. */
   readonly firstRank?: number | undefined;
+  /** Within a priority, tenants take turns. */
+  readonly tenant?: string | undefined;
+  /** Absent where attempts are not compared with their targets' histories. */
+  readonly experiments?: ExperimentTerms | undefined;
   /** Absent where a slow attempt gets no rival. */
   readonly hedging?: Hedging | undefined;
 }

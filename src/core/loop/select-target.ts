@@ -17,8 +17,9 @@ export interface Horizon {
 }
 
 /** While the call is backing off from this target, when that ends. */
-export function backoffEnd({ notBefore }: Candidate, now: number): number | undefined {
-  return notBefore !== undefined && notBefore > now ? notBefore : undefined;
+export function backoffEnd({ notBefore, advice, target }: Candidate, now: number): number | undefined {
+  const end = advice && target.gate.provenAt < advice.givenAt ? Math.max(advice.until, notBefore ?? now) : notBefore;
+  return end !== undefined && end > now ? end : undefined;
 }
 
 export function canStart(candidate: Candidate, now: number): boolean {
@@ -52,6 +53,8 @@ export function whyNotWait(
     const isOpen = gate.breaker.state !== "closed";
     const tooLong = until > Math.min(patienceEndsAt, waitUntil) || now >= patienceEndsAt;
     if (tooLong || (isOpen && breaker.whenOpen === "fail")) {
+      const { claimedUntil } = gate.paused;
+      if (isOpen && claimedUntil > until) return { kind: "paused", retryAfterMs: claimedUntil - now };
       return { kind: isOpen ? "circuit_open" : "paused", retryAfterMs: until - now };
     }
   }
@@ -64,11 +67,7 @@ export function whyNotWait(
 /** Whether another of the call's targets could take over from this one. */
 export function hasBackup(candidate: Candidate, candidates: readonly Candidate[], now: number): boolean {
   return candidates.some(
-    (other) =>
-      other !== candidate &&
-      other.standing !== "ruledOut" &&
-      other.target.gate.breaker.state === "closed" &&
-      other.target.gate.unusableUntil <= now,
+    (other) => other !== candidate && other.standing !== "ruledOut" && other.target.gate.isWell(now),
   );
 }
 
@@ -85,7 +84,11 @@ export function shortlist<T extends Target>(
   const remaining = candidates.filter((candidate) => candidate.standing !== "ruledOut");
   for (const candidate of remaining) candidate.hasBackup = hasBackup(candidate, candidates, now);
   const viable = narrow(remaining, (candidate) => canStart(candidate, now) || !whyNotWait(candidate, horizon));
-  const usable = narrow(viable, (candidate) => candidate.target.gate.unusableUntil <= now);
+  const usable = narrow(
+    viable,
+    ({ target: { gate }, hasBackup, probeKind }) =>
+      gate.unusableUntil <= now && !(hasBackup && gate.evidence.shuns(probeKind, now)),
+  );
   const preferred = usable.filter((candidate) => candidate.standing === "preferred" && servesSoon(candidate, horizon));
   const rank = preferred[0]?.target.rank;
   return (rank === undefined ? usable : preferred.filter((candidate) => candidate.target.rank === rank)).sort(

@@ -1,8 +1,12 @@
 import { isQueued } from "../gate/queue.js";
+import { SDK_RETRIES } from "../retry/retry-state.js";
 import type { RetrySettings } from "../settings.js";
 import type { Candidate } from "./candidate.js";
 import type { WaitDenied } from "./outcome.js";
 import { awaitsRation, backoffEnd, type Horizon, stalledUntil, whyNotWait } from "./select-target.js";
+
+/** A call that was advised to wait looks this often, or after a quarter of its wait so far, for others being answered. */
+const ADVICE_LOOK_MS = 500;
 
 /** One call's places in its targets' queues, and how much of its patience it has used. */
 export class Waiting {
@@ -11,22 +15,30 @@ export class Waiting {
   /** Time spent held up by failures, which is what `maxWait` bounds. */
   #stalledMs = 0;
   #stalledSince: number | undefined;
+  /** The longest that one try has been seen to cost: its failure, and the wait that it asked for. */
+  #setbackMs = 0;
 
   constructor(candidates: readonly Candidate[], retry: RetrySettings) {
     this.#candidates = candidates;
     this.#retry = retry;
   }
 
+  /** The longest wait that the call would sit out because a target asked for it. */
+  roomMs(waitUntil: number, now: number): number {
+    const { maxWaitMs, isMaxWaitSet } = this.#retry;
+    return isMaxWaitSet || waitUntil === Infinity ? Math.min(maxWaitMs, waitUntil - now) : waitUntil - now;
+  }
+
   /** How much longer the call will wait, having waited for `waitedMs` in all. */
   horizon(waitedMs: number, waitUntil: number, now: number): Horizon {
-    const { maxAttempts, maxWaitMs, switchAfterMs } = this.#retry;
+    const { maxAttempts, switchAfterMs } = this.#retry;
     if (this.#stalledMs > 0 && this.#candidates.some((candidate) => awaitsRation(candidate, maxAttempts, now)))
       this.#stalledMs = 0;
     return {
       now,
       // Rounded, so that a sliver left by floating point does not count as time to wait.
       switchAt: now + Math.round(switchAfterMs - waitedMs),
-      patienceEndsAt: now + Math.round(maxWaitMs - this.#stalledMs),
+      patienceEndsAt: now + Math.round(this.#patienceMs(waitUntil, now) - this.#stalledMs),
       waitUntil,
       peers: this.#candidates.length - 1,
     };
@@ -45,6 +57,8 @@ export class Waiting {
       const backoff = backoffEnd(candidate, now);
       if (backoff === undefined) candidate.target.gate.enqueue(candidate, now);
       else wakeAt = Math.min(wakeAt, backoff);
+      if (backoff !== undefined && candidate.advice)
+        wakeAt = Math.min(wakeAt, now + Math.max(ADVICE_LOOK_MS, (now - candidate.advice.givenAt) / 4));
     }
     if (shortlisted.length < this.#candidates.length && switchAt > now) wakeAt = Math.min(wakeAt, switchAt);
     if (stalled) this.#stalledSince = now;
@@ -63,5 +77,16 @@ export class Waiting {
       gate.dequeue(candidate, now);
     }
     if (since !== undefined) this.#stalledMs += now - since;
+  }
+
+  /** Unless the user has said otherwise, a call outlasts the tries that an SDK would have made by itself. */
+  #patienceMs(waitUntil: number, now: number): number {
+    const { maxWaitMs, isMaxWaitSet } = this.#retry;
+    if (isMaxWaitSet) return maxWaitMs;
+    for (const { target } of this.#candidates) {
+      const { tookMs, hintMs } = target.gate.setback;
+      this.#setbackMs = Math.max(this.#setbackMs, tookMs + (hintMs <= this.roomMs(waitUntil, now) ? hintMs : 0));
+    }
+    return Math.max(maxWaitMs, (1 + SDK_RETRIES) * this.#setbackMs);
   }
 }

@@ -29,6 +29,11 @@ export class LearnedLimit extends TokenBucket {
     super(0, 0);
   }
 
+  /** It is for an hour or a day, so waiting for it to refill is no pacing. */
+  get isLongTerm(): boolean {
+    return this.#windowMs > MINUTE_MS;
+  }
+
   /** The level as we expect it, in a form that a later reading can be compared with whatever is corrected meanwhile. */
   mark(now: number): number {
     return this.levelAt(now) - this.#drift;

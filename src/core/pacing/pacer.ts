@@ -1,3 +1,4 @@
+import { hintOf } from "../gate/pause.js";
 import type { Outcome } from "../loop/outcome.js";
 import type { TargetTerms } from "../settings.js";
 import { LearnedLimit } from "./learned-limit.js";
@@ -13,6 +14,9 @@ const COOLS_MS = 60_000;
 /** The share of a limit to take back when the client that had crowded us out of it has left room. */
 const FAIR_SHARE = 0.5;
 
+/** How often a call tests a limit for an hour or a day that is said to be used up. */
+const PROBE_INTERVAL_MS = 1500;
+
 /** One attempt's place in the pacer's accounts. */
 export interface Pace {
   readonly startedAt: number;
@@ -24,6 +28,8 @@ export interface Pace {
   readonly takenThrough: Amounts;
   /** How each limit in the target's headers was thought to stand. Absent while none was known. */
   readonly marks: Partial<Amounts> | undefined;
+  /** It was sent although a limit for an hour or a day was said to be used up. */
+  readonly isProbe: boolean;
   /** Whether its response reported on the limits. */
   isRead: boolean;
   /** The limit that its response showed to be used up, if any. */
@@ -48,7 +54,7 @@ export class Pacer {
   readonly #estimator = new TokenEstimator();
   readonly #search = new RateSearch();
   readonly setLimits = new SetLimits();
-  readonly #learnedLimits: (Rule & { readonly bucket: LearnedLimit })[] = [];
+  #learnedLimits: (Rule & { readonly bucket: LearnedLimit })[] = [];
   readonly #taken: Amounts = { requests: 0, inputTokens: 0, outputTokens: 0, tokens: 0 };
   #slowStart = new SlowStart<Pace>();
   #outputInFlight = 0;
@@ -83,8 +89,18 @@ export class Pacer {
     if (setLimits.length + this.#learnedLimits.length === 0) return at;
     const amounts = this.#estimator.estimate(load);
     for (const limit of setLimits) at = Math.max(at, limit.admitsAt(amounts));
-    for (const { unit, bucket } of this.#learnedLimits) at = Math.max(at, bucket.affordsAt(amounts[unit]));
+    for (const { unit, bucket } of this.#learnedLimits) {
+      const probeAt = bucket.isLongTerm ? this.#lastStartedAt + PROBE_INTERVAL_MS : Infinity;
+      at = Math.max(at, Math.min(bucket.affordsAt(amounts[unit]), probeAt));
+    }
     return at;
+  }
+
+  /** Whether headers say that a limit for an hour or a day is used up. That is a claim, which calls go on testing. */
+  isExhausted({ load }: Pick<TargetTerms, "load">, now: number): boolean {
+    return this.#learnedLimits.some(
+      ({ unit, bucket }) => bucket.isLongTerm && bucket.affordsAt(this.#estimator.estimate(load)[unit]) > now,
+    );
   }
 
   /** Whether a call is waiting for a set limit that another is not under. */
@@ -96,7 +112,10 @@ export class Pacer {
 
   /** When a call's turn comes, behind `ahead` others of the recent average size. A searched rate may yet rise, so it has no say. */
   turnAt(target: TargetTerms, ahead: number, now: number): number {
-    const rules = [...this.setLimits.over(target.limits, now), ...this.#learnedLimits];
+    const rules = [
+      ...this.setLimits.over(target.limits, now),
+      ...this.#learnedLimits.filter(({ bucket }) => !bucket.isLongTerm),
+    ];
     if (rules.length === 0) return now;
     const own = this.#estimator.estimate(target.load);
     const turns = rules.map(({ unit, bucket }) => {
@@ -109,6 +128,7 @@ export class Pacer {
   start({ limits, load }: TargetTerms, now: number): Pace {
     if (now - this.#lastStartedAt > COOLS_MS) this.#slowStart = new SlowStart();
     this.#lastStartedAt = now;
+    const isProbe = this.isExhausted({ load }, now);
     const amounts = this.#estimator.estimate(load);
     for (const unit of UNITS) this.#taken[unit] += amounts[unit];
     const marks: Partial<Amounts> | undefined = this.#isInformed ? {} : undefined;
@@ -127,6 +147,7 @@ export class Pacer {
       setLimits,
       takenThrough: { ...this.#taken },
       marks,
+      isProbe,
       isRead: false,
       drained: undefined,
     };
@@ -140,6 +161,7 @@ export class Pacer {
 
   accepted(pace: Pace): void {
     this.#slowStart.accepted(pace);
+    if (pace.isProbe) this.#learnedLimits = this.#learnedLimits.filter(({ bucket }) => !bucket.isLongTerm);
   }
 
   /** Returns whether waiting calls now have much longer to wait than they thought. */
@@ -174,7 +196,12 @@ export class Pacer {
     else this.#slowStart.ended(pace);
     this.#outputInFlight -= pace.amounts.outputTokens;
     // A refusal that came with the first word of the limits needs no search: we know better now.
-    if (outcome.verdict === "throttled" && (pace.marks || !pace.isRead)) {
+    if (
+      outcome.verdict === "throttled" &&
+      hintOf(outcome) !== "claim" &&
+      !pace.isProbe &&
+      (pace.marks || !pace.isRead)
+    ) {
       const isExplained = pace.isRead || outcome.retryAfterMs !== undefined;
       const size = pace.amounts.tokens / (this.#usual("tokens") || Infinity);
       this.#search.throttled({ sentAt: pace.startedAt, isNews: isFirstTry, isExplained, size }, now);

@@ -1,10 +1,14 @@
+import { hintOf, LONGEST_TRUSTED_WAIT_MS } from "../gate/pause.js";
+import type { Admission } from "../loop/attempt.js";
 import type { Candidate } from "../loop/candidate.js";
 import type { Failure } from "../loop/outcome.js";
 import type { RetrySettings } from "../settings.js";
+import type { Target } from "../target.js";
 import { backoffMs } from "./backoff.js";
 import { BILLED_RETRY_COST, RETRY_COST } from "./retry-bucket.js";
 
-const TRIES_AT_UNKNOWN_ADDRESS = 3;
+/** The retries that an SDK makes by itself. A call is never denied these for the sake of others. */
+export const SDK_RETRIES = 2;
 const RECENT_MS = 1000;
 
 /** One call's failures so far: decides whether it goes on, and how each target now stands with it. */
@@ -13,7 +17,9 @@ export class RetryState {
   readonly #candidates: readonly Candidate[];
   #attemptsUsed = 0;
   #billed = 0;
-  #closed = false;
+  #isFinal = false;
+  /** A target has found the request at fault. */
+  isRefused = false;
   /** The previous failure, or else the start of the call. */
   #since: number;
 
@@ -24,33 +30,59 @@ export class RetryState {
   }
 
   get allowsAnother(): boolean {
-    return !this.#closed && this.#attemptsUsed < this.#retry.maxAttempts;
+    return !this.#isFinal && !this.isRefused && this.#attemptsUsed < this.#retry.maxAttempts;
   }
 
-  /** Counts a failed attempt. `random` is for the jitter of its backoff. */
-  add(candidate: Candidate, isHedge: boolean, failure: Failure, now: number, random: number): void {
-    this.#closed ||= failure.final === "call" || (failure.verdict === "caller" && !isHedge);
+  /** Counts a failed attempt. `roomMs` is the longest wait that the call can sit out, and `random` is for jitter. */
+  add(
+    { candidate, permit, isHedge, symptom }: Admission<Target>,
+    failure: Failure,
+    roomMs: number,
+    now: number,
+    random: number,
+  ): void {
+    this.#isFinal ||= failure.final === "call";
+    this.isRefused ||= failure.verdict === "caller" && !isHedge;
     if (failure.amended) return;
-    const { answeredAt } = candidate.target.gate;
-    const othersGetThrough = answeredAt > this.#since;
+    const { gate } = candidate.target;
+    const othersGetThrough =
+      gate.answeredAt > this.#since || (failure.verdict === "throttled" && gate.gotThroughAt(now) >= this.#since);
     this.#since = now;
     if (failure.verdict !== "throttled" || !othersGetThrough) this.#attemptsUsed++;
-    if (failure.billed) this.#billed++;
+    if (failure.billed && !symptom) this.#billed++;
 
     candidate.failures++;
-    const isAnswering = othersGetThrough || answeredAt > now - RECENT_MS;
-    const delayMs = backoffMs(this.#retry, candidate.failures, isAnswering, random);
-    candidate.notBefore = now + Math.max(delayMs, failure.retryAfterMs ?? 0);
-    candidate.retryCost = retryCost(failure);
+    candidate.failingSince ??= permit.startedAt;
+    const isAnswering = othersGetThrough || gate.answeredAt > now - RECENT_MS;
+    candidate.notBefore = now + backoffMs(this.#retry, candidate.failures, isAnswering, random);
+    this.#takeHint(candidate, failure, isAnswering, roomMs, now);
+    candidate.retryCost = this.#attemptsUsed > SDK_RETRIES ? retryCost(failure) : 0;
     candidate.standing = this.#standing(candidate, failure);
     if (this.#billed >= this.#retry.maxBilled) {
       for (const tried of this.#candidates) if (tried.failures > 0) tried.standing = "ruledOut";
     }
   }
 
+  #takeHint(candidate: Candidate, failure: Failure, isAnswering: boolean, roomMs: number, now: number): void {
+    const { retryAfterMs = 0 } = failure;
+    const { answeredAt, running } = candidate.target.gate;
+    const fits = retryAfterMs <= roomMs;
+    candidate.advice = undefined;
+    if (!fits && retryAfterMs > LONGEST_TRUSTED_WAIT_MS) {
+      // To believe it is to fail the call, so at a target that has been serving it is tested first.
+      const hasServed = answeredAt > -Infinity || running > 0;
+      if (isAnswering || (hasServed && candidate.failures <= SDK_RETRIES)) return;
+    }
+    // The last attempts are spaced as the target asks, so that they outlast what an SDK's would.
+    const isAmongLast = this.#retry.maxAttempts - this.#attemptsUsed <= SDK_RETRIES;
+    if (hintOf(failure) === "binds" || (isAmongLast && fits))
+      candidate.notBefore = Math.max(candidate.notBefore ?? now, now + retryAfterMs);
+    else if (retryAfterMs > 0) candidate.advice = { givenAt: now, until: now + retryAfterMs };
+  }
+
   #standing(candidate: Candidate, failure: Failure): Candidate["standing"] {
     if (failure.final || (failure.verdict !== "transient" && failure.verdict !== "throttled")) return "ruledOut";
-    if (failure.unknownAddress && candidate.failures >= TRIES_AT_UNKNOWN_ADDRESS) return "ruledOut";
+    if (failure.unknownAddress && candidate.failures > SDK_RETRIES) return "ruledOut";
     // Switching loses the prompt cache and changes the model, so a healthy target gets one quick retry.
     const looksHealthy = failure.reason !== "timeout" && candidate.target.gate.breaker.runLength < 2;
     const untried = this.#candidates.filter((other) => other.failures === 0 && other.standing !== "ruledOut");

@@ -1,6 +1,7 @@
 import { secretsAmong, withoutSecrets } from "../../apis/secrets.js";
 import { REASONS } from "../../core/reasons.js";
 import { decode, encode } from "../../util/bytes.js";
+import { parseJson } from "../../util/json.js";
 import { jsonReply, type LlmFailure, type Reply } from "../outcome.js";
 import type { LlmRequest } from "../request.js";
 import type { Outgoing, SettleStage } from "./stages.js";
@@ -13,8 +14,9 @@ export const classifyFailure =
     requests: TargetRequests | undefined,
     continueAfter: (failure: LlmFailure) => boolean,
   ): SettleStage =>
-  (failure, outgoing, { isCommitted, mayHaveRun }) => {
-    if (failure.verdict === "ok") return failure;
+  (outcome, outgoing, { isCommitted, mayHaveRun }) => {
+    if (outcome.verdict === "ok" || outcome.reason === "empty") return outcome;
+    const failure = unlessFromProxy(outcome, outgoing);
     const amended = !isCommitted && ifRewritable(() => requests?.amend(outgoing.target, failure));
     const verdict = amended ? "unfit" : verdictOn(failure, outgoing);
     const mayGoOn =
@@ -28,6 +30,20 @@ export const classifyFailure =
       final: mayGoOn ? failure.final : "call",
     };
   };
+
+/** A 4xx that is not JSON came from something in the way, and says nothing about the request. */
+function unlessFromProxy(failure: LlmFailure, { worded, target }: Outgoing): LlmFailure {
+  const { reason, reply, status } = failure;
+  if (reason !== "bad_request" || !worded || !reply || parseJson(decode(reply.body)) !== undefined) return failure;
+  // A limit on size or a check of the body would only refuse it again.
+  if (status === 413 || status === 422) return { ...failure, verdict: "unfit" };
+  return {
+    ...failure,
+    verdict: "transient",
+    reason: "proxy_error",
+    unknownAddress: target.gate.answeredAt === -Infinity,
+  };
+}
 
 /** A request that passed through as it came may be one that a codec refuses, or too deep to write again. */
 function ifRewritable(rewrite: () => boolean | undefined): boolean | undefined {

@@ -1,3 +1,4 @@
+import { hintOf } from "../../core/gate/pause.js";
 import { amountsOf } from "../../core/pacing/load.js";
 import type { Fleet } from "../../store/fleet.js";
 import type { Clock } from "../../util/clock.js";
@@ -28,7 +29,7 @@ export const tellFleet =
   (fleet: Fleet): SettleStage =>
   (outcome, { target: { identity, load }, permit: { pace } }) => {
     if (outcome.verdict !== "ok") {
-      if (outcome.retryAfterMs) fleet.pause(identity, outcome.retryAfterMs);
+      if (hintOf(outcome) === "binds") fleet.pause(identity, outcome.retryAfterMs ?? 0);
     } else if (outcome.used && load && pace) {
       const { tokens } = amountsOf(load, outcome.used.inputTokens, outcome.used.outputTokens);
       fleet.correct(identity, pace.setLimits, tokens - pace.amounts.tokens);

@@ -51,6 +51,8 @@ export class HttpAttempt implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwn
   /** What the response came to. From then on the connection has no more say. */
   #result: LlmOutcome | undefined;
   #linger: Alarm | undefined;
+  /** What has come while the attempt is held. */
+  #held: Uint8Array[] | undefined;
   #isCommitted = false;
   #callerIsBehind = false;
 
@@ -59,6 +61,10 @@ export class HttpAttempt implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwn
     this.outgoing = outgoing;
     this.clock = attempt.clock;
     this.#parts = parts;
+  }
+
+  get outputTokens(): number | undefined {
+    return this.#reader?.outputSeen;
   }
 
   start(): void {
@@ -81,6 +87,13 @@ export class HttpAttempt implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwn
     }
     this.#result = outcome;
     return this.#settle(outcome);
+  }
+
+  release(): void {
+    const held = this.#held ?? [];
+    this.#held = undefined;
+    if (this.attempt.outputAt !== undefined) this.content();
+    for (const chunk of held) this.write(chunk);
   }
 
   /** The caller has caught up. */
@@ -138,17 +151,23 @@ export class HttpAttempt implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwn
 
   content(): void {
     this.attempt.content();
-    if (!this.attempt.outcome) this.#parts.sink.begun(this, this.#head as HttpHead);
+    if (!this.attempt.outcome && !this.attempt.isHeld) this.#parts.sink.begun(this, this.#head as HttpHead);
   }
 
   commit(): void {
     if (this.#isCommitted) return;
     this.#isCommitted = true;
+    this.attempt.release();
     this.attempt.content();
     this.#parts.sink.commit(this, this.#head as HttpHead);
   }
 
   write(chunk: Uint8Array): void {
+    if (this.attempt.isHeld) {
+      this.#held ??= [];
+      this.#held.push(chunk);
+      return;
+    }
     this.commit();
     this.#callerIsBehind = !this.#parts.sink.write(chunk);
   }
@@ -198,7 +217,8 @@ export class HttpAttempt implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwn
 
   /** Adds to an outcome what the reader could not know, and takes it through the settle stages. */
   #settle(outcome: LlmOutcome): LlmOutcome {
-    const { worded, permit } = this.outgoing;
+    const { worded, permit, target } = this.outgoing;
+    if (outcome.verdict === "ok") this.attempt.release();
     const head = this.#head;
     const about = { status: head?.status, requestId: head && requestIdIn(head.headers), dropped: worded?.dropped };
     const mayHaveRun = outcome.verdict === "ok" || !outcome.refused || this.#exchange?.wasActedOn === true;
@@ -208,7 +228,8 @@ export class HttpAttempt implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwn
       outcome.verdict === "ok"
         ? { ...outcome, ...about, used: usage && worded && countedOf(usage, worded.api.vendor) }
         : { ...outcome, ...about, billed: outcome.billed || wasSlow };
-    const progress = { isCommitted: this.#isCommitted, mayHaveRun };
+    const metIllness = target.gate.evidence.wasIllSince(permit.startedAt);
+    const progress = { isCommitted: this.#isCommitted, mayHaveRun, metIllness };
     return this.#parts.stages.settle.reduce((before, stage) => stage(before, this.outgoing, progress), described);
   }
 }

@@ -4,6 +4,7 @@ import type { CallBilling } from "../billing/call-billing.js";
 import type { LlmFailure } from "../outcome.js";
 import type { LlmRequest } from "../request.js";
 import { classifyFailure } from "./classify-failure.js";
+import { rejectEmpty } from "./empty-answer.js";
 import { askFleet, tellFleet } from "./fleet.js";
 import { fallBackFromFlex } from "./flex-fallback.js";
 import { address } from "./outbound.js";
@@ -37,7 +38,7 @@ export function stagesFor({ request, clock, fleet, requests, billing, continueAf
       address(request),
       sign(clock),
     ),
-    inspect: present(request.inference && translateAnswer(request.inference)),
+    inspect: present(request.inference && translateAnswer(request.inference), rejectEmpty(request)),
     settle: present(
       billing?.settle,
       requests?.learn,

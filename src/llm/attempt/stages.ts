@@ -34,6 +34,8 @@ export interface Progress {
   readonly isCommitted: boolean;
   /** The provider may have run the request. */
   readonly mayHaveRun: boolean;
+  /** Its target was shown to be ill while it ran, so it probably did little or none of the work. */
+  readonly metIllness: boolean;
 }
 
 /** Does its part of `outgoing`, and returns nothing unless the request must not go. */

@@ -2,6 +2,8 @@ import type { LlmFailure, LlmOutcome } from "../outcome.js";
 
 /** Reads the body of one response, and says how the attempt turned out. */
 export interface BodyReader {
+  /** For a stream, a guess at the tokens of output so far. */
+  readonly outputSeen?: number;
   /** Returns an outcome as soon as it is certain. */
   data(chunk: Uint8Array): LlmOutcome | undefined;
   /** The body ended as HTTP says that it should. */

@@ -47,7 +47,7 @@ function answerReader(
   const { api, body, stream } = request.inference as Inference;
   const isTranslated = !sharesBodies(worded.api, api);
   const looksStreamed = head.headers["content-type"]?.startsWith(worded.api.framing.contentType);
-  if (!stream && (isTranslated || !looksStreamed)) return new AnswerReader(worded.api, head);
+  if (!stream && (isTranslated || !looksStreamed)) return new AnswerReader(worded.api, worded.body, head);
 
   // What is passed on may be more, or less, than what came.
   delete head.headers["content-length"];
@@ -58,7 +58,14 @@ function answerReader(
     const encoder = (api.codec as Codec).encoder(body);
     translator = new StreamTranslator(decoder(), encoder, (event) => [withModel(event, worded.model)]);
   }
-  const terms = { api: worded.api, request: worded.body, buffering, translator, hidesUsage: worded.asksUsage };
+  const terms = {
+    api: worded.api,
+    request: worded.body,
+    buffering,
+    translator,
+    hidesUsage: worded.asksUsage,
+    isContinued: continuation?.isUnderWay,
+  };
   if (worded.api.framing !== api.framing) head.headers["content-type"] = api.framing.contentType;
   // Every encoder writes server-sent events.
   return new StreamGuard(terms, head, reframing(outlet, translator ? sse : worded.api.framing, api.framing));

@@ -17,6 +17,8 @@ export interface StreamTerms {
   readonly buffering: boolean;
   /** Usage was asked for by us and not by the caller, whose code may not expect its event. */
   readonly hidesUsage?: boolean | undefined;
+  /** It is the rest of an answer, which may have had nothing left to say. */
+  readonly isContinued?: boolean | undefined;
   /** Rewrites the events. Without one, they pass byte for byte. */
   readonly translator?: StreamTranslator | undefined;
 }
@@ -43,6 +45,10 @@ export class StreamGuard implements BodyReader {
     this.#framer = terms.api.framing.framer();
     this.#head = head;
     this.#outlet = outlet;
+  }
+
+  get outputSeen(): number {
+    return this.#outputSeen;
   }
 
   data(chunk: Uint8Array): LlmOutcome | undefined {
@@ -119,8 +125,15 @@ export class StreamGuard implements BodyReader {
   }
 
   #onLast(): void {
-    this.#flowing = true;
+    this.#flowing = !this.#isEmpty;
     this.#outlet.closing();
+  }
+
+  get #isEmpty(): boolean {
+    const { api, request, isContinued } = this.#terms;
+    return (
+      !this.#hasContent && !isContinued && this.#reader.endedTurn === true && api.wholeness?.asks?.(request) === true
+    );
   }
 
   #kindOf(event: StreamEvent, data: unknown): EventKind {
@@ -153,6 +166,8 @@ export class StreamGuard implements BodyReader {
     const lost = translator?.finish();
     if (lost) return { ...lost, ...seen };
     if (translator) this.#held.push(encode(translator.take()));
+    if (this.#isEmpty)
+      return { verdict: "ok", ...seen, isEmpty: true, reply: { head: this.#head, body: this.#held.take() } };
     this.#release();
     return { verdict: "ok", ...seen };
   }

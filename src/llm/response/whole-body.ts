@@ -11,11 +11,13 @@ import { MOST_ERROR_BYTES, MOST_HELD_BYTES } from "./reply-limits.js";
 /** An unstreamed answer, which must be whole, and no error in disguise, before the caller sees any of it. */
 export class AnswerReader implements BodyReader {
   readonly #api: WireApi;
+  readonly #request: JsonObject;
   readonly #head: HttpHead;
   readonly #bytes = new ByteQueue();
 
-  constructor(api: WireApi, head: HttpHead) {
+  constructor(api: WireApi, request: JsonObject, head: HttpHead) {
     this.#api = api;
+    this.#request = request;
     this.#head = head;
   }
 
@@ -31,9 +33,17 @@ export class AnswerReader implements BodyReader {
     const error = this.#api.errorIn(answer);
     const facts = isObject(answer) ? this.#api.facts(answer, head.headers) : undefined;
     if (error) return { ...reportedInside(judgeError(undefined, head.headers, error), head, error), facts };
-    if (facts) {
+    if (facts && isObject(answer)) {
+      const { wholeness } = this.#api;
       const outputSeen = facts.usage?.outputTokens ? 0 : likelyOutputTokens(answer);
-      return { verdict: "ok", reply: { head, body }, json: answer as JsonObject, facts, outputSeen };
+      if (wholeness?.isWhole(answer) === false)
+        return {
+          ...broken("cut_short", "The answer lacks its content, or its reason for stopping."),
+          facts,
+          outputSeen,
+        };
+      const isEmpty = wholeness?.isEmpty?.(answer) && wholeness.asks?.(this.#request);
+      return { verdict: "ok", reply: { head, body }, json: answer, facts, outputSeen, isEmpty };
     }
     return broken(
       "malformed",

@@ -1,4 +1,4 @@
-import { Gate, type HealthEvent } from "../../core/gate/gate.js";
+import { Gate, type HealthEvent, type HealthState } from "../../core/gate/gate.js";
 import { type PacedLimit, Pacer } from "../../core/pacing/pacer.js";
 import type { Clock } from "../../util/clock.js";
 import type { TargetState } from "./target.js";
@@ -7,12 +7,19 @@ const MOST_GATES = 10_000;
 /** A credential that has gone unused for this long, while another was used, is taken to have been replaced. */
 const REPLACED_AFTER_MS = 120_000;
 /** From best to worst. */
-const HEALTH = ["closed", "half-open", "open", "unusable"] as const;
+export const HEALTH_STATES: readonly HealthState[] = [
+  "closed",
+  "half-open",
+  "slow",
+  "silent",
+  "refusing",
+  "open",
+  "unusable",
+];
 
 export interface TargetSnapshot {
   readonly name: string;
-  /** Its breaker's state, or `unusable` while it is being skipped. */
-  readonly health: (typeof HEALTH)[number];
+  readonly health: HealthState;
   readonly running: number;
   readonly queued: number;
   readonly limits: readonly PacedLimit[];
@@ -64,11 +71,11 @@ export class GateRegistry {
       const shutUntil = gate.breaker.shutUntil();
       const unusedMs = (lastUsedAt.get(name) as number) - Math.max(gate.startedAt, shutUntil);
       if (unusedMs > REPLACED_AFTER_MS && gate.running + gate.queued === 0) continue;
-      const health = gate.unusableUntil > now ? "unusable" : gate.breaker.state;
+      const health = gate.health(now);
       const other = states.get(name);
       states.set(name, {
         name,
-        health: other && HEALTH.indexOf(other.health) > HEALTH.indexOf(health) ? other.health : health,
+        health: other && HEALTH_STATES.indexOf(other.health) > HEALTH_STATES.indexOf(health) ? other.health : health,
         running: gate.running + (other?.running ?? 0),
         queued: gate.queued + (other?.queued ?? 0),
         limits: other && other.startedAt > gate.startedAt ? other.limits : (gate.pacer?.limits ?? []),

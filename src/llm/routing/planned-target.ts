@@ -46,7 +46,7 @@ export class TargetPlanner {
     );
   }
 
-  routed(entry: RouteEntry, request: LlmRequest, hasBackup: boolean): PlannedTarget {
+  routed(entry: RouteEntry, request: LlmRequest): PlannedTarget {
     const { provider, model } = entry;
     const { api: callers } = request.inference as Inference;
     const isAsSigned = keepsSignature(entry, request);
@@ -62,7 +62,6 @@ export class TargetPlanner {
       { name: entry.name, rank: entry.rank, entry, api, origin: provider.origin, credential, identity },
       entry.settings,
       request,
-      hasBackup,
     );
   }
 
@@ -82,16 +81,10 @@ export class TargetPlanner {
       { name, rank: 0, entry: undefined, api: inference?.api, origin, credential, identity },
       provider?.settings ?? this.#settings,
       request,
-      false,
     );
   }
 
-  #target(
-    place: Place,
-    { timeouts, breaker, limits }: TargetSettings,
-    request: LlmRequest,
-    hasBackup: boolean,
-  ): PlannedTarget {
+  #target(place: Place, { timeouts, breaker, limits }: TargetSettings, request: LlmRequest): PlannedTarget {
     const { name, rank, entry, api, origin, credential, identity } = place;
     return {
       name,
@@ -106,7 +99,7 @@ export class TargetPlanner {
       signer: credential === "" ? entry?.provider.signer : undefined,
       keepsSignature: request.signature !== undefined && credential === request.credential,
       isCustomers: credential !== "" && !this.#ownKeys.has(credential),
-      timeouts: attemptTimeouts(timeouts, request, hasBackup),
+      timeouts: attemptTimeouts(timeouts, request),
       callTimeoutMs: timeouts.call,
     };
   }

@@ -32,9 +32,8 @@ export class Router {
       if (reason) skipped.push({ target: entry.name, reason });
       return !reason;
     });
-    const hasBackup = (entry: RouteEntry) => entries.some((other) => other !== entry && other.rank >= entry.rank);
     const [first = this.#targets.direct(request), ...others] = entries.map((entry) =>
-      this.#targets.routed(entry, request, hasBackup(entry)),
+      this.#targets.routed(entry, request),
     );
     const isStranded = request.routesByModel && entries.length === 0;
     const problem = controls.problem ?? (isStranded ? nowhereToGo(request, skipped) : undefined);

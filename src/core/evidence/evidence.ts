@@ -1,0 +1,82 @@
+import { ExperimentBudget } from "./experiment-budget.js";
+import { type AnswerKind, History, type Symptom } from "./history.js";
+
+/** So many answers, with no probe lost between them, end an illness. */
+const ANSWERS_TO_RECOVER = 2;
+/** Probes are this many usual answers apart, since each keeps its caller waiting. */
+const PROBE_SPACING = 6;
+const LONGEST_PROBE_INTERVAL_MS = 30_000;
+
+interface Illness {
+  readonly symptom: Symptom;
+  readonly kind: AnswerKind;
+  readonly since: number;
+  readonly intervalMs: number;
+  probeAt: number;
+  answers: number;
+}
+
+/** What a target's answers, and those of their rivals, have shown about it. */
+export class Evidence {
+  readonly stream = new History();
+  readonly whole = new History();
+  readonly budget = new ExperimentBudget();
+  readonly #onChange: () => void;
+  #illness: Illness | undefined;
+  #recoveredAt = -Infinity;
+
+  constructor(onChange: () => void) {
+    this.#onChange = onChange;
+  }
+
+  /** Absent unless the target has been shown to be ill. */
+  get symptom(): Symptom | undefined {
+    return this.#illness?.symptom;
+  }
+
+  /** Whether an attempt that started then, and is running or has just ended, has met an illness. */
+  wasIllSince(startedAt: number): boolean {
+    return this.#illness !== undefined || this.#recoveredAt > startedAt;
+  }
+
+  /**
+   * Whether a call should stay away. It is the probe if one is due and it can have a rival, as the `kind` of answer
+   * that showed the illness. Where no such call comes, any will do.
+   */
+  shuns(kind: AnswerKind | undefined, now: number): boolean {
+    const illness = this.#illness;
+    if (!illness) return false;
+    return now < illness.probeAt + (kind === illness.kind ? 0 : 2 * LONGEST_PROBE_INTERVAL_MS);
+  }
+
+  /** Decides, after a departure or a proof, whether the target is ill. */
+  weigh(kind: AnswerKind, symptom: Symptom, now: number): void {
+    const history = this[kind];
+    if (this.#illness || !history.departures[symptom].showIllness) return;
+    const answerMs = history.usualMs + (symptom === "slow" ? history.slowAfterMs(1) : 0);
+    const intervalMs = Math.min(PROBE_SPACING * answerMs, LONGEST_PROBE_INTERVAL_MS);
+    this.#illness = { symptom, kind, since: now, intervalMs, probeAt: now + intervalMs, answers: 0 };
+    this.#onChange();
+  }
+
+  started(now: number): void {
+    if (this.#illness) this.#illness.probeAt = now + this.#illness.intervalMs;
+  }
+
+  probeFailed(): void {
+    if (this.#illness) this.#illness.answers = 0;
+  }
+
+  /** An attempt that started then has beaten any rival that it had. */
+  answered(startedAt: number, now: number): void {
+    const illness = this.#illness;
+    if (!illness || startedAt < illness.since) return;
+    illness.probeAt = now;
+    if (++illness.answers < ANSWERS_TO_RECOVER) return;
+    this[illness.kind].departures[illness.symptom].clear();
+    this.#illness = undefined;
+    this.#recoveredAt = now;
+    this.budget.refill();
+    this.#onChange();
+  }
+}

@@ -1,0 +1,191 @@
+import type { Attempt } from "../loop/attempt.js";
+import type { Candidate } from "../loop/candidate.js";
+import type { Outcome } from "../loop/outcome.js";
+import { bestFirst } from "../loop/pool-rules.js";
+import { canStart } from "../loop/select-target.js";
+import type { RetrySettings } from "../settings.js";
+import type { Target } from "../target.js";
+import type { AnswerKind, Symptom } from "./history.js";
+import { Observation } from "./observation.js";
+
+/** A caller whose requests are often bad has shorter runs of 400s by chance. */
+const SUSPICIOUS_REFUSALS = 4;
+/** A call that waits on evidence looks again after this share of its time so far. */
+const LOOK_AGAIN = 1 / 8;
+const SOONEST_LOOK_MS = 20;
+
+export interface ExperimentTerms {
+  readonly kind: AnswerKind;
+  /** How long the caller or its SDK will wait for one try. */
+  readonly timeLimitMs: number;
+  /** False where the call must not be repeated. Its target's history still learns from it. */
+  readonly allowsRivals: boolean;
+}
+
+/** What a call should do about its attempts: start a rival, or look again at a time, which may be `Infinity`. */
+export type Advice<T extends Target> = { readonly rival: Candidate<T>; readonly symptom: Symptom } | number;
+
+/** An attempt that has a rival, and what the budget paid for that. */
+interface Trial<T extends Target> {
+  readonly subject: Observation<T>;
+  readonly rival: Candidate<T>;
+  readonly cost: number;
+}
+
+/** One call's part in finding out whether a target is ill: when its attempt gets a rival, and what that then shows. */
+export class Experiments<T extends Target> {
+  readonly #terms: ExperimentTerms;
+  readonly #candidates: readonly Candidate<T>[];
+  readonly #retry: RetrySettings;
+  readonly #observations: Observation<T>[] = [];
+  #trial: Trial<T> | undefined;
+
+  constructor(terms: ExperimentTerms, candidates: readonly Candidate<T>[], retry: RetrySettings) {
+    this.#terms = terms;
+    this.#candidates = candidates;
+    this.#retry = retry;
+  }
+
+  started(attempt: Attempt<T>, now: number): void {
+    const { kind, timeLimitMs, allowsRivals } = this.#terms;
+    const { evidence, history } = this.#observe(attempt, kind, timeLimitMs);
+    if (attempt.isHedge) return;
+    if (attempt.number === 1) evidence.budget.earn(sizeOf(attempt));
+    if (kind === "whole" || !allowsRivals) return;
+    // A stream that has delivered content keeps its attempt, so a trial of pace must hold its content back.
+    const { slow } = history.departures;
+    const isSuspect = slow.isRecent && slow.isSurge && (evidence.budget.allowsOne || evidence.budget.pending > 0);
+    attempt.isHeld = (evidence.symptom === "slow" || isSuspect) && this.#wellOthers(now).length > 0;
+  }
+
+  /** For a call with attempts running. */
+  review(now: number): Advice<T> {
+    if (!this.#terms.allowsRivals) return Infinity;
+    const running = this.#observations.filter(({ attempt }) => !attempt.outcome);
+    const lookAt = running.reduce((at, each) => Math.min(at, each.attempt.outcome ? at : each.look(now)), Infinity);
+    const [subject] = running;
+    if (!subject?.symptom || running.some(({ symptom, attempt }) => !symptom || attempt.contentAt !== undefined))
+      return lookAt;
+    const rival = running.length < this.#retry.maxBilled ? this.#rivalFor(subject, now) : undefined;
+    if (rival && this.#begin(subject, rival, now)) return { rival, symptom: subject.symptom };
+    const mayYetGetOne = subject.metIllness || subject.evidence.budget.pending > 0;
+    if (subject.symptom === "slow" && !(mayYetGetOne && this.#wellOthers(now).length > 0)) subject.attempt.release();
+    return subject.attempt.contentAt === undefined ? Math.min(lookAt, lookAgainAt(subject, now)) : lookAt;
+  }
+
+  /** For a call whose attempt was refused as a bad request: `target` or `caller` once it is known who is at fault. */
+  reviewRefusal(now: number): Advice<T> | "target" | "caller" {
+    const subject = this.#observations.findLast(({ attempt }) => !attempt.isHedge);
+    if (subject?.symptom !== "refusing" || this.#wellOthers(now).length === 0) return "caller";
+    if (subject.evidence.symptom === "refusing") return "target";
+    const isSuspect = subject.history.departures.refusing.run >= SUSPICIOUS_REFUSALS;
+    const hadRival = subject !== this.#observations.at(-1);
+    if (!isSuspect || hadRival || subject.attempt.target.gate.gotThroughAt(now) > subject.startedAt) return "caller";
+    const rival = this.#rivalFor(subject, now);
+    if (rival && this.#begin(subject, rival, now)) return { rival, symptom: "refusing" };
+    return subject.evidence.budget.pending > 0 ? lookAgainAt(subject, now) : "caller";
+  }
+
+  /** The attempt has won. Any others have yet to be stopped. */
+  answering(attempt: Attempt<T>, now: number): void {
+    const winner = this.#of(attempt);
+    winner.learnWait(now);
+    // A pace is known only at the end.
+    if (this.#trial?.subject.symptom !== "slow") this.#judge(winner, now);
+  }
+
+  ended(attempt: Attempt<T>, outcome: Outcome, now: number): void {
+    const observation = this.#of(attempt);
+    const isRival = attempt.isHedge && attempt.candidate === this.#trial?.rival;
+    if (outcome.verdict === "ok") {
+      observation.learnAnswer(outcome.used?.outputTokens, now);
+      this.#judge(observation, now);
+      return;
+    }
+    const isRefused = outcome.verdict === "caller" && outcome.reason === "bad_request" && outcome.final !== "call";
+    if (isRefused && this.#terms.allowsRivals && !attempt.isHedge) observation.depart("refusing", now);
+    else if (outcome.reason === "lost_race" && observation.symptom === "silent") observation.learnWait(now);
+    if (observation.symptom) observation.evidence.probeFailed();
+    // A rival that was turned away cost nothing, and showed nothing.
+    const wasTurnedAway = !outcome.billed && (outcome.verdict === "transient" || outcome.verdict === "throttled");
+    if (isRival && observation !== this.#trial?.subject) this.close(wasTurnedAway ? 1 : 0);
+  }
+
+  /** Ends any trial. `refund` is the share of its cost to give back, or if negative, to take again. */
+  close(refund: number): void {
+    if (!this.#trial) return;
+    const { subject, cost } = this.#trial;
+    this.#trial = undefined;
+    subject.evidence.budget.pending--;
+    subject.evidence.budget.adjust(refund * cost);
+  }
+
+  #observe(attempt: Attempt<T>, kind: AnswerKind, timeLimitMs: number): Observation<T> {
+    const observation = new Observation(attempt, kind, timeLimitMs / 2);
+    this.#observations.push(observation);
+    return observation;
+  }
+
+  #of(attempt: Attempt<T>): Observation<T> {
+    return this.#observations[attempt.number - 1] as Observation<T>;
+  }
+
+  /** Where the work has changed and the target has not, the experiment costs double, so the next comes later. */
+  #judge(winner: Observation<T>, now: number): void {
+    const subject = this.#trial?.subject;
+    if (!subject?.symptom) return;
+    const isProof = winner !== subject && subject.isBlamedBy(winner, now);
+    this.close(isProof ? 0 : -1);
+    if (isProof) subject.proven(subject.symptom, now);
+  }
+
+  /** Begins a trial, if the subject deserves one and it can be paid for. */
+  #begin(subject: Observation<T>, rival: Candidate<T>, now: number): boolean {
+    const { attempt, evidence } = subject;
+    const latest = this.#observations.at(-1) as Observation<T>;
+    const { provenAt } = attempt.target.gate;
+    const isFree = subject.metIllness && (rival !== attempt.candidate || provenAt > latest.startedAt);
+    if (!isFree && !(evidence.budget.allowsOne && this.#isWorthPaying(subject, now))) return false;
+    this.close(0);
+    evidence.budget.pending++;
+    this.#trial = { subject, rival, cost: isFree ? 0 : evidence.budget.take(sizeOf(attempt)) };
+    return true;
+  }
+
+  #isWorthPaying({ attempt, history, evidence, symptom, startedAt }: Observation<T>, now: number): boolean {
+    const waitedMs = now - (this.#observations.at(-1) as Observation<T>).startedAt;
+    if (symptom !== "silent" || waitedMs >= this.#terms.timeLimitMs / 2) return true;
+    if (history.departures.silent.isSurge) return true;
+    // With no history, only a stream that has not even been opened is odd by itself.
+    const isUnopened = this.#terms.kind === "stream" && history.waitMs.count === 0 && !attempt.isHeard;
+    // A straggler among calls that are answered must not use up what an outage would need.
+    const isStraggler = attempt.target.gate.provenAt > startedAt;
+    return (isUnopened || waitedMs >= history.overdueMs) && (!isStraggler || evidence.budget.isFull);
+  }
+
+  /** Another target that is well, or where there is none, a silent attempt's own. */
+  #rivalFor({ attempt, symptom }: Observation<T>, now: number): Candidate<T> | undefined {
+    if (this.#observations.length >= this.#retry.maxAttempts) return undefined;
+    if (this.#observations.filter(({ attempt }) => attempt.isHedge).length >= this.#retry.maxAttempts / 2)
+      return undefined;
+    const others = this.#wellOthers(now).sort(bestFirst);
+    if (others.length > 0 || symptom !== "silent") return others.find((other) => canStart(other, now));
+    return attempt.candidate.standing !== "ruledOut" && canStart(attempt.candidate, now)
+      ? attempt.candidate
+      : undefined;
+  }
+
+  #wellOthers(now: number): Candidate<T>[] {
+    const isBusyWith = (candidate: Candidate<T>) =>
+      this.#observations.some(({ attempt }) => attempt.candidate === candidate && !attempt.outcome);
+    return this.#candidates.filter(
+      (other) => other.standing !== "ruledOut" && other.target.gate.isWell(now) && !isBusyWith(other),
+    );
+  }
+}
+
+const sizeOf = ({ target }: Attempt) => target.load?.inputTokens ?? 0;
+
+function lookAgainAt({ startedAt }: { readonly startedAt: number }, now: number): number {
+  return now + Math.max(SOONEST_LOOK_MS, LOOK_AGAIN * (now - startedAt));
+}
