@@ -1,5 +1,4 @@
 import type { PlainError } from "../apis/wire-api.js";
-import { DEFAULT_FIRST_CONTENT_MS } from "../config/defaults.js";
 import { type HedgeBudget, Hedging } from "../core/loop/hedging.js";
 import type { CallTerms } from "../core/loop/job.js";
 import type { Clock } from "../util/clock.js";
@@ -8,7 +7,7 @@ import type { GateRegistry } from "./routing/gate-registry.js";
 import type { RoutePlan } from "./routing/plan.js";
 import { loadOf } from "./routing/rate-load.js";
 import type { LlmTarget } from "./routing/target.js";
-import { keepsSdkTimeout, waitLimitMs } from "./routing/timeouts.js";
+import { keepsSdkTimeout, tryLimitMs, waitLimitMs } from "./routing/timeouts.js";
 
 /** The state that calls share. */
 export interface SharedState {
@@ -45,7 +44,7 @@ export function callTerms(
     tenant: controls.tenant,
     experiments: inference && {
       kind,
-      timeLimitMs: Math.min(timeoutMs, sdk.timeoutMs, DEFAULT_FIRST_CONTENT_MS),
+      timeLimitMs: Math.min(timeoutMs, tryLimitMs(request)),
       allowsRivals: experiments && mayRepeat && controls.fallback && !isCustomers,
     },
     // An SDK retries when its own timeout has ended an attempt, so that target has had its turn.

@@ -106,7 +106,8 @@ export class Breaker {
     }
     this.state = this.#probes.length > 0 ? "half-open" : "open";
     this.#successes = 0;
-    this.#lastFailureAt = now;
+    // A request that has failed before may be failing for reasons of its own.
+    if (permit.waiter.failures === 0) this.#lastFailureAt = now;
     this.#lastFailureTookMs = tookMs;
   }
 
@@ -121,7 +122,7 @@ export class Breaker {
   #looksRecoveredAt(): number {
     if (this.#lastFailureTookMs > SLOW_FAILURE_MS) return Infinity;
     const standing = this.#probes.find((probe) => probe.startedAt > this.#lastFailureAt);
-    return standing ? standing.startedAt + 2 * PROBE_PLACE_MS : Infinity;
+    return standing ? standing.startedAt + PROBE_PLACE_MS : Infinity;
   }
 
   #endProbe(permit: Permit): boolean {

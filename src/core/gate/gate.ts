@@ -232,6 +232,7 @@ export class Gate implements AlarmOwner {
     else this.breaker.dismissed(permit);
     if (outcome.verdict === "throttled") {
       this.throttledAt = now;
+      this.#rounds.returned(permit.waiter.round ?? Infinity);
       this.pacer ??= new Pacer();
     }
     if (outcome.verdict === "unusable") return this.#markUnusable(outcome, now);

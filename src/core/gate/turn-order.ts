@@ -35,6 +35,11 @@ export class Rounds {
     return round;
   }
 
+  /** The call has not been served after all. */
+  returned(round: number): void {
+    this.#current = Math.min(this.#current, round);
+  }
+
   /** With nobody left waiting, no tenant is owed a turn or owes one. */
   served(round: number, othersWait: boolean): void {
     this.#current = round;

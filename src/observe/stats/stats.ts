@@ -11,7 +11,7 @@ const SLOW_FAILURE_MS = 1000;
 
 /** For a target, the rates count its attempts. */
 export interface TargetStats extends Rates {
-  /** Its breaker's state, or `unusable` while it is being skipped. */
+  /** As it stands now, whatever is still in flight. */
   readonly health: HealthEvent["state"];
   /** Attempts in flight. */
   readonly running: number;

@@ -1,12 +1,11 @@
 import type { Engine } from "../../../llm/engine.js";
-import type { TargetSnapshot } from "../../../llm/routing/gate-registry.js";
+import { HEALTH_STATES, type TargetSnapshot } from "../../../llm/routing/gate-registry.js";
 import { appliesTo, type Budget } from "../../../spend/budgets.js";
 import type { Ledger } from "../../../spend/ledger.js";
 import { LATE, withTimeLimit } from "../../../util/time-limit.js";
 import { type Instruments, metric, type Reading } from "./instruments.js";
 import type { LabelValues } from "./labels.js";
 
-const STATES = ["closed", "open", "half-open", "unusable"] as const;
 /** A store that is slow or down costs a collection its budgets, and nothing else. */
 const STORE_PATIENCE_MS = 1000;
 
@@ -29,7 +28,7 @@ export function defineGauges(instruments: Instruments, engine: Engine, targets: 
     byTarget((gate) => gate.running),
   );
   instruments.gauge(metric("stormjib.breaker.state", "{target}", "1 for the state that a target is in, else 0."), () =>
-    STATES.flatMap((state) => byTarget((gate) => Number(gate.health === state), state)),
+    HEALTH_STATES.flatMap((state) => byTarget((gate) => Number(gate.health === state), state)),
   );
   instruments.gauge(metric("stormjib.budget.used", "1", "The share of a budget that is spent."), () =>
     budgetShares(engine.ledger),
