@@ -74,10 +74,13 @@ describe("cost", () => {
   }
   const claude = (more, model = "claude-sonnet-4-6") => ({
     model,
+    content: [{ type: "text", text: "Hi" }],
+    stop_reason: "end_turn",
     usage: { input_tokens: 1000, output_tokens: 500, ...more },
   });
   const gpt = (more) => ({
     model: "gpt-4o",
+    choices: [{ message: { content: "Hi" }, finish_reason: "stop" }],
     usage: { prompt_tokens: 1000, completion_tokens: 1000, prompt_tokens_details: { cached_tokens: 400 } },
     ...more,
   });

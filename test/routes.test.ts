@@ -47,8 +47,8 @@ describe.each(OFFICIAL)("keys, $name", (client) => {
 });
 
 test("one customer's pause holds up nobody else", async () => {
-  const { a, jib, sdk } = await alone(chat);
-  a.next({ error: "rate_limit", retryAfterMs: 3_600_000 });
+  const { a, jib, sdk } = await alone(chat, { retry: { maxWait: "5s" } });
+  a.next({ error: "rate_limit", retryAfterMs: 30_000 });
   await expect(sdk.ask()).rejects.toMatchObject({ status: 429 });
   await expect(sdk.ask()).rejects.toMatchObject({ status: 429, code: "paused" });
   expect(await chat.connect(a.url, jib.fetch, { apiKey: "other" }).ask()).toBe(DEFAULT_TEXT);

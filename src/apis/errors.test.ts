@@ -18,7 +18,6 @@ const ERRORS = {
   caller: [
     [400, anthropic(INVALID, "messages: field required")],
     [404, anthropic("not_found_error", "No such thread", "thread_not_found")],
-    [409, anthropic("conflict_error")],
     [413, "<html>413 Request Entity Too Large</html>"],
     [400, openai(null, "Missing required parameter")],
     ...["invalid_prompt", "bio_policy", "misalignment_policy_violation", "content_filter"].map((code) => [
@@ -30,7 +29,6 @@ const ERRORS = {
     [400, gemini(400, "INVALID_ARGUMENT", "Bad field")],
     [404, gemini(404, "NOT_FOUND", "File abc was not found")],
     [403, gemini(403, "PERMISSION_DENIED", "You do not have permission to access the File abc")],
-    [499, gemini(499, "CANCELLED")],
     [IN_A_200, { error: { code: "invalid_image_url", message: "" } }],
     [IN_A_200, anthropic(INVALID, "Output blocked")],
   ],
@@ -102,6 +100,8 @@ const ERRORS = {
     [429, gemini(429, "RESOURCE_EXHAUSTED", `${QUOTA_WORDS} limit: 0.5`, quota("RequestsPerMinutePerProject"))],
   ],
   transient: [
+    [409, anthropic("conflict_error")],
+    [499, gemini(499, "CANCELLED")],
     [500, anthropic("api_error")],
     [504, anthropic("timeout_error")],
     [529, anthropic("overloaded_error")],

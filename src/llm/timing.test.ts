@@ -112,13 +112,19 @@ test("an unstreamed answer has 30 minutes, or as long as the SDK allows", () => 
   expect(endOfFirstAttempt({ "x-stainless-timeout": "3600" })).toBe(60 * MINUTE);
 });
 
-test("a stream with no headers moves on after 60 s, but only where there is a backup", () => {
+test("with no history, a stream with no headers gets a rival after 60 s, and keeps its own attempt", () => {
   const { clock, sent } = call(ROUTE);
-  clock.advance(20 * MINUTE);
-  expect(sent.map(({ origin, at }) => [origin.at(-1), at])).toEqual([
-    ["1", 0],
-    ["2", MINUTE],
+  clock.advance(1.5 * MINUTE);
+  expect(sent.map(({ origin, at, abortedAt }) => [origin.at(-1), at, abortedAt])).toEqual([
+    ["1", 0, undefined],
+    ["2", MINUTE, undefined],
   ]);
+});
+
+test("our early headers stop the SDK's clock, so we keep it, and try again", () => {
+  const { clock, sent } = call({ headers: { "x-stainless-timeout": "100" }, experiments: false });
+  clock.advance();
+  expect(sent.map(({ at, abortedAt }) => Math.round(abortedAt - at))).toEqual([100_000, 100_000, 100_000]);
 });
 
 test("the SDK's timeout bounds our waiting", () => {
@@ -137,7 +143,7 @@ test("a whole answer does not wait for a connection that stays open", () => {
 });
 
 test("a buffered stream gets headers at its first content, names no target that may change, and is tried six times", () => {
-  const { clock, sent, got } = call({ ...ROUTE, stream: { recover: "buffer" } });
+  const { clock, sent, got } = call({ ...ROUTE, stream: { recover: "buffer" }, experiments: false });
   for (const provider of sent) {
     provider.head();
     provider.say(OPENING + CONTENT);

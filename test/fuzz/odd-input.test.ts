@@ -40,7 +40,10 @@ test("a stream whose request is too deep to write again breaks as under `fail`",
 test("counts that are huge or fractional are booked as whole, finite ones", async () => {
   const usage = { prompt_tokens: 1e308, completion_tokens: 1.5 };
   const prices = { "gpt-4o": { input: 1, output: 1 } };
-  const { record } = await ask([{ raw: { body: { choices: [], usage } } }], { prices });
+  const { record } = await ask(
+    [{ raw: { body: { choices: [{ message: { content: "Hi" }, finish_reason: "stop" }], usage } } }],
+    { prices },
+  );
   expect(record).toMatchObject({ usage: { inputTokens: 1e9, outputTokens: 2 }, costUsd: 1000.000002 });
 });
 

@@ -38,7 +38,9 @@ export interface HealthEvent {
 export class Gate implements AlarmOwner {
   readonly clock: Clock;
   readonly breaker = new Breaker();
-  readonly evidence = new Evidence(() => this.#announce(this.health(this.clock.now())));
+  readonly evidence: Evidence = new Evidence(() =>
+    this.#announce(this.health(this.clock.now()), this.evidence.symptom),
+  );
   readonly paused = new Pause();
   /** Absent until there is a reason to pace, unless the gate was made with one. */
   pacer: Pacer | undefined;

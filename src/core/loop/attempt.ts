@@ -36,6 +36,8 @@ export interface Admission<T extends Target> {
   readonly isHedge: boolean;
   /** It is for an experiment on an attempt that departed in this way. */
   readonly symptom?: Symptom | undefined;
+  /** Why it is at a lesser target than the call's first. */
+  readonly movedBecause?: string | undefined;
 }
 
 /** One try at one target, and the timeouts that watch it. */
@@ -45,6 +47,7 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
   readonly waitMs: number;
   readonly isHedge: boolean;
   readonly symptom: Symptom | undefined;
+  readonly movedBecause: string | undefined;
   /** Counts from 1. */
   readonly number: number;
   /** Its content is kept from the caller until `release`, so that a rival may still replace it. */
@@ -63,7 +66,7 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
 
   constructor(
     owner: AttemptOwner<T, O>,
-    { candidate, permit, waitMs, isHedge, symptom }: Admission<T>,
+    { candidate, permit, waitMs, isHedge, symptom, movedBecause }: Admission<T>,
     number: number,
   ) {
     this.#owner = owner;
@@ -73,6 +76,7 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
     this.waitMs = waitMs;
     this.isHedge = isHedge;
     this.symptom = symptom;
+    this.movedBecause = movedBecause;
   }
 
   get clock(): Clock {

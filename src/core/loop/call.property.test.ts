@@ -114,11 +114,11 @@ test("no limit is passed", () => {
   });
 });
 
-test("nothing reaches a target during a pause that it asked for", () => {
+test("nothing reaches a target during a pause that its rate limit asked for", () => {
   holds(({ sim }) => {
     const pauses = sim.calls
       .flatMap(({ attempts }) => attempts)
-      .filter(({ outcome }) => outcome.retryAfterMs && /transient|throttled/.test(outcome.verdict));
+      .filter(({ outcome }) => outcome.retryAfterMs && outcome.verdict === "throttled");
     for (const { target, endedAt, outcome } of pauses) {
       expect(target.starts.filter((at) => at > endedAt && at < endedAt + outcome.retryAfterMs)).toEqual([]);
     }

@@ -56,16 +56,16 @@ describe("retry", () => {
     expect(percentile(0.99)).toBeLessThan(1000);
   });
 
-  test("with the bucket empty, retries come once a second and first tries are not held up", () => {
+  test("with the bucket empty, retries after the first two come once a second, and first tries are not held up", () => {
     const sim = new Simulation();
     const a = sim.target("A", refused, { breaker: { failures: Infinity } });
     for (let i = 0; i < 200; i++) sim.call([a]);
     sim.clock.advance(10_000);
-    expect(a.starts.length).toBeGreaterThanOrEqual(200 + 100 + 9);
-    expect(a.starts.length).toBeLessThanOrEqual(200 + 100 + 10);
+    expect(a.starts.length).toBeGreaterThanOrEqual(3 * 200 + 100 + 9);
+    expect(a.starts.length).toBeLessThanOrEqual(3 * 200 + 100 + 10);
     expect(sim.call([a]).attempts).toHaveLength(1);
     sim.clock.advance();
-    expect(Math.max(...sim.calls.map(({ tookMs }) => tookMs))).toBeLessThan(61_000);
+    expect(Math.max(...sim.calls.map(({ tookMs }) => tookMs))).toBeLessThan(62_000);
   });
 });
 
@@ -93,12 +93,32 @@ describe("Retry-After", () => {
     expect(run(() => throttled(2000), { retry: { maxWait: 5000 } }).call.path).toBe("AAA");
   });
 
-  test("a long pause also ends the calls that were already queued", () => {
+  test("a wait of over a minute is probed by new calls, and ends when one is answered", () => {
     const sim = new Simulation();
-    const a = sim.target("A", () => throttled(3_600_000), { limits: { concurrency: 1 } });
-    const [, queued] = [sim.call([a]), sim.call([a])];
+    const a = sim.target("A", () => (sim.clock.time < 5000 ? throttled(3_600_000) : ok()));
+    sim.traffic([a], { perSecond: 20, seconds: 10 });
+    expect(a.starts.filter((at) => at < 5000).length).toBeLessThan(8);
+    expect(sim.calls.slice(20).every((call) => call.ok || call.path === "A")).toBe(true);
+    expect(sim.calls.at(-1)).toMatchObject({ ok: true, tookMs: 1000 });
+  });
+
+  test("a failure's wait is advice for its own call, which ends when a later call is answered", () => {
+    const sim = new Simulation();
+    const a = sim.target("A", inTurn(refused({ retryAfterMs: 30_000 }), ok()));
+    const advised = sim.call([a]);
+    sim.clock.advance(5000);
+    const later = sim.call([a]);
     sim.clock.advance();
-    expect(queued).toMatchObject({ tookMs: 20, path: "", endings: [{ kind: "paused" }] });
+    expect(later.tookMs).toBe(1000);
+    expect(advised.attempts[1].waitMs).toBeGreaterThan(5900);
+    expect(advised.tookMs).toBeLessThan(9000);
+  });
+
+  test("a wait that fits in the SDK's timeout is sat out", () => {
+    expect(run(inTurn(throttled(200_000), ok()), { waitLimitMs: 600_000 }).call).toMatchObject({
+      ok: true,
+      tookMs: 201_020,
+    });
   });
 
   test("being throttled uses up attempts only while nobody gets through", () => {
@@ -272,7 +292,7 @@ describe("the breaker", () => {
     sim.traffic([a], { perSecond: 100, seconds: 5, retry: { maxWait: 8000 } });
     expect(gaps(a.starts.slice(11, 17)).map(Math.round)).toEqual([251, 500, 1000, 1500, 1500]);
     expect(sim.calls.at(-1).endings[0].kind).toBe("circuit_open");
-    expect(sim.calls.at(-1).tookMs).toBeLessThanOrEqual(8000);
+    expect(sim.calls.at(-1).tookMs).toBeLessThan(8001);
   });
 
   test("calls are not lost waiting for a probe whose answer takes longer than maxWait", () => {

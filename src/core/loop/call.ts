@@ -14,6 +14,7 @@ import type { CallTerms, Job, NotReady, Preparation, Ready } from "./job.js";
 import type { CutShort, Ending, Failure, Interruption, Outcome } from "./outcome.js";
 import { canStart, hasBackup, shortlist } from "./select-target.js";
 import { Waiting } from "./waiting.js";
+import { whyMoved } from "./why-moved.js";
 
 const NONE: readonly never[] = [];
 const SETTLED: Ending = { kind: "settled" };
@@ -218,8 +219,18 @@ export class Call<T extends Target, O extends Outcome>
     const { hedging } = this.#terms;
     const isHedge = !this.#isIdle || symptom !== undefined;
     const mayHedge = hedging && !isHedge && !this.attempts.some((earlier) => earlier.isHedge);
+    const first = this.#candidates[0] as Candidate<T>;
+    const hasMoved = candidate.target.rank > first.target.rank;
+    const movedBecause = hasMoved ? (symptom ?? (isHedge ? "hedge" : whyMoved(first, this.attempts, now))) : undefined;
     const permit = candidate.target.gate.enter(candidate, now);
-    const admission = { candidate, permit, isHedge, symptom, waitMs: isHedge ? 0 : now - this.#waitingSince };
+    const admission = {
+      candidate,
+      permit,
+      isHedge,
+      symptom,
+      movedBecause,
+      waitMs: isHedge ? 0 : now - this.#waitingSince,
+    };
     this.#preparing = [...this.#preparing, admission];
     this.#hedgeAt = mayHedge ? now + hedging.delayMs(candidate.target) : Infinity;
     this.#alarm.set(Math.min(this.#deadline, this.#hedgeAt), now);

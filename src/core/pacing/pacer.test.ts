@@ -120,7 +120,7 @@ describe("a rate limit's pauses do not add up to maxWait", () => {
     const target = sim.target("A", () => (sim.clock.time < 1000 ? ok(50) : throttled(25_000)), { paced: true });
     sim.call([target]);
     sim.clock.advance(1000);
-    expect(burst(sim, [target], 40)).toMatchObject({ lost: 40, seconds: expect.closeTo(50, 0) });
+    expect(burst(sim, [target], 40)).toMatchObject({ lost: 40, seconds: expect.closeTo(75, 0) });
   });
 });
 

@@ -32,12 +32,14 @@ export function callRecord(request: LlmRequest, plan: RoutePlan, end: CallEnd, c
   const firstToAnswer = continuation?.isUnderWay ? attempts.find(({ contentAt }) => contentAt !== undefined) : source;
   const contentAt = firstToAnswer?.contentAt;
   const durationMs = now - startedAt;
+  const fellBack = outcome === "ok" && source?.target.rank;
   return {
     id,
     startedAt: clock.wallTime() - durationMs,
     outcome,
     target: (source?.target ?? plan.targets[0]).name,
-    fellBackFrom: outcome === "ok" && source?.target.rank ? firstChoice(plan) : undefined,
+    fellBackFrom: fellBack ? firstChoice(plan) : undefined,
+    movedBecause: fellBack ? (source?.movedBecause ?? "skipped") : undefined,
     api: inference?.api.name ?? "other",
     stream: inference?.stream ?? false,
     tenant: controls.tenant,
@@ -79,6 +81,7 @@ export function attemptRecord(attempt: LlmAttempt, callStartedAt: number): Attem
     api: attempt.target.api?.name ?? "other",
     requestId,
     hedge: attempt.isHedge,
+    experiment: attempt.symptom,
     usage: cost?.usage,
     costUsd: costOf([attempt]),
     estimated: cost?.estimated ?? false,

@@ -12,6 +12,8 @@ export interface AttemptRecord extends AttemptSummary {
   readonly requestId: string | undefined;
   /** It was a rival to a slow attempt. */
   readonly hedge: boolean;
+  /** It was a rival to an attempt that was `silent`, `slow` or `refusing`, sent to learn whose doing that was. */
+  readonly experiment?: string | undefined;
   /** Absent where the provider did no work, or we never learned how much. */
   readonly usage: Usage | undefined;
   /** `null` where the price is unknown. */
@@ -27,6 +29,8 @@ export interface CallRecord extends CallSummary<AttemptRecord> {
   readonly target: string;
   /** The route's first choice, where a lesser target answered in its place. */
   readonly fellBackFrom: string | undefined;
+  /** Why: the reason that the first choice failed, or how it stood, such as `silent`, `circuit_open` or `busy`. */
+  readonly movedBecause?: string | undefined;
   /** The wire API, or `other` for a request that was passed through. */
   readonly api: string;
   readonly stream: boolean;

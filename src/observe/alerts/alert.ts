@@ -1,5 +1,5 @@
 export type AlertName =
-  "error_rate" | "p95_latency" | "budget_warning" | "budget_spent" | "breaker_open" | "target_unusable";
+  "error_rate" | "p95_latency" | "budget_warning" | "budget_spent" | "breaker_open" | "target_ill" | "target_unusable";
 
 export interface Alert {
   readonly name: AlertName;

@@ -9,7 +9,13 @@ const MOST_REASONS = 1000;
 /** Callers choose model names, and one bad key would raise an alert for each. */
 const MOST_UNROUTED = 20;
 
-/** Finds targets that are unusable, or whose breaker is open. */
+const SYMPTOMS: Partial<Record<HealthEvent["state"], string>> = {
+  silent: "its answers do not begin in their usual time",
+  slow: "its streams come far under their usual pace",
+  refusing: "it refuses every request as a bad one",
+};
+
+/** Finds targets that are unusable or ill, or whose breaker is open. */
 export class TargetWatch {
   /** By target, oldest first: the failure that last put it in that state. */
   readonly #reasons = { open: new Map<string, string>(), unusable: new Map<string, string>() };
@@ -64,6 +70,11 @@ export class TargetWatch {
     if (state.health === "closed" || state.health === "unusable") return undefined;
     // A breaker closes only by a probe, so one that could be probed and is not has no traffic, and means nothing.
     if (now - Math.max(state.startedAt, state.shutUntil) > settings.windowMs) return undefined;
+    const symptom = SYMPTOMS[state.health];
+    if (symptom) {
+      const message = `${clip(state.name)} is ${state.health}: ${symptom}, while the same calls succeed on another try.`;
+      return { ...about(state, "target_ill", settings), severity: "warning", message, fireAfterMs: 0 };
+    }
     const reason = this.#reasons.open.get(state.name) ?? "failures";
     return {
       ...about(state, "breaker_open", settings),
