@@ -10,6 +10,7 @@ export const figures = {
   silent: { label: "lost silently", format: whole },
   wasted: { label: "wasted", format: whole },
   p50Ms: { label: "p50", format: seconds },
+  p90Ms: { label: "p90", format: seconds },
   p99Ms: { label: "p99", format: seconds },
   returnMs: { label: "back on the primary", format: seconds },
   totalMs: { label: "time", format: seconds },

@@ -4,8 +4,8 @@ import { answerTo } from "./traffic.js";
 
 /**
  * Gives the reply to one request, or `false` to let it have its healthy `answer`.
- * `second` counts from the first call, and `chance` is a seeded draw from 0 to 1.
- * @typedef {(request: { second: number, chance: number, answer: object }) => object | false} Fault
+ * `second` counts from the first call, and `chance` is a seeded draw from 0 to 1. `call` counts calls.
+ * @typedef {(request: { second: number, chance: number, answer: object, call: number }) => object | false} Fault
  */
 
 const FASTEST_ANSWER_MS = 800;
@@ -25,7 +25,10 @@ export async function startFaultyProvider({ fault, seed, streamed, limits }) {
     const [chance, slowness] = drawTwo(`${seed} ${prompt} ${attempt}`);
     const latencyMs = FASTEST_ANSWER_MS + slowness * (SLOWEST_ANSWER_MS - FASTEST_ANSWER_MS);
     const answer = { text: answerTo(prompt), [streamed ? "durationMs" : "delayMs"]: latencyMs };
-    return fault({ second: (performance.now() - startedAt) / 1000, chance, answer }) || answer;
+    return (
+      fault({ second: (performance.now() - startedAt) / 1000, chance, answer, call: Number(/\d+/.exec(prompt)) }) ||
+      answer
+    );
   });
 
   return {

@@ -12,6 +12,9 @@ import { sendTraffic } from "./traffic.js";
  * @param {boolean} [scenario.streamed]
  * @param {boolean} [scenario.hasBackup] Adds a healthy OpenAI provider, as quick as the primary.
  * @param {number} [scenario.timeoutMs] Every contender's limit on one attempt.
+ * @param {boolean} [scenario.quiet] Only the peers get that limit, with checks of their own. Stormjib gets no setting.
+ * @param {import("./faulty-provider.js").Fault} [scenario.backupFault]
+ * @param {number} [scenario.giveUpSeconds] A call that takes longer is lost.
  * @param {number} [scenario.recoversAtSecond] When the fault ends. Adds how much longer the backup was still called.
  * @param {number} [scenario.warmUpSeconds] Calls that start before this are left out of the times, but not the counts.
  * @param {string[]} [scenario.without] Contenders that have no answer to this fault.
@@ -24,6 +27,9 @@ export function outage({
   streamed = false,
   hasBackup = false,
   timeoutMs,
+  quiet,
+  backupFault = () => false,
+  giveUpSeconds,
   recoversAtSecond,
   warmUpSeconds = 0,
   without = [],
@@ -33,14 +39,21 @@ export function outage({
   async function prepare(contender, { seed, rate }) {
     const provider = await startFaultyProvider({ fault, seed, streamed });
     const backup = hasBackup
-      ? await startFaultyProvider({ fault: () => false, seed: `${seed} backup`, streamed })
+      ? await startFaultyProvider({ fault: backupFault, seed: `${seed} backup`, streamed })
       : undefined;
-    const client = await contenders[contender]({ url: provider.url, backupUrl: backup?.url, timeoutMs, options });
+    const client = await contenders[contender]({
+      url: provider.url,
+      backupUrl: backup?.url,
+      timeoutMs,
+      quiet,
+      streamed,
+      options,
+    });
 
     return async () => {
       provider.startClock();
       backup?.startClock();
-      const calls = await sendTraffic(streamed ? client.stream : client.ask, { rate, seconds });
+      const calls = await sendTraffic(streamed ? client.stream : client.ask, { rate, seconds, giveUpSeconds });
       const answered = calls.filter((call) => call.outcome === "right");
       const durations = answered.filter((call) => call.dueMs >= warmUpSeconds * 1000).map((call) => call.durationMs);
       const lags = calls.map((call) => call.lagMs);
@@ -50,6 +63,7 @@ export function outage({
         silent: calls.filter((call) => call.outcome === "wrong").length,
         wasted: provider.countRequests() + (backup?.countRequests() ?? 0) - answered.length,
         p50Ms: median(durations),
+        p90Ms: percentile(durations, 0.9),
         p99Ms: percentile(durations, 0.99),
         ...(recoversAtSecond && { returnMs: Math.max(0, backup.lastRequestSecond() - recoversAtSecond) * 1000 }),
         lagMs: percentile(lags, 0.99),

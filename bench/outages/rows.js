@@ -1,6 +1,7 @@
-import { atMost, atMostPercentOfCalls, atMostTimesOwn } from "../harness/targets.js";
+import { atMost, atMostPercentOfCalls, atMostTimes, atMostTimesOwn } from "../harness/targets.js";
 import { burst } from "./burst.js";
 import { outage } from "./outage.js";
+import { quietRows } from "./quiet-rows.js";
 
 const REFUSAL = { error: "overloaded", delayMs: 20 };
 
@@ -62,6 +63,31 @@ export const outageRows = [
     fault: ({ chance, answer }) => chance < 0.3 && { ...answer, fault: "end", at: "midway" },
     targets: [atMost("lost", 2), atMost("silent", 0)],
   }),
+  outage({
+    name: "heavy-brownout",
+    title: "80% of requests get 529",
+    seconds: 5,
+    giveUpSeconds: 70,
+    fault: ({ chance }) => chance < 0.8 && REFUSAL,
+    targets: [atMostTimes("lost", 0.5, "Anthropic SDK")],
+  }),
+  outage({
+    name: "long-hint",
+    title: "one call's requests get 503 with Retry-After: 3600",
+    seconds: 10,
+    giveUpSeconds: 20,
+    fault: ({ call }) => call === 60 && { raw: { status: 503, headers: { "retry-after": "3600" }, body: "" } },
+    targets: [atMost("lost", 1)],
+  }),
+  outage({
+    name: "poison",
+    title: "100 calls in a row always get 500, among 200 healthy ones",
+    seconds: 10,
+    giveUpSeconds: 20,
+    fault: ({ call }) => call >= 60 && call < 160 && { error: "server_error", delayMs: 20 },
+    targets: [atMost("lost", 100), atMost("p99Ms", 10_000)],
+  }),
+  ...quietRows,
   burst({
     name: "rate-limit",
     title: "1,000 calls at once, with a limit of 50 a second that headers report",

@@ -15,7 +15,7 @@ export const outcomeOf = (ask, prompt) =>
  * Starts calls on a fixed schedule, whatever became of the earlier ones, as independent users would.
  * A call's `lagMs` is how late it began.
  */
-export function sendTraffic(ask, { rate, seconds }) {
+export function sendTraffic(ask, { rate, seconds, giveUpSeconds }) {
   const start = performance.now();
 
   async function call(index) {
@@ -23,7 +23,10 @@ export function sendTraffic(ask, { rate, seconds }) {
     await sleep(dueMs);
     const prompt = `Question ${index}.`;
     const began = performance.now();
-    const outcome = await outcomeOf(ask, prompt);
+    const outcome = await Promise.race([
+      outcomeOf(ask, prompt),
+      ...(giveUpSeconds ? [sleep(1000 * giveUpSeconds, "failed", { ref: false })] : []),
+    ]);
     return { outcome, dueMs, durationMs: performance.now() - began, lagMs: began - start - dueMs };
   }
 

@@ -11,6 +11,7 @@ const OPTIONS = {
   show: text("5"),
   replay: text(),
   scenarios: { type: "boolean" },
+  loud: { type: "boolean" },
   only: text(""),
   sdk: text("anthropic"),
   rate: text("2"),
@@ -20,17 +21,21 @@ const OPTIONS = {
 /** `npm run simulate`. Returns whether all was well. */
 export function simulate(args) {
   const { values } = parseArgs({ args, options: OPTIONS });
-  if (values.replay) return replay(JSON.parse(values.replay));
-  return values.scenarios
-    ? runScenarios(values)
-    : runWeathers(Number(values.seed), Number(values.weathers), Number(values.show));
+  if (values.replay) return replay(JSON.parse(values.replay), values.loud);
+  return values.scenarios ? runScenarios(values) : runWeathers(values);
 }
 
-async function runWeathers(firstSeed, count, show) {
+async function runWeathers(values) {
+  const [firstSeed, count, show] = [values.seed, values.weathers, values.show].map(Number);
+  const draw = (seed) => drawWeather(seed, { isLoud: values.loud });
+  const despiteBackup = [];
   const totals = { alone: {}, guarded: {} };
   const worse = [];
   for (let seed = firstSeed; seed < firstSeed + count; seed++) {
-    const results = await compare(drawWeather(seed));
+    const results = await compare(draw(seed));
+    const { backup } = draw(seed);
+    if (backup && !backup.spells && !backup.slowness && results.guarded.lost > 0)
+      despiteBackup.push(`${results.guarded.lost} (seed ${seed})`);
     for (const [side, total] of Object.entries(totals))
       for (const figure of ["lost", "answered", "seconds", "wasted", "usd"])
         total[figure] = (total[figure] ?? 0) + results[side][figure];
@@ -39,8 +44,9 @@ async function runWeathers(firstSeed, count, show) {
   report(totals);
   const ratio = (totals.guarded.lost / totals.alone.lost).toFixed(2);
   console.log(`Stormjib lost ${ratio} as many calls, and was worse in ${worse.length} of ${count} weathers.`);
+  console.log(`Lost where the backup was well: ${despiteBackup.join(", ") || "none"}.`);
   for (const { seed, by } of worse.sort((a, b) => b.by - a.by).slice(0, show)) {
-    const small = await shrink(drawWeather(seed), async (weather) => {
+    const small = await shrink(draw(seed), async (weather) => {
       const { alone, guarded } = await compare(weather);
       return isWorse(alone, guarded);
     });
@@ -50,8 +56,9 @@ async function runWeathers(firstSeed, count, show) {
 }
 
 /** Takes a weather, or the seed of one. */
-async function replay(given) {
-  const weather = typeof given === "number" ? drawWeather(given) : given;
+async function replay(given, isLoud) {
+  const weather = typeof given === "number" ? drawWeather(given, { isLoud }) : given;
+  console.log(JSON.stringify(weather));
   const watch = ({ events, clock }) => {
     const log = (line) => console.log(`${(clock.time / 1000).toFixed(1).padStart(7)} s  ${line}`);
     events.on("health", ({ target, state, reason = "" }) => log(`${target} is ${state} ${reason}`));

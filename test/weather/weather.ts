@@ -12,8 +12,10 @@ import { dice } from "./luck.js";
  * - A spell is `{ fault, from, to, share }` and what its fault needs: see `faults.ts`.
  * - A limit is `{ perMinute, burst, headers, retryAfter }`.
  * - `options` are added to Stormjib's.
+ *
+ * `isLoud` leaves out the faults that an SDK would not retry.
  */
-export function drawWeather(seed) {
+export function drawWeather(seed, { isLoud = false } = {}) {
   const die = dice(seed);
   const perSecond = die.between(1 / 60, 300);
   const calls = Math.round(Math.min(Math.max(30, perSecond * die.between(20, 400)), die.pick(120, 200, 400)));
@@ -27,7 +29,7 @@ export function drawWeather(seed) {
   const answers = { seconds: die.between(0.2, 90), spread: die.pick(1.2, 2, 4) };
   if (die.chance(0.25)) answers.long = { share: die.pick(0.03, 0.1, 0.3), seconds: die.between(30, 300) };
 
-  const spells = (count) => Array.from({ length: count }, () => drawSpell(die, seconds));
+  const spells = (count) => Array.from({ length: count }, () => drawSpell(die, seconds, isLoud));
   const pool = [{ spells: spells(die.pick(1, 1, 2, 3)) }];
   if (die.chance(0.2)) pool[0].limit = drawLimit(die, perSecond);
   if (die.chance(0.15)) pool.push({ spells: spells(die.pick(0, 1)) }, {});
@@ -42,7 +44,7 @@ export function drawWeather(seed) {
   return { seed, sdk: die.pick("anthropic", "openai"), traffic, answers, pool, backup };
 }
 
-function drawSpell(die, seconds) {
+function drawSpell(die, seconds, isLoud) {
   const from = die.chance(0.25) ? 0 : die.between(seconds / 20, seconds);
   const when = {
     from,
@@ -55,7 +57,10 @@ function drawSpell(die, seconds) {
     return { fault: "status", status, retryAfter, seconds: die.pick(0.02, 0.02, 0.3, 15), ...when };
   }
   const quiet = ["silent", "pings", "slow", "drip", "empty", "hollow", "refuse", "proxy", "cut"];
-  return { fault: die.pick("reset", "reset", "hang", "hang", "hang", "unreachable", ...quiet), ...when };
+  return {
+    fault: die.pick("reset", "reset", "hang", "hang", "hang", "unreachable", ...(isLoud ? [] : quiet)),
+    ...when,
+  };
 }
 
 function drawLimit(die, perSecond) {

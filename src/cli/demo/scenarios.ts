@@ -57,6 +57,14 @@ export const SCENARIOS: Scenario[] = [
     reply: ({ elapsedMs }) => (elapsedMs >= 250 ? OVERLOADED : ANSWER),
   },
   {
+    name: "Quiet outage",
+    story: "no errors, but 2 s of silence first; a backup",
+    calls: 160,
+    spanMs: 4000,
+    hasBackup: true,
+    reply: ({ elapsedMs }) => (elapsedMs >= 1000 ? { ...ANSWER, delayMs: 2000 } : ANSWER),
+  },
+  {
     name: "Broken streams",
     story: "three streams in ten break after their 200 OK",
     calls: 80,

@@ -246,3 +246,37 @@ describe("a call whose turn cannot come before its deadline", () => {
     expect(refused.length).toBeLessThanOrEqual(400);
   });
 });
+
+describe("headers that say to come back tomorrow", () => {
+  const DAY_MS = 86_400_000;
+  const reading = (remaining) => () => [
+    { unit: "requests", limit: 100, remaining, resetMs: DAY_MS * (1 - remaining / 100) },
+  ];
+
+  function drained(behave) {
+    const sim = new Simulation();
+    const script = [
+      { ...ok(), readings: reading(99) },
+      { ...ok(), readings: reading(0) },
+    ];
+    const target = sim.target("A", () => script.shift() ?? behave(), { paced: true });
+    for (let i = 0; i < 2; i++) {
+      sim.call([target]);
+      sim.clock.advance();
+    }
+    return burst(sim, [target], 30);
+  }
+
+  test("are probed, and forgotten when a probe is answered", () => {
+    const { lost, seconds } = drained(ok);
+    expect(lost).toBe(0);
+    expect(seconds).toBeLessThan(5);
+  });
+
+  test("hold no call beyond maxWait where they are right", () => {
+    const { lost, seconds, wasted } = drained(() => ({ ...throttled(), readings: reading(0) }));
+    expect(lost).toBe(30);
+    expect(seconds).toBeLessThan(70);
+    expect(wasted).toBeLessThan(50);
+  });
+});
