@@ -2,6 +2,12 @@
 export class Progress {
   readonly total: number;
   answered = 0;
+  /** In OUT, with an answer that the model refused to give, that has no text, or that its cap cut off. */
+  declined = 0;
+  empty = 0;
+  truncated = 0;
+  /** In OUT.failed, with an answer that breaks the schema. */
+  invalid = 0;
   /** In OUT, with a refusal that another try would not change. */
   refused = 0;
   /** In OUT.failed: lines that could not be read, and lines that failed in this run for a passing reason. */
@@ -9,6 +15,9 @@ export class Progress {
   failed = 0;
   /** How many lines OUT had when this run began. */
   resumed = 0;
+  /** The lines in providers' batches, and how many of those are said to have been run. */
+  submitted = 0;
+  submittedAndRun = 0;
   spentUsd = 0;
   /** Results whose price is unknown, and so not in `spentUsd`. */
   unpriced = 0;
@@ -19,7 +28,7 @@ export class Progress {
   }
 
   get unanswered(): number {
-    return this.refused + this.bad + this.failed;
+    return this.declined + this.empty + this.truncated + this.invalid + this.refused + this.bad + this.failed;
   }
 
   get remaining(): number {

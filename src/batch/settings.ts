@@ -2,8 +2,13 @@ import { PREDEFINED_PROVIDERS } from "../apis/hosts.js";
 import { providerOfModel } from "../apis/model-names.js";
 import { allowance, passesThrough } from "../config/defaults.js";
 import type { Config, GuardConfig } from "../config/schema.js";
+import { messageOf } from "../core/errors.js";
 import { RouteTable } from "../llm/routing/route-table.js";
-import type { LineDefaults } from "./input/entry.js";
+import { isObject, type JsonObject, someObject } from "../util/json.js";
+import { type SchemaCheck, schemaCheck } from "../util/schema-check.js";
+import { BatchError } from "./batch-error.js";
+import type { LineDefaults } from "./input/prompt-entry.js";
+import { Template } from "./input/template.js";
 
 export interface BatchOptions {
   readonly input: string;
@@ -16,18 +21,56 @@ export interface BatchOptions {
   readonly budgetUsd?: number | undefined;
   /** How many lines are read ahead. */
   readonly window?: number | undefined;
+  readonly template?: string | undefined;
+  readonly system?: string | undefined;
+  readonly schema?: JsonObject | undefined;
+  /** Of a table. */
+  readonly encoding?: string | undefined;
+  /** Lines that differ from their results are run again. */
+  readonly rerunChanged?: boolean | undefined;
+  readonly providerBatch?: boolean | undefined;
+  /** When to give up on providers' batches, in epoch milliseconds. */
+  readonly deadline?: number | undefined;
+  /** How long a provider may take to list a batch that it has created. */
+  readonly appearsWithinMs?: number | undefined;
 }
 
-export function lineDefaults({ config, model, maxTokens, budgetUsd }: BatchOptions): LineDefaults {
+export function lineDefaults(options: BatchOptions): LineDefaults {
+  const { config, model, maxTokens, budgetUsd, schema } = options;
+  const [template, system] = [options.template, options.system].map((source) =>
+    source === undefined ? undefined : new Template(source),
+  );
+  if (template?.names.length === 0)
+    throw new BatchError("The template names no column, so every row would ask the same. Name one as {{column}}.");
   const routes = new RouteTable(config);
   const passThrough = passesThrough(config);
   return {
     model,
+    template,
+    system,
+    schema,
     maxTokens: maxTokens ?? (budgetUsd === undefined ? undefined : allowance(config.allowance).outputTokens),
     addressOf(name) {
       const provider = passThrough && !routes.match(name) && !name.includes("/") && providerOfModel(name);
       return provider ? `${provider}/${name}` : name;
     },
+  };
+}
+
+/** Refuses a schema that no provider would take, or that could not check an answer. */
+export function answerCheck(schema: JsonObject | undefined): SchemaCheck | undefined {
+  if (!schema) return undefined;
+  if (schema.type !== "object" || !isObject(schema.properties))
+    throw new BatchError('--schema must be a JSON Schema with "type": "object" and "properties", one for each column.');
+  if (someObject(schema, ({ $ref }) => typeof $ref === "string" && !$ref.startsWith("#")))
+    throw new BatchError("--schema must be whole: it cannot refer to another file or address.");
+  const check = schemaCheck(schema);
+  return (value) => {
+    try {
+      return check(value);
+    } catch (error) {
+      return `The schema cannot check it: ${messageOf(error)}`;
+    }
   };
 }
 

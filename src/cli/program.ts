@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Command, InvalidArgumentError, Option } from "commander";
-import type { BatchFlags } from "./batch/batch.js";
+import { parseDuration } from "../config/duration.js";
+import type { BatchFlags } from "./batch/options.js";
 import type { CheckFlags } from "./check.js";
 import type { ServeFlags } from "./serve/command.js";
 import type { SpendFlags } from "./spend/spend.js";
@@ -25,6 +26,14 @@ function dollars(text: string): number {
   const usd = Number(/^\$?(\d+\.?\d*|\.\d+)$/.exec(text)?.[1]);
   if (usd <= 9_000_000) return usd;
   throw new InvalidArgumentError("It must be an amount in USD, such as 5 or 0.25.");
+}
+
+/** In epoch milliseconds. A bare number is refused, since it would be read as milliseconds. */
+function deadline(text: string): number {
+  const ms = /[a-z]$/.test(text) ? parseDuration(text) : undefined;
+  const at = ms === undefined ? Date.parse(/^\d{4}-\d\d-\d\d[T ].*/.exec(text)?.[0] ?? "") : Date.now() + ms;
+  if (at > 0) return at;
+  throw new InvalidArgumentError("It must be a duration such as 2h, or a time such as 2027-01-05T09:00.");
 }
 
 /** Each command loads its code only when it runs, so that `--help` stays instant. */
@@ -70,11 +79,24 @@ export function createProgram(): Command {
   program
     .command("batch")
     .description("run a file of requests at the provider's limit; run it again to resume")
-    .argument("<input>", "JSON Lines: OpenAI's or Anthropic's batch lines, or {\"prompt\": ...}")
-    .option("-o, --output <file>", "where the results are added (needed, except with --dry-run)")
+    .argument("<input>", "CSV, TSV, JSON Lines or a JSON array")
+    .option("-o, --output <file>", "a .csv or .tsv table, or else JSON Lines (needed, except with --dry-run)")
     .addOption(configOption())
     .option("--model <name>", "for lines that name none: a model, a route or provider/model")
-    .option("--max-tokens <n>", "the output cap for prompts that set none", countUpTo(10_000_000))
+    .option("--template <text>", "the prompt, with {{column}} wherever a row's value goes")
+    .addOption(new Option("--template-file <file>", "the same, from a file").conflicts("template"))
+    .option("--system <text>", "the system prompt, which may name columns too")
+    .addOption(new Option("--system-file <file>", "the same, from a file").conflicts("system"))
+    .option("--schema <file>", "a JSON Schema for the answers, whose properties become columns")
+    .option("--encoding <name>", "of a table that is not in UTF-8, such as windows-1252")
+    .option("--provider-batch", "use the provider's own batch API: half the price, within a day")
+    .option("--deadline <when>", "with --provider-batch: cancel what is not back by then, and run it live", deadline)
+    .option("--rerun-changed", "run again the lines that have changed since their results")
+    .option(
+      "--max-tokens <n>",
+      "the output cap for prompts that set none; raise it to redo truncated ones",
+      countUpTo(10_000_000),
+    )
     .option("--budget <usd>", "the most that this output may cost, across resumes", dollars)
     .option("--window <n>", "the most lines in flight or queued (default: 4000)", countUpTo(100_000))
     .option("--dry-run", "check the file and estimate the cost; send nothing")

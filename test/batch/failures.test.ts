@@ -38,14 +38,30 @@ describe("a line that fails", () => {
     expect([bench.ids(), bench.ids(".failed")]).toEqual([[], ["a"]]);
   });
 
-  it("goes last in the next run, so that it cannot hold up the rest for ever", async () => {
-    const bench = await workbench([...idsUpTo(10).map((id) => chatLine(id, "poison")), chatLine("fine")], {
-      retry: { maxAttempts: 1 },
-    });
+  it("goes last in the next run", async () => {
+    const bench = await workbench([chatLine("poison")], { retry: { maxAttempts: 1 } });
     bench.provider.always((request) => (says(request, "poison") ? { error: "server_error" } : {}));
-    expect((await bench.run({ window: 1 })).earlyEnd?.code).toBe("outage");
+    await bench.run();
+    bench.write([chatLine("poison"), chatLine("fine")]);
     await bench.run({ window: 1 });
-    expect([bench.ids(), bench.ids(".failed")]).toEqual([["fine"], idsUpTo(10)]);
+    expect(bench.provider.requests.map((request) => says(request, "poison"))).toEqual([true, false, true]);
+  });
+
+  it.each([
+    [0, 60, 5],
+    [20, 80, 4000],
+    [10, 177, 20],
+  ])("holds up no other, though all from %i to %i always fail, in a window of %i", async (from, to, window) => {
+    const isPoison = (index) => index >= from && index < to;
+    const lines = idsUpTo(180).map((id, index) => chatLine(id, isPoison(index) ? "poison" : id));
+    const bench = await workbench(lines, { breaker: { cooldown: 5, maxCooldown: 10 } });
+    bench.provider.always((request) => (says(request, "poison") ? { error: "server_error" } : {}));
+    await bench.run({ window });
+    expect(bench.ids()).toEqual(
+      idsUpTo(180)
+        .filter((_, index) => !isPoison(index))
+        .sort(),
+    );
   });
 });
 

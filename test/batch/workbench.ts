@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { runBatch } from "../../src/batch/batch.js";
+import { type RunListener, runBatch } from "../../src/batch/batch.js";
 import type { BatchOptions } from "../../src/batch/settings.js";
 import { optionsSchema } from "../../src/config/schema.js";
 import { validate } from "../../src/config/validate.js";
 import type { StormjibOptions } from "../../src/index.js";
-import { type ReceivedRequest, startProvider } from "../../src/testing/index.js";
+import { type ProviderOptions, type ReceivedRequest, startProvider } from "../../src/testing/index.js";
 import { temporaryFolder } from "../support/spend-entries.js";
 
 export const USAGE = { inputTokens: 10, outputTokens: 90 };
@@ -25,8 +25,12 @@ export const linesOf = (count: number) => idsUpTo(count).map((id) => chatLine(id
 export const says = ({ raw }: ReceivedRequest, words: string) => Buffer.from(raw).includes(words);
 
 /** A folder with an input in it, and a simulated provider that stands for all three predefined ones. */
-export async function workbench(lines: readonly string[], extra: StormjibOptions = {}) {
-  const provider = await startProvider();
+export async function workbench(
+  lines: readonly string[],
+  extra: StormjibOptions = {},
+  simulated: ProviderOptions = {},
+) {
+  const provider = await startProvider(simulated);
   onTestFinished(() => provider.close());
   provider.always({ usage: USAGE });
   const folder = temporaryFolder();
@@ -57,12 +61,12 @@ export async function workbench(lines: readonly string[], extra: StormjibOptions
       .sort();
 
   /** In this process. */
-  async function run(flags: Partial<BatchOptions> = {}, to = output) {
+  async function run(flags: Partial<BatchOptions> = {}, to = output, started: RunListener["started"] = () => {}) {
     const told: string[] = [];
     const ending = await runBatch({ input, config: validate(optionsSchema, options), ...flags }, to, {
       lineFailed: (line, message) => told.push(`${line}: ${message}`),
       notice: (message) => told.push(message),
-      started() {},
+      started,
     });
     return { ...ending, told };
   }

@@ -1,11 +1,12 @@
 import type { JsonObject } from "../../util/json.js";
-import { patchJson } from "../../util/json-patch.js";
+import { merge, patchJson } from "../../util/json-patch.js";
 
 export const CHAT_PATH = "/v1/chat/completions";
 export const MESSAGES_PATH = "/v1/messages";
+export const RESPONSES_PATH = "/v1/responses";
 const EMBEDDINGS_PATH = "/v1/embeddings";
 /** The endpoints that a line of a batch file may call. */
-export const BATCH_PATHS = [CHAT_PATH, "/v1/responses", EMBEDDINGS_PATH, MESSAGES_PATH];
+export const BATCH_PATHS = [CHAT_PATH, RESPONSES_PATH, EMBEDDINGS_PATH, MESSAGES_PATH];
 
 const OUTPUT_CAP_FIELDS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
 
@@ -18,6 +19,7 @@ export function isUncapped(path: string, body: JsonObject): boolean {
 }
 
 /** Sets the model and turns streaming off. `source` is the text of `body`, and the rest of it is kept as written. */
-export function unstreamedBody(source: string, body: JsonObject, model: string): string {
-  return patchJson(source, body, { model, stream: null, stream_options: null });
+export function unstreamedBody(source: string, body: JsonObject, model: string) {
+  const patch = { model, stream: null, stream_options: null };
+  return { source: patchJson(source, body, patch), parsed: merge(body, patch) as JsonObject };
 }

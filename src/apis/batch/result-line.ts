@@ -1,4 +1,4 @@
-import { type JsonObject, parseJson } from "../../util/json.js";
+import { fields, type JsonObject, parseJson } from "../../util/json.js";
 import { ID_FIELD } from "./request-line.js";
 
 /** How every result line begins. */
@@ -17,9 +17,10 @@ export function formatResultLine({ id, response, error }: ResultLine, extra: Jso
   return `${RESULT_PREFIX}${JSON.stringify(id)},"response":${response && formatResponse(response)},${rest}`;
 }
 
-/** The id of a parsed result line, unchecked, and whether it holds an answer. */
-export function readResultLine(line: JsonObject): { readonly id: unknown; readonly isAnswer: boolean } {
-  return { id: line[ID_FIELD], isAnswer: line.error === null };
+/** The id of a parsed result line, unchecked, whether it holds an answer, and its response's body and error. */
+export function readResultLine(line: JsonObject) {
+  const { error } = line;
+  return { id: line[ID_FIELD], isAnswer: error === null, body: fields(line.response).body, error: fields(error) };
 }
 
 function formatResponse({ status, requestId, body }: NonNullable<ResultLine["response"]>): string {

@@ -1,5 +1,6 @@
 import type { PlainError } from "../../apis/wire-api.js";
 import type { Engine } from "../../llm/engine.js";
+import type { LlmRequest } from "../../llm/request.js";
 import { quoted } from "../../util/clip.js";
 import { BatchError } from "../batch-error.js";
 import type { Listener } from "../progress.js";
@@ -21,13 +22,22 @@ export interface CheckedInput {
   badLineOf(entry: Entry | BadLine): BadLine;
 }
 
-/** Reports each bad line. Refuses an input that has an id twice, or no line that can be run. */
-export async function checkInput(input: Input, engine: Engine, listener: Listener): Promise<CheckedInput> {
+/**
+ * Reports each bad line. Refuses an input that has an id twice, or no line that can be run. `vet` sees the
+ * first request for each model, and may throw.
+ */
+export async function checkInput(
+  input: Input,
+  engine: Engine,
+  listener: Listener,
+  vet?: (request: LlmRequest) => void,
+): Promise<CheckedInput> {
   const index = new LineIndex();
   const models = new Map<string, PlainError | undefined>();
   const ignored = new Set<string>();
   const duplicates: string[] = [];
   let firstModel: string | undefined;
+  let firstProblem: string | undefined;
   let hasOneModel = true;
   let [goodLines, badLines, duplicateLines, uncappedLines] = [0, 0, 0, 0];
 
@@ -37,23 +47,28 @@ export async function checkInput(input: Input, engine: Engine, listener: Listene
     hasOneModel &&= entry.model === firstModel;
     if (models.size > MOST_MODELS) models.clear();
     if (!models.has(entry.model)) {
-      const quote = engine.quote(lineRequest(entry.path, entry.body()));
+      const request = lineRequest(entry.path, entry.body());
+      const quote = engine.quote(request);
+      vet?.(request);
       models.set(entry.model, "error" in quote ? quote.error : undefined);
     }
     const error = models.get(entry.model);
     return error?.code === "unknown_model" ? error.message : undefined;
   };
 
-  for await (const entry of input.entries()) {
+  for await (const row of input.source.rows()) {
+    const entry = row.entry();
+    if (!entry) continue;
     const problem = problemOf(entry);
     if (problem !== undefined) {
       badLines++;
+      firstProblem ??= `Line ${entry.line} is the first: ${problem}.`;
       listener.lineFailed(entry.line, problem);
       continue;
     }
-    const { id, line, fingerprint, isUncapped, ignored: unused = [] } = entry as Entry;
+    const { id, line, fingerprint, isUncapped, takesMaxTokens = false, ignored: unused = [] } = entry as Entry;
     if (isUncapped) uncappedLines++;
-    const earlier = index.add(id, line, fingerprint);
+    const earlier = index.add({ id, line, fingerprint: fingerprint(), checksum: row.checksum(), takesMaxTokens });
     if (earlier === undefined) goodLines++;
     else if (++duplicateLines <= MOST_NAMED) duplicates.push(`${quoted(id)} on lines ${earlier} and ${line}`);
     for (const name of unused) if (ignored.size < MOST_NAMED) ignored.add(quoted(name));
@@ -63,11 +78,8 @@ export async function checkInput(input: Input, engine: Engine, listener: Listene
     const more = duplicateLines > MOST_NAMED ? `, and ${duplicateLines - MOST_NAMED} more` : "";
     throw new BatchError(`${input.path} has duplicate ids: ${duplicates.join(", ")}${more}. Each line needs its own.`);
   }
-  if (goodLines + badLines === 0) throw new BatchError(`${input.path} is empty. Put one request on each line.`);
-  if (goodLines === 0)
-    throw new BatchError(
-      `No line of ${input.path} can be run. Each must be one request in JSON, such as {"model": "gpt-4o", "prompt": "Hi"}.`,
-    );
+  if (goodLines + badLines === 0) throw new BatchError(`${input.path} is empty. Put one request on each line, or row.`);
+  if (goodLines === 0) throw new BatchError(`No line of ${input.path} can be run. ${firstProblem}`);
   if (ignored.size > 0) listener.notice(`These fields beside "prompt" are not sent: ${[...ignored].join(", ")}.`);
   return {
     index,

@@ -1,43 +1,21 @@
-import { PROMPT_PATH, promptBody } from "../../apis/batch/prompt-request.js";
 import { isUncapped, modelIn, unstreamedBody } from "../../apis/batch/request-body.js";
 import { BODY_FIELDS, ID_FIELD, type ProviderLine, readProviderLine } from "../../apis/batch/request-line.js";
 import { DEEPEST_JSON, isObject, isTooDeep, type JsonObject, text } from "../../util/json.js";
 import { memberText } from "../../util/json-patch.js";
 import type { Line } from "../lines.js";
 import { fingerprintOf } from "./line-index.js";
+import { type LineDefaults, type LineRequest, NO_MODEL, readPrompt, templateNames } from "./prompt-entry.js";
+import { columnsNamed, listed } from "./template.js";
 
 /** As large as the largest request that Anthropic takes. */
 export const LONGEST_LINE = 32 * 1024 * 1024;
-
-const PROMPT_FIELDS = new Set([ID_FIELD, "id", "prompt", "system", "model", "max_tokens", "temperature"]);
-
-/** What the command line gives to the lines that lack it. */
-export interface LineDefaults {
-  readonly model?: string | undefined;
-  /** For prompts. It is no part of the fingerprint, so that a run can be resumed with a cap that its budget affords. */
-  readonly maxTokens?: number | undefined;
-  /** The name by which the engine reaches the model of a prompt. */
-  addressOf(model: string): string;
-}
 
 export interface LineIdentity {
   readonly line: number;
   readonly id: string | number;
 }
 
-interface Request {
-  readonly path: string;
-  readonly model: string;
-  readonly fingerprint: string;
-  /** The fields of the line that are not used. */
-  readonly ignored?: readonly string[];
-  /** Nothing in it bounds the length of its answer. */
-  readonly isUncapped?: boolean;
-  /** The JSON to send. */
-  body(): string;
-}
-
-export type Entry = LineIdentity & Request;
+export type Entry = LineIdentity & LineRequest;
 export type BadLine = LineIdentity & { readonly problem: string };
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
@@ -66,20 +44,37 @@ export function readEntry({ number: line, bytes }: Line, defaults: LineDefaults)
 }
 
 export function isId(value: unknown): value is string | number {
-  return text(value) !== undefined || isInteger(value);
+  return text(value) !== undefined || Number.isSafeInteger(value);
 }
 
-const isInteger = (value: unknown): value is number => Number.isSafeInteger(value);
+/** A field as a table's cell would have it. Numbers and the like are as they were written. */
+export function fieldText(source: string, value: JsonObject, name: string): string {
+  const field = value[name] ?? "";
+  return typeof field === "string" ? field : memberText(source, name).trim();
+}
 
 /** This and the readers below return the request, or a string that says what is wrong with it. */
-function readRequest(value: JsonObject, source: string, defaults: LineDefaults): Request | string {
-  const providerLine = readProviderLine(value);
+function readRequest(value: JsonObject, source: string, defaults: LineDefaults): LineRequest | string {
+  const providerLine = defaults.template ? undefined : readProviderLine(value);
   if (typeof providerLine === "string") return providerLine;
   if (providerLine) return readBody(value, source, providerLine, defaults);
-  return "prompt" in value ? readPrompt(value, defaults) : `it has no ${BODY_FIELDS.join(", ")} or prompt`;
+  if (!defaults.template && !("prompt" in value))
+    return `it has no ${BODY_FIELDS.join(", ")} or prompt; to make a prompt of its fields, pass --template`;
+  const values = readValues(value, source, templateNames(defaults));
+  return typeof values === "string" ? values : readPrompt(defaults.template ? {} : value, values, defaults);
 }
 
-const NO_MODEL = "it names no model; add one, or pass --model";
+function readValues(value: JsonObject, source: string, names: readonly string[]): Map<string, string> | string {
+  const keys = Object.keys(value);
+  const values = new Map<string, string>();
+  for (const name of names) {
+    const meant = columnsNamed(name, keys).map((at) => keys[at] as string);
+    if (meant.length > 1) return `{{${name}}} could mean any of its fields ${listed(meant)}`;
+    if (meant[0] === undefined) return `it has no field for {{${name}}}, only ${listed(keys)}`;
+    values.set(name, fieldText(source, value, meant[0]));
+  }
+  return values;
+}
 
 function readBody(value: JsonObject, source: string, { path, bodyField }: ProviderLine, defaults: LineDefaults) {
   const body = value[bodyField];
@@ -90,31 +85,8 @@ function readBody(value: JsonObject, source: string, { path, bodyField }: Provid
   return {
     path,
     model,
-    fingerprint: fingerprintOf([path, model, body]),
+    fingerprint: () => fingerprintOf([path, model, body]),
     isUncapped: isUncapped(path, body),
     body: () => unstreamedBody(memberText(source, bodyField), body, model),
-  };
-}
-
-/** Stormjib's own line format. */
-function readPrompt(value: JsonObject, defaults: LineDefaults): Request | string {
-  const prompt = text(value.prompt);
-  const system = value.system ?? "";
-  const temperature = value.temperature ?? undefined;
-  const maxTokens = value.max_tokens ?? undefined;
-  const asked = text(value.model ?? defaults.model);
-  if (!prompt) return "its prompt must be text that is not empty";
-  if (typeof system !== "string") return "its system must be text";
-  if (temperature !== undefined && typeof temperature !== "number") return "its temperature must be a number";
-  if (maxTokens !== undefined && !isInteger(maxTokens)) return "its max_tokens must be a whole number";
-  if (!asked) return NO_MODEL;
-
-  const model = defaults.addressOf(asked);
-  return {
-    path: PROMPT_PATH,
-    model,
-    fingerprint: fingerprintOf([asked, prompt, system, temperature, maxTokens]),
-    ignored: Object.keys(value).filter((name) => !PROMPT_FIELDS.has(name)),
-    body: () => promptBody({ model, prompt, system, temperature, maxTokens: maxTokens ?? defaults.maxTokens }),
   };
 }

@@ -1,4 +1,4 @@
-import { fstatSync, ftruncateSync, writeSync } from "node:fs";
+import { fstatSync, ftruncateSync, readSync, writeSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { type Line, readLines } from "../lines.js";
 
@@ -32,6 +32,11 @@ export class AppendLog {
     return readLines(this.#file, this.#size);
   }
 
+  read(offset: number, length: number): string {
+    const bytes = Buffer.allocUnsafe(length);
+    return bytes.toString("utf8", 0, readSync(this.#file.fd, bytes, 0, length, offset));
+  }
+
   /** Drops a last line that was never finished. */
   cutAt(offset: number): void {
     ftruncateSync(this.#file.fd, offset);
@@ -54,6 +59,10 @@ export class AppendLog {
     }
     this.#size += bytes.length;
     this.#syncTimer ??= setTimeout(() => this.#sync(), SYNC_MS).unref();
+  }
+
+  sync(): Promise<void> {
+    return this.#file.datasync();
   }
 
   async close(): Promise<void> {

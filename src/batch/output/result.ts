@@ -1,6 +1,9 @@
+import { ID_FIELD } from "../../apis/batch/request-line.js";
 import { formatResultLine, RESULT_PREFIX, readResultLine } from "../../apis/batch/result-line.js";
-import type { Usage } from "../../apis/usage.js";
-import { fields, parseJson, text } from "../../util/json.js";
+import { NO_USAGE, type Usage } from "../../apis/usage.js";
+import type { PlainError } from "../../apis/wire-api.js";
+import { count, fields, type JsonObject, parseJson, text } from "../../util/json.js";
+import { patchJson } from "../../util/json-patch.js";
 import { type BadLine, isId, type LineIdentity } from "../input/entry.js";
 
 /** The result of one input line. */
@@ -14,6 +17,10 @@ export interface LineResult extends LineIdentity {
   readonly attempts: number;
   readonly usage: Usage;
   readonly costUsd: number | null;
+  /** The cap that the command line gave it. */
+  readonly maxTokens?: number | null | undefined;
+  /** What is wrong with its answer. */
+  readonly flaw?: string;
 }
 
 /** What a later run needs of a result. */
@@ -21,12 +28,17 @@ export interface SavedResult {
   readonly id: string | number;
   readonly fingerprint: string;
   readonly isAnswer: boolean;
+  readonly body: unknown;
+  readonly error: JsonObject;
+  /** How many tokens it had room for, as far as is known. */
+  readonly cap: number;
   readonly costUsd: number | null;
 }
 
 export function formatResult(result: LineResult): string {
   const { id, status, requestId, body, error, usage } = result;
   const extra = {
+    flaw: result.flaw,
     target: result.target,
     attempts: result.attempts,
     usage: {
@@ -37,10 +49,26 @@ export function formatResult(result: LineResult): string {
       reasoning_tokens: usage.reasoningTokens,
     },
     cost_usd: result.costUsd,
+    max_tokens: result.maxTokens ?? undefined,
     line: result.line,
     fingerprint: result.fingerprint,
   };
   return formatResultLine({ id, response: { status, requestId, body }, error }, extra);
+}
+
+/** For a line that no model has seen. */
+export function unsentResult(
+  { id, line }: LineIdentity,
+  fingerprint: string,
+  { status, code, message }: PlainError,
+): LineResult {
+  const unsent = { requestId: undefined, body: "null", target: "", attempts: 0, usage: NO_USAGE, costUsd: 0 };
+  return { id, line, fingerprint, status, error: { code, message }, ...unsent };
+}
+
+/** A saved result, for a line that has moved. */
+export function withIdentity(source: string, { id, line }: LineIdentity): string {
+  return patchJson(source, fields(parseJson(source)), { [ID_FIELD]: id, line });
 }
 
 export function formatBadLine({ id, line, problem }: BadLine): string {
@@ -50,10 +78,12 @@ export function formatBadLine({ id, line, problem }: BadLine): string {
 /** `undefined` for text that is not a whole result. */
 export function readResult(source: string): SavedResult | undefined {
   const line = fields(parseJson(source));
-  const { id, isAnswer } = readResultLine(line);
+  const { id, isAnswer, body, error } = readResultLine(line);
   const fingerprint = text(line.fingerprint);
   if (!fingerprint || !isId(id)) return undefined;
-  return { id, fingerprint, isAnswer, costUsd: typeof line.cost_usd === "number" ? line.cost_usd : null };
+  const cap = count(line.max_tokens ?? fields(line.usage).output_tokens);
+  const costUsd = typeof line.cost_usd === "number" ? line.cost_usd : null;
+  return { id, fingerprint, isAnswer, body, error, cap, costUsd };
 }
 
 /** Whether this could be what a crash left of a result. After a power cut, its end may read as zeros. */

@@ -1,5 +1,5 @@
 import type { Engine } from "../../llm/engine.js";
-import type { LineCall } from "../line-call.js";
+import type { LineCall } from "./line-call.js";
 
 /**
  * What a failed line means for the run.

@@ -5,21 +5,24 @@ import type { AppendLog } from "../output/append-log.js";
 /**
  * Wraps the configured store to track what one OUT has cost across resumes, and to enforce `--budget`. Its journal
  * has a signed amount on each line. A reservation is written before its attempt is sent and corrected when it ends,
- * so one that a kill cuts off stays charged in full.
+ * so one that a kill cuts off stays charged in full. The two lines of a lasting reservation also have its id, so that
+ * a later run can take it up.
  */
 export class RunSpendStore implements Store {
   readonly #store: Store;
   readonly #journal: AppendLog;
   /** The run's own budget. Where there is one, it is the last ceiling of every reservation. */
   readonly #cap: Budget | undefined;
-  readonly #holds = new Map<string, Nanos>();
+  readonly #holds: Map<string, Nanos>;
   #spent: Nanos;
-  #reserved: Nanos = 0;
+  #reserved: Nanos;
 
-  constructor(store: Store, journal: AppendLog, spent: Nanos, cap: Budget | undefined) {
+  constructor(store: Store, journal: AppendLog, { spent, lasting }: JournalBalance, cap: Budget | undefined) {
     this.#store = store;
     this.#journal = journal;
     this.#spent = spent;
+    this.#holds = lasting;
+    this.#reserved = sumOf(lasting);
     this.#cap = cap;
   }
 
@@ -30,7 +33,7 @@ export class RunSpendStore implements Store {
       const balance = { spent: this.#spent, reserved: this.#reserved };
       return { kind: hold.nanos > room ? "over" : "wait", ceilingIndex, balance };
     }
-    this.#journal.append(String(hold.nanos));
+    this.#journal.append(journalLine(hold, hold.nanos));
     this.#holds.set(hold.id, hold.nanos);
     this.#reserved += hold.nanos;
     let admission: Admission | undefined;
@@ -38,12 +41,12 @@ export class RunSpendStore implements Store {
       admission = await this.#store.reserve(hold, this.#cap ? ceilings.slice(0, -1) : ceilings);
       return admission;
     } finally {
-      if (admission?.kind !== "held") this.#recordCost(hold.id, 0);
+      if (admission?.kind !== "held") this.#recordCost(hold, 0);
     }
   }
 
   settle(charge: Charge): void {
-    this.#recordCost(charge.id, charge.nanos ?? 0);
+    this.#recordCost(charge, charge.nanos ?? 0);
     this.#store.settle(charge);
   }
 
@@ -60,28 +63,47 @@ export class RunSpendStore implements Store {
   flush = () => this.#store.flush();
   close = () => this.#store.close();
 
-  #recordCost(id: string, cost: Nanos): void {
+  #recordCost(hold: Hold | Charge, cost: Nanos): void {
+    const { id, lastsUntil } = hold;
+    if (lastsUntil && !this.#holds.has(id)) return;
     const held = this.#holds.get(id) ?? 0;
     this.#holds.delete(id);
     this.#reserved -= held;
     this.#spent += cost;
     try {
-      this.#journal.append(String(cost - held));
+      this.#journal.append(journalLine(hold, cost - held));
     } catch {
       // The reservation stays charged, and the next one will fail in the same way and stop the run.
     }
   }
 }
 
-/** The sum of a journal. It is raised to `atLeast`, for what was spent before the journal was begun. */
-export async function readJournalTotal(journal: AppendLog, atLeast: Nanos): Promise<Nanos> {
+const journalLine = ({ id, lastsUntil }: Hold | Charge, amount: Nanos) =>
+  lastsUntil ? `${amount} ${id}` : `${amount}`;
+const sumOf = (holds: Map<string, Nanos>) => [...holds.values()].reduce((sum, nanos) => sum + nanos, 0);
+
+export interface JournalBalance {
+  readonly spent: Nanos;
+  /** The reservations that are still open, by id. */
+  readonly lasting: Map<string, Nanos>;
+}
+
+/** A journal's sum is raised to `atLeast`, for what was spent before it was begun. */
+export async function readJournal(journal: AppendLog, atLeast: Nanos): Promise<JournalBalance> {
+  const lasting = new Map<string, Nanos>();
   let sum = 0;
   for await (const { bytes, isEnded, offset, number } of journal.lines()) {
-    const amount = Number(String(bytes));
-    if (!isEnded) journal.cutAt(offset);
-    else if (Number.isSafeInteger(amount)) sum += amount;
-    else throw new Error(`Line ${number} of ${journal.path} is not an amount, so what has been spent is unknown.`);
+    if (!isEnded) {
+      journal.cutAt(offset);
+      break;
+    }
+    const [figure, id] = String(bytes).split(" ");
+    const amount = Number(figure);
+    if (!Number.isSafeInteger(amount))
+      throw new Error(`Line ${number} of ${journal.path} is not an amount, so what has been spent is unknown.`);
+    sum += amount;
+    if (id && !lasting.delete(id)) lasting.set(id, amount);
   }
   if (sum < atLeast) journal.append(String(atLeast - sum));
-  return Math.max(sum, atLeast);
+  return { spent: Math.max(sum, atLeast) - sumOf(lasting), lasting };
 }

@@ -1,155 +1,153 @@
 import type { Engine } from "../../llm/engine.js";
 import type { CheckedInput } from "../input/check-input.js";
 import type { Input } from "../input/input.js";
-import type { LineStatus } from "../input/line-index.js";
-import { LineCall } from "../line-call.js";
-import type { AppendLog } from "../output/append-log.js";
-import { formatBadLine, formatResult, type LineResult } from "../output/result.js";
-import type { Listener, Progress } from "../progress.js";
+import type { ResultWriter } from "../output/result-writer.js";
+import type { Progress } from "../progress.js";
+import type { EarlyEnd, Stop } from "../stop.js";
 import { FailureClassifier } from "./failure-classifier.js";
+import { LineCall } from "./line-call.js";
+import { chooseProbes } from "./probes.js";
 import type { Window } from "./window.js";
 
 const REQUEUE_MS = 250;
-
-/** Why a run ended with lines still to do. */
-export interface EarlyEnd {
-  /** `interrupted`, `outage`, `cannot_read`, `cannot_write`, or the reason of a fatal failure, such as `bad_key`. */
-  readonly code: string;
-  readonly message: string;
-}
 
 export interface RunParts {
   readonly engine: Engine;
   readonly input: Input;
   readonly checked: CheckedInput;
-  readonly out: AppendLog;
-  readonly failed: AppendLog;
-  readonly window: Window;
+  readonly writer: ResultWriter;
   readonly progress: Progress;
-  readonly listener: Listener;
+  readonly stop: Stop;
+  /** The cap of prompts that set none. */
+  readonly maxTokens: number | undefined;
 }
 
 /** Sends the remaining lines through the engine, and writes their results. */
 export class Run {
   readonly #parts: RunParts;
+  readonly #window: Window;
   readonly #classifier: FailureClassifier;
-  #earlyEnd: EarlyEnd | undefined;
+  /** Lines keep failing, and it is not yet known whether they or the provider are at fault. */
+  #suspectedOutage: EarlyEnd | undefined;
+  /** While probing, the probes that have had a final result. */
+  #servedProbes: number[] | undefined;
+  #hasEverHalted = false;
 
-  constructor(parts: RunParts) {
+  constructor(parts: RunParts, window: Window) {
     this.#parts = parts;
+    this.#window = window;
     this.#classifier = new FailureClassifier(parts.engine, parts.checked.hasOneModel);
+    parts.stop.signal.addEventListener("abort", () => this.#halt());
   }
 
   get inFlight(): number {
-    return [...this.#parts.window.calls].filter((call) => call.isInFlight).length;
+    return [...this.#window.calls].filter((call) => call.isInFlight).length;
   }
 
-  async finish(): Promise<EarlyEnd | undefined> {
-    const { input, window, failed } = this.#parts;
-    const hasDeferred = failed.size > 0;
-    try {
-      await this.#writeBadLines();
-      await this.#sendLines("new");
-      if (hasDeferred) await this.#sendLines("deferred");
-    } catch (error) {
-      this.stop({ code: "cannot_read", message: `${input.path} cannot be read: ${(error as Error).message}` });
+  /** Lines that failed in an earlier run go last. */
+  async finish(): Promise<void> {
+    const { index } = this.#parts.checked;
+    for (const status of ["new", "deferred"] as const)
+      if (index.has(status)) await this.#feed((line) => index.status(line) === status);
+    await this.#window.emptied();
+    if (this.#suspectedOutage) await this.#getPastFailures(this.#suspectedOutage);
+  }
+
+  /** After a stop, cancels the calls in flight too. */
+  abandon(): void {
+    for (const call of this.#window.calls) call.cancel();
+  }
+
+  get #isHalted(): boolean {
+    return (this.#parts.stop.reason ?? this.#suspectedOutage) !== undefined;
+  }
+
+  /** Tries lines from further on, and goes on from the first that is served, for as long as any is. */
+  async #getPastFailures(outage: EarlyEnd): Promise<void> {
+    const { checked, stop } = this.#parts;
+    const { index } = checked;
+    for (let probes = chooseProbes(index); probes.size > 0 && !stop.reason; probes = chooseProbes(index)) {
+      const served: number[] = [];
+      this.#suspectedOutage = undefined;
+      this.#servedProbes = served;
+      await this.#send((line) => probes.has(line));
+      this.#servedProbes = undefined;
+      if (served.length === 0) return stop.request(outage);
+      const first = Math.min(...served);
+      await this.#send((line) => line > first && index.isDue(line));
     }
-    while (window.calls.size > 0) await window.nextRemoval();
-    return this.#earlyEnd;
   }
 
-  /** Sends nothing more, and lets what is in flight finish. */
-  stop(earlyEnd: EarlyEnd): void {
-    if (this.#earlyEnd) return;
-    this.#earlyEnd = earlyEnd;
-    this.#cancelWaiting();
-    // A failed attempt is not tried again.
+  async #send(wants: (line: number) => boolean): Promise<void> {
+    await this.#feed(wants);
+    await this.#window.emptied();
+  }
+
+  async #feed(wants: (line: number) => boolean): Promise<void> {
+    const { engine, input, checked, stop, maxTokens } = this.#parts;
+    const { index } = checked;
+    try {
+      for await (const entry of input.entries(index, wants)) {
+        while (this.#window.isFull && !this.#isHalted) await this.#window.nextRemoval();
+        if (this.#isHalted) return;
+        const call = new LineCall(entry, index.fingerprint(entry.line), maxTokens, this.#onLineEnd);
+        this.#window.add(call);
+        this.#classifier.starting(call);
+        call.start(engine);
+      }
+    } catch (error) {
+      stop.request({ code: "cannot_read", message: `${input.path} cannot be read: ${(error as Error).message}` });
+    }
+  }
+
+  /** Lets what is in flight finish, but does not try a failed attempt again. */
+  #halt(): void {
+    const cancelWaiting = () => {
+      if (this.#isHalted) for (const call of this.#window.calls) if (!call.isInFlight) call.cancel();
+    };
+    cancelWaiting();
+    if (this.#hasEverHalted) return;
+    this.#hasEverHalted = true;
     this.#parts.engine.events.on("attempt", ({ verdict }) => {
-      if (verdict !== "ok") queueMicrotask(() => this.#cancelWaiting());
+      if (verdict !== "ok") queueMicrotask(cancelWaiting);
     });
   }
 
-  /** After `stop`, cancels the calls in flight too. */
-  abandon(): void {
-    for (const call of this.#parts.window.calls) call.cancel();
-  }
-
-  #cancelWaiting(): void {
-    for (const call of this.#parts.window.calls) if (!call.isInFlight) call.cancel();
-  }
-
-  async #writeBadLines(): Promise<void> {
-    const { input, checked, failed } = this.#parts;
-    if (checked.badLines === 0) return;
-    for await (const entry of input.entries((line) => checked.index.status(line) === "none"))
-      this.#write(failed, formatBadLine(checked.badLineOf(entry)));
-  }
-
-  async #sendLines(status: LineStatus): Promise<void> {
-    const { engine, input, checked, window } = this.#parts;
-    const { index } = checked;
-    for await (const entry of input.entries((line) => index.status(line) === status)) {
-      while (window.isFull && !this.#earlyEnd) await window.nextRemoval();
-      if (this.#earlyEnd) return;
-      const { line } = entry;
-      if ("problem" in entry || entry.fingerprint !== index.fingerprint(line) || index.lineOf(entry.id) !== line)
-        throw new Error(`line ${line} has changed since the run began.`);
-      const call = new LineCall(entry, this.#onLineEnd);
-      window.add(call);
-      this.#classifier.starting(call);
-      call.start(engine);
-    }
-  }
-
   readonly #onLineEnd = (call: LineCall): void => {
-    const { engine, window, progress } = this.#parts;
+    const { engine, writer, progress, stop } = this.#parts;
     const { outcome } = call.record;
     const kind = outcome === "failed" ? this.#classifier.classify(call) : outcome;
-    if (kind === "requeue" && !this.#earlyEnd) {
+    if (kind === "requeue" && !this.#isHalted) {
       call.startAfter(Math.max(REQUEUE_MS, call.retryAfterMs), engine);
       return;
     }
-    window.remove(call);
+    this.#window.remove(call);
     progress.spend(call.costUsd);
     if (kind === "aborted" || kind === "requeue") return;
 
     const result = call.takeResult();
     const { code = "", message = "" } = result.error ?? {};
-    if (kind === "ok") this.#classifier.answered(call);
-    if (kind === "ok" || kind === "refused") this.#writeResult(result, kind === "ok" ? "answered" : "refused");
-    // A line that was never sent, or that hit the fault that stopped the run, is left for the next run.
-    else if (kind === "failed" || (call.attempts > 0 && !(kind === "fatal" && this.#earlyEnd)))
-      this.#writeResult(result, "failed");
+    if (kind === "ok" || kind === "refused") this.#servedProbes?.push(result.line);
+    if (kind === "ok") {
+      this.#classifier.answered(call);
+      writer.answer(result);
+    } else if (kind === "refused") writer.refusal(result);
+    // A line that was never sent, or that hit the fault that stopped the run, is left for later.
+    else if (kind === "failed" || (call.attempts > 0 && !(kind === "fatal" && stop.reason))) writer.failure(result);
 
-    if (kind === "fatal") this.stop({ code, message: `${result.target}: ${message}` });
-    if (kind === "outage" && (call.attempts === 0 || this.#hasUntriedLines()))
-      this.stop({
-        code: "outage",
-        message: `${result.target} has kept failing for longer than the retries: ${message}`,
-      });
+    if (kind === "fatal") stop.request({ code, message: `${result.target}: ${message}` });
+    if (kind !== "outage" || this.#servedProbes || this.#isHalted) return;
+    if (call.attempts > 0 && !this.#hasUntriedLines()) return;
+    this.#suspectedOutage = {
+      code: kind,
+      message: `${result.target} has kept failing for longer than the retries: ${message}`,
+    };
+    this.#halt();
   };
 
   /** Once every line has been tried, stopping early saves nothing. */
   #hasUntriedLines(): boolean {
-    const { progress, window } = this.#parts;
-    return progress.remaining > window.calls.size || [...window.calls].some((call) => call.isUntried);
-  }
-
-  #writeResult(result: LineResult, count: "answered" | "refused" | "failed"): void {
-    const { out, failed, checked, progress, listener } = this.#parts;
-    if (!this.#write(count === "failed" ? failed : out, formatResult(result))) return;
-    checked.index.setStatus(result.line, "done");
-    progress[count]++;
-    if (result.error) listener.lineFailed(result.line, `${result.error.code}: ${result.error.message}`);
-  }
-
-  #write(log: AppendLog, line: string): boolean {
-    try {
-      log.append(line);
-      return true;
-    } catch (error) {
-      this.stop({ code: "cannot_write", message: `${log.path} cannot be written: ${(error as Error).message}` });
-      return false;
-    }
+    const { calls } = this.#window;
+    return this.#parts.progress.remaining > calls.size || [...calls].some((call) => call.isUntried);
   }
 }

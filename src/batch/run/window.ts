@@ -1,4 +1,4 @@
-import type { LineCall } from "../line-call.js";
+import type { LineCall } from "./line-call.js";
 
 /** Enough for 500 lines a second at 8 s an answer. */
 export const DEFAULT_WINDOW = 4000;
@@ -21,13 +21,17 @@ export class Window {
 
   add(call: LineCall): void {
     this.calls.add(call);
-    this.#characters += call.body.length;
+    this.#characters += call.body.source.length;
   }
 
   remove(call: LineCall): void {
     this.calls.delete(call);
-    this.#characters -= call.body.length;
+    this.#characters -= call.body.source.length;
     this.#wake?.();
+  }
+
+  async emptied(): Promise<void> {
+    while (this.calls.size > 0) await this.nextRemoval();
   }
 
   /** Resolves when a line is removed. For one waiter at a time. */

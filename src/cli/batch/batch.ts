@@ -2,25 +2,12 @@ import { setFlagsFromString } from "node:v8";
 import { type BatchOutcome, runBatch } from "../../batch/batch.js";
 import { dryRun } from "../../batch/dry-run.js";
 import type { BatchOptions } from "../../batch/settings.js";
-import { readConfigFile } from "../../config/file.js";
-import { optionsSchema } from "../../config/schema.js";
-import { validate } from "../../config/validate.js";
-import { RouteTable } from "../../llm/routing/route-table.js";
 import { startTelemetry, type Telemetry } from "../telemetry.js";
 import { printError, Terminal } from "../terminal.js";
 import { Display } from "./display.js";
 import { Interrupts } from "./interrupts.js";
+import { type BatchFlags, batchOptions } from "./options.js";
 import { estimateReport, summary } from "./report.js";
-
-export interface BatchFlags {
-  output?: string;
-  config?: string;
-  model?: string;
-  maxTokens?: number;
-  budget?: number;
-  window?: number;
-  dryRun?: boolean;
-}
 
 const EXIT = { answered: 0, linesFailed: 1, notBegun: 2, stopped: 3, interrupted: 130 };
 const MOST_LINES_NAMED = 50;
@@ -34,14 +21,14 @@ export async function batchCommand(input: string, flags: BatchFlags): Promise<nu
   const display = new Display(process.stderr, flags.dryRun ? Infinity : MOST_LINES_NAMED);
   let telemetry: Telemetry | undefined;
   try {
-    const { output, model, maxTokens, budget, window } = flags;
-    const options = { input, config: readConfig(flags.config), model, maxTokens, window, budgetUsd: budget };
+    const { output, budget } = flags;
+    const options = batchOptions(input, flags);
     if (flags.dryRun) {
       const estimate = await dryRun(options, output, display);
       stdout.print(...estimateReport(estimate, budget, stdout));
       return estimate.progress.bad > 0 ? EXIT.linesFailed : EXIT.answered;
     }
-    if (!output) throw new Error("Say where the results go, with -o results.jsonl.");
+    if (!output) throw new Error("Say where the results go, with -o results.csv or -o results.jsonl.");
     telemetry = await startTelemetry();
     const outcome = await watchRun(options, output, display);
     stdout.print(...summary(outcome, output, display.elapsedMs, stdout));
@@ -60,23 +47,14 @@ function keepHeapSmall(): void {
   setFlagsFromString("--semi-space-growth-factor=1");
 }
 
-function readConfig(path: string | undefined) {
-  return readConfigFile(path).use((options) => {
-    const config = validate(optionsSchema, options);
-    // Here, so that a route to no provider is reported with its line.
-    new RouteTable(config);
-    return config;
-  });
-}
-
 async function watchRun(options: BatchOptions, output: string, display: Display): Promise<BatchOutcome> {
   const interrupts = new Interrupts(display);
   try {
     return await runBatch(options, output, {
       lineFailed: (line, message) => display.lineFailed(line, message),
       notice: (message) => display.notice(message),
-      started(run, progress) {
-        interrupts.watch(run);
+      started(control, progress) {
+        interrupts.watch(control);
         display.follow(progress);
       },
     });

@@ -55,12 +55,15 @@ export class Display implements Listener {
   }
 
   #draw(progress: Progress): void {
-    const { total, answered, unanswered, remaining } = progress;
-    const rate = this.#rate(remaining);
+    const { total, answered, unanswered, remaining, submitted, submittedAndRun } = progress;
+    const rate = this.#rate(remaining - submittedAndRun);
     const status = [
       `${formatCount(answered)}/${formatCount(total)} done`,
       `${formatCount(unanswered)} failed`,
-      ...(rate > 0 ? [formatRate(rate), `${formatDuration((1000 * remaining) / rate)} left`] : []),
+      ...(submitted > 0
+        ? [`${formatCount(submitted)} at the provider, of which ${formatCount(submittedAndRun)} run`]
+        : []),
+      ...(rate > 0 ? [formatRate(rate), `${formatDuration((1000 * (remaining - submittedAndRun)) / rate)} left`] : []),
       formatSpend(progress),
     ].join(", ");
     if (this.#terminal.isLive) this.#terminal.show(this.#bar(progress), status);
@@ -76,9 +79,9 @@ export class Display implements Listener {
     return at > first.at ? (1000 * (first.remaining - remaining)) / (at - first.at) : 0;
   }
 
-  #bar({ total, unanswered, remaining }: Progress): string {
+  #bar({ total, unanswered, remaining, submittedAndRun }: Progress): string {
     const width = Math.min(Math.max(this.#terminal.columns - 6, 4), WIDEST_BAR);
-    const ended = total - remaining;
+    const ended = Math.min(total, total - remaining + submittedAndRun);
     const bar = progressBar({ total, ended, failed: unanswered }, width, this.#terminal);
     return `${bar} ${Math.floor((100 * ended) / total)}%`;
   }

@@ -1,5 +1,5 @@
+import type { RunControl } from "../../batch/batch.js";
 import type { Listener } from "../../batch/progress.js";
-import type { Run } from "../../batch/run/run.js";
 import { counted } from "../counts.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
@@ -9,7 +9,7 @@ const DUPLICATE_SIGNAL_MS = 50;
 /** The first signal lets calls in flight finish, and the second cancels them. */
 export class Interrupts {
   readonly #listener: Listener;
-  #run: Run | undefined;
+  #control: RunControl | undefined;
   #firstAt: number | undefined;
 
   constructor(listener: Listener) {
@@ -17,8 +17,8 @@ export class Interrupts {
   }
 
   /** Until this is called nothing has been sent, and a signal simply ends the process. */
-  watch(run: Run): void {
-    this.#run = run;
+  watch(control: RunControl): void {
+    this.#control = control;
     for (const signal of SIGNALS) process.on(signal, this.#onSignal);
   }
 
@@ -27,14 +27,15 @@ export class Interrupts {
   }
 
   readonly #onSignal = (): void => {
-    const run = this.#run as Run;
+    const { stop, live } = this.#control as RunControl;
     if (this.#firstAt === undefined) {
-      run.stop({ code: "interrupted", message: "interrupted." });
-      this.#listener.notice(`Waiting for ${counted(run.inFlight, "call")} in flight. Ctrl-C again stops at once.`);
+      stop.request({ code: "interrupted", message: "interrupted." });
+      const what = live.inFlight > 0 ? `Waiting for ${counted(live.inFlight, "call")} in flight` : "Stopping";
+      this.#listener.notice(`${what}. Ctrl-C again stops at once.`);
       this.#firstAt = performance.now();
     } else if (performance.now() - this.#firstAt > DUPLICATE_SIGNAL_MS) {
       this.close();
-      run.abandon();
+      live.abandon();
     }
   };
 }

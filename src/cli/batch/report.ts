@@ -17,7 +17,8 @@ export function summary(
   elapsedMs: number,
   terminal: Terminal,
 ): string[] {
-  const { total, answered, refused, failed, bad, remaining, resumed } = progress;
+  const { total, answered, truncated, declined, empty, invalid, refused, failed, bad, remaining, resumed, submitted } =
+    progress;
   const out = printable(output);
   const earlier = resumed > 0 ? ` (${formatCount(resumed)} from earlier runs)` : "";
   const row = (count: number, text: string) =>
@@ -25,10 +26,15 @@ export function summary(
   const lines = [
     terminal.paint("bold", `${formatCount(answered)} of ${counted(total, "line")} answered`) +
       `${earlier} in ${formatDuration(elapsedMs)}, ${formatSpend(progress)}. Results: ${out}`,
+    ...row(truncated, "truncated: run it again with a higher --max-tokens to redo them"),
+    ...row(declined, "refused by the model"),
+    ...row(empty, "empty"),
+    ...row(invalid, `not as the schema says, and will be tried by the next run: see ${out}.failed`),
     ...row(refused, `refused for good: see "error" in ${out}`),
     ...row(failed, `failed, and will be tried by the next run: see ${out}.failed`),
     ...row(bad, `bad, and will run once mended: see ${out}.failed`),
-    ...row(remaining, "still to do"),
+    ...row(Math.min(submitted, remaining), "at the provider, which goes on with them"),
+    ...row(remaining - submitted, "still to do"),
   ];
   if (!earlyEnd || remaining === 0) return lines;
   const advice = ADVICE[earlyEnd.code] ?? "Once that is put right, run the same command to resume.";
@@ -47,17 +53,44 @@ const COLUMNS: readonly Column<Row>[] = [
   { heading: "At most", isFigure: true, cell: ([, sum]) => priced(sum.mostUsd, sum) },
 ];
 
-export function estimateReport({ progress, targets }: Estimate, budgetUsd: number | undefined, terminal: Terminal) {
-  const { total, bad, resumed, remaining, spentUsd } = progress;
+const LONGEST_SHOWN = 4000;
+
+function firstPrompt(first: Estimate["first"], terminal: Terminal): string[] {
+  if (!first?.prompt) return [];
+  const shown = (heading: string, text: string) => [
+    terminal.paint("bold", heading),
+    ...(text.length > LONGEST_SHOWN ? `${text.slice(0, LONGEST_SHOWN)}…` : text)
+      .split("\n")
+      .map((line) => `  ${printable(line)}`),
+  ];
+  const { system, text } = first.prompt;
+  return [
+    ...(system ? shown("System prompt:", system) : []),
+    ...shown(`First prompt, from line ${first.line}:`, text),
+    "",
+  ];
+}
+
+export function estimateReport(
+  { progress, targets, first }: Estimate,
+  budgetUsd: number | undefined,
+  terminal: Terminal,
+) {
+  const { total, bad, resumed, submitted, spentUsd } = progress;
   const sum = (name: keyof TargetEstimate) => [...targets.values()].reduce((all, each) => all + each[name], 0);
+  const remaining = sum("lines");
+  const waiting = submitted > 0 ? `${formatCount(submitted)} at the provider, ` : "";
   const lines = [
-    `${counted(total, "line")}: ${formatCount(remaining)} to run, ${formatCount(resumed)} done already, ${formatCount(bad)} bad.`,
+    ...firstPrompt(first, terminal),
+    `${counted(total, "line")}: ${formatCount(remaining)} to run, ${formatCount(resumed)} done already, ${waiting}${formatCount(bad)} bad.`,
     ...table(COLUMNS, [...targets], terminal),
   ];
   if (sum("unpriced") < remaining)
     lines.push(
       `Estimated cost: ${formatDollars(sum("likelyUsd"))}, or ${formatDollars(sum("mostUsd"))} if every answer fills its cap.`,
     );
+  if (sum("savingUsd") > 0)
+    lines.push(`--provider-batch would save about ${formatDollars(sum("savingUsd"))}, and may take up to a day.`);
   if (sum("unpriced") > 0)
     lines.push(`The price of ${counted(sum("unpriced"), "line")} is unknown. Add it to prices in the configuration.`);
   if (budgetUsd !== undefined && spentUsd + sum("likelyUsd") > budgetUsd)

@@ -1,20 +1,20 @@
-import { messageIn } from "../apis/failure.js";
-import type { Responder } from "../llm/delivery/responder.js";
-import type { Engine } from "../llm/engine.js";
-import type { CallHandle } from "../llm/handler.js";
-import type { CallRecord } from "../llm/record/records.js";
-import type { LlmRequest } from "../llm/request.js";
-import type { HttpHead } from "../transport/transport.js";
-import { ByteQueue, decode } from "../util/bytes.js";
-import { parseJson } from "../util/json.js";
-import type { Entry } from "./input/entry.js";
-import { lineRequest } from "./input/input.js";
-import type { LineResult } from "./output/result.js";
+import { messageIn } from "../../apis/failure.js";
+import type { Responder } from "../../llm/delivery/responder.js";
+import type { Engine } from "../../llm/engine.js";
+import type { CallHandle } from "../../llm/handler.js";
+import type { CallRecord } from "../../llm/record/records.js";
+import type { LlmRequest } from "../../llm/request.js";
+import type { HttpHead } from "../../transport/transport.js";
+import { ByteQueue, decode } from "../../util/bytes.js";
+import { parseJson } from "../../util/json.js";
+import type { Entry } from "../input/entry.js";
+import { lineRequest } from "../input/input.js";
+import type { LineResult } from "../output/result.js";
 
 /** One line's way through the engine. It may be sent more than once, and keeps count across them. */
 export class LineCall implements Responder {
-  readonly entry: Omit<Entry, "body">;
-  readonly body: string;
+  readonly entry: Pick<Entry, "path" | "model">;
+  readonly body: ReturnType<Entry["body"]>;
   /** The latest call's, once that has ended. */
   record!: CallRecord;
   startedAt = 0;
@@ -23,6 +23,7 @@ export class LineCall implements Responder {
   attempts = 0;
   costUsd: number | null = 0;
 
+  readonly #identity: Pick<LineResult, "id" | "line" | "fingerprint" | "maxTokens">;
   readonly #onEnd: (call: LineCall) => void;
   readonly #answer = new ByteQueue();
   #call: CallHandle | undefined;
@@ -30,9 +31,11 @@ export class LineCall implements Responder {
   #timer: NodeJS.Timeout | undefined;
 
   /** `onEnd` is never called from inside the engine. */
-  constructor({ body, ...entry }: Entry, onEnd: (call: LineCall) => void) {
-    this.entry = entry;
-    this.body = body();
+  constructor(entry: Entry, fingerprint: string, maxTokens: number | undefined, onEnd: (call: LineCall) => void) {
+    const { id, line, path, model, takesMaxTokens } = entry;
+    this.entry = { path, model };
+    this.body = entry.body();
+    this.#identity = { id, line, fingerprint, maxTokens: takesMaxTokens ? maxTokens : undefined };
     this.#onEnd = onEnd;
   }
 
@@ -75,13 +78,12 @@ export class LineCall implements Responder {
   /** Once for each call that ends with a response. */
   takeResult(): LineResult {
     const { outcome, reason, target, usage, attempts } = this.record;
-    const { id, line, fingerprint } = this.entry;
     const status = this.#head?.status ?? 0;
     const body = decode(this.#answer.take());
     const error = outcome === "ok" ? null : { code: reason ?? "error", message: errorMessage(body, status) };
     const requestId = attempts.findLast((attempt) => attempt.target === target)?.requestId;
     const { costUsd } = this;
-    return { id, line, fingerprint, status, requestId, body, error, target, usage, costUsd, attempts: this.attempts };
+    return { ...this.#identity, status, requestId, body, error, target, usage, costUsd, attempts: this.attempts };
   }
 
   send(head: HttpHead, body: Uint8Array): void {
