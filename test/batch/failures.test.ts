@@ -54,7 +54,7 @@ describe("a line that fails", () => {
   ])("holds up no other, though all from %i to %i always fail, in a window of %i", async (from, to, window) => {
     const isPoison = (index) => index >= from && index < to;
     const lines = idsUpTo(180).map((id, index) => chatLine(id, isPoison(index) ? "poison" : id));
-    const bench = await workbench(lines, { breaker: { cooldown: 5, maxCooldown: 10 } });
+    const bench = await workbench(lines, { breaker: { cooldown: 5 } });
     bench.provider.always((request) => (says(request, "poison") ? { error: "server_error" } : {}));
     await bench.run({ window });
     expect(bench.ids()).toEqual(

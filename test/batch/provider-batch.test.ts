@@ -97,7 +97,7 @@ it("has one model to a batch, and makes them smaller until the provider's queue 
 
 it("keeps its reservation while no run is alive, and books the real cost once", async () => {
   const store = temporaryFolder();
-  const options = { store, budgets: [{ usd: 1 }] };
+  const options = { store, budgets: [{ usd: 1, per: "total" }] };
   const bench = await setUp("m", linesOf(10), { durationMs: 400 }, options);
   expect((await bench.submit()).progress).toMatchObject({ submitted: 10, answered: 0 });
   const { spent, reserved } = await everyone(openForTest(store));
