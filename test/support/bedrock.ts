@@ -1,9 +1,11 @@
 import { createHash, createHmac } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { EventStreamCodec } from "@smithy/eventstream-codec";
 import { SignatureV4 } from "@smithy/signature-v4";
+import { onTestFinished } from "vitest";
 import { TEXT } from "./aimock.js";
-import { server } from "./harness.js";
 
 export const KEYS = { accessKeyId: "AKIAMADEUPCALLER0000", secretAccessKey: "made-up-secret-of-the-caller" };
 export const OUR_KEYS = {
@@ -104,9 +106,9 @@ async function verified({ method, url, headers }, body) {
 }
 
 /** Gives the `replies` in turn, then healthy ones, and refuses whatever is not rightly signed. */
-export async function bedrockServer(...replies) {
+export async function startBedrock(replies) {
   const requests = [];
-  const { url } = await server(async (request, response) => {
+  const server = createServer(async (request, response) => {
     const bytes = await buffer(request);
     const signer = await verified(request, bytes);
     requests.push({ path: request.url, headers: request.headers, body: JSON.parse(bytes), signer, at: Date.now() });
@@ -116,5 +118,13 @@ export async function bedrockServer(...replies) {
     response.writeHead(reply.status ?? 200, { "content-type": type, ...reply.headers });
     response.end(reply.frames ? Buffer.concat(reply.frames) : JSON.stringify(reply.body));
   });
-  return { url, requests };
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const close = () => server.close().closeAllConnections();
+  return { url: `http://127.0.0.1:${server.address().port}`, requests, close };
+}
+
+export async function bedrockServer(...replies) {
+  const started = await startBedrock(replies);
+  onTestFinished(started.close);
+  return started;
 }

@@ -3,6 +3,7 @@ import { FORMAT, wrongFormat } from "../backend.js";
 import type { Balance, Charge, Hold, Total } from "../store.js";
 import { Flusher } from "./flusher.js";
 import type { Lease } from "./lease.js";
+import { loadLmdb } from "./load.js";
 
 /** `ABORTABLE | SYNCHRONOUS_COMMIT`, and `NO_SYNC_FLUSH`, of lmdb's `TransactionFlags`. */
 const COMMIT = 3;
@@ -38,7 +39,7 @@ export class Files {
 
   constructor(folder: string) {
     prepare(folder);
-    const lmdb: typeof import("lmdb") = process.getBuiltinModule("node:module").createRequire(import.meta.url)("lmdb");
+    const lmdb = loadLmdb();
     this.#root = lmdb.open({ path: folder, noSubdir: false, encoding: "json" });
     // Windows lacks the overlapping sync that keeps a file whole through a power cut between commit and flush.
     this.#flusher = process.platform === "win32" ? undefined : new Flusher(lmdb, this.#root);

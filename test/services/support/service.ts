@@ -16,7 +16,10 @@ export interface ServiceOptions {
   program: string;
   args: string[];
   /** The conda-forge package that has the program, for the message when it is missing. */
-  condaPackage: string;
+  condaPackage?: string;
+  cwd?: string;
+  /** Default: PATH alone, so that no setting in a developer's environment can reconfigure it. */
+  env?: NodeJS.ProcessEnv;
   /** Asked until it gives true. A rejection means "not yet". */
   isReady(): Promise<boolean>;
 }
@@ -27,11 +30,11 @@ export interface Service {
 }
 
 /** Starts a real program and waits until it serves. If it is missing, exits or never gets ready, this throws. */
-export async function startService({ program, args, condaPackage, isReady }: ServiceOptions): Promise<Service> {
-  // With PATH alone, no setting in a developer's environment can reconfigure it.
-  const child = spawn(program, args, { env: { PATH: process.env.PATH }, stdio: ["ignore", "pipe", "pipe"] });
+export async function startService(options: ServiceOptions): Promise<Service> {
+  const { program, args, condaPackage, isReady, cwd, env = { PATH: process.env.PATH } } = options;
+  const child = spawn(program, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
   await once(child, "spawn").catch((cause) => {
-    if (cause.code !== "ENOENT") throw cause;
+    if (cause.code !== "ENOENT" || !condaPackage) throw cause;
     const install = `micromamba create -p DIR -c conda-forge '${condaPackage}'`;
     throw new Error(`${program} is not on PATH. Install it with \`${install}\` and add DIR/bin to PATH.`);
   });

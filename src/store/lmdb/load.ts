@@ -1,0 +1,23 @@
+import { messageOf } from "../../core/errors.js";
+
+/**
+ * lmdb is native code, so no bundler may take it in, and it is asked for in a way that none of them reads. From inside
+ * a bundle it is looked for beside that, and then in the working folder.
+ */
+export function loadLmdb(): typeof import("lmdb") {
+  const { createRequire } = process.getBuiltinModule("node:module");
+  // A CommonJS bundle has no `import.meta`.
+  const places = [typeof __filename === "string" ? __filename : import.meta.url, `${process.cwd()}/`];
+  let failure: unknown;
+  for (const place of places) {
+    try {
+      return createRequire(place)("lmdb");
+    } catch (error) {
+      failure ??= error;
+    }
+  }
+  throw new Error(
+    `the lmdb package could not be loaded (${messageOf(failure).split("\n")[0]}). ` +
+      "Install it beside your bundle, or give a redis:// URL.",
+  );
+}
