@@ -4,6 +4,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { build } from "esbuild";
 import { licencesOf } from "./bundle/licences.js";
+import { LMDB_FILES, lmdbFilesModule, lmdbFilesReference } from "./bundle/lmdb-files.js";
 import { builtinsOnDemand, keepModuleUrls, loadedApart, withoutUnused } from "./bundle/plugins.js";
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -32,6 +33,7 @@ const built = await Promise.all([
     entryPoints: ["dist/index.js"],
     outdir: "dist",
     platform: "browser",
+    footer: { js: lmdbFilesReference },
     plugins: [loadedApart(APART, "./vendor")],
   }),
   ...APART.map((name) => bundle({ entryPoints: { [name]: name }, outdir: "dist/vendor", plugins: [builtinsOnDemand] })),
@@ -51,4 +53,5 @@ for (const { path, contents } of built.flatMap(({ outputFiles }) => outputFiles)
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, contents);
 }
+writeFileSync(`dist/${LMDB_FILES}`, lmdbFilesModule());
 writeFileSync("dist/LICENSES.md", licencesOf(built.map(({ metafile }) => metafile)));

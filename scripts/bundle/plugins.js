@@ -30,7 +30,9 @@ export const withoutUnused = {
   name: "without-unused",
   setup(build) {
     build.onLoad({ filter: /sketches-js.*proto.compiled\.js$/ }, () => ({ contents: "" }));
-    build.onLoad({ filter: /node_modules.debug.src/ }, () => ({ contents: "module.exports = exports = () => () => {}; exports.default = exports;" }));
+    build.onLoad({ filter: /node_modules.debug.src/ }, () => ({
+      contents: "module.exports = exports = () => () => {}; exports.default = exports;",
+    }));
   },
 };
 
