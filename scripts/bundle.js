@@ -5,9 +5,10 @@ import { dirname } from "node:path";
 import { build } from "esbuild";
 import { licencesOf } from "./bundle/licences.js";
 import { LMDB_FILES, lmdbFilesModule, lmdbFilesReference } from "./bundle/lmdb-files.js";
-import { builtinsOnDemand, keepModuleUrls, loadedApart, withoutUnused } from "./bundle/plugins.js";
+import { builtinsOnDemand, keepModuleUrls, loadedApart, namedExports, withoutUnused } from "./bundle/plugins.js";
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const external = Object.keys({ ...dependencies, ...peerDependencies });
 /** Packages that few programs need, each loaded from a file of its own when it first is. */
 const APART = ["ioredis", "undici"];
 
@@ -18,11 +19,11 @@ const bundle = ({ plugins = [], ...options }) =>
     format: "esm",
     platform: "node",
     mainFields: ["module", "main"],
-    external: Object.keys({ ...dependencies, ...peerDependencies }),
+    external,
     allowOverwrite: true,
     logLevel: "warning",
     ...options,
-    plugins: [...plugins, withoutUnused],
+    plugins: [...plugins, namedExports(external), withoutUnused],
     metafile: true,
     write: false,
   });
@@ -30,16 +31,16 @@ const bundle = ({ plugins = [], ...options }) =>
 const built = await Promise.all([
   // The library imports nothing of Node's, so that any bundler takes it for any runtime.
   bundle({
-    entryPoints: ["dist/index.js"],
+    entryPoints: ["./dist/index.js"],
     outdir: "dist",
     platform: "browser",
     footer: { js: lmdbFilesReference },
     plugins: [loadedApart(APART, "./vendor")],
   }),
   ...APART.map((name) => bundle({ entryPoints: { [name]: name }, outdir: "dist/vendor", plugins: [builtinsOnDemand] })),
-  bundle({ entryPoints: ["dist/testing/index.js"], outdir: "dist/testing" }),
+  bundle({ entryPoints: ["./dist/testing/index.js"], outdir: "dist/testing" }),
   bundle({
-    entryPoints: ["dist/cli/main.js"],
+    entryPoints: ["./dist/cli/main.js"],
     outdir: "dist/cli",
     splitting: true,
     chunkNames: "chunk-[hash]",

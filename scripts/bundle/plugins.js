@@ -4,6 +4,9 @@ import { relative, sep } from "node:path";
 
 /** @typedef {import("esbuild").Plugin} Plugin */
 
+/** @param {string} file */
+const isOurs = (file) => !relative("dist", file).startsWith("..");
+
 /**
  * Gets Node's modules from `process`. A `require` of them fails in an ES module, and an `import` fails to bundle for
  * a runtime that lacks them, even where the code never runs.
@@ -37,6 +40,25 @@ export const withoutUnused = {
 };
 
 /**
+ * Gives a package in a file of its own the exports that Node would. From CommonJS, esbuild makes only a default one.
+ * @param {string[]} external
+ * @returns {Plugin}
+ */
+export const namedExports = (external) => ({
+  name: "named-exports",
+  setup(build) {
+    build.onResolve({ filter: /^[@a-z][^:]*$/ }, ({ path, kind, importer }) => {
+      const isApart = kind === "entry-point" || (kind === "dynamic-import" && isOurs(importer));
+      return isApart && !external.includes(path) ? { path, namespace: "named" } : undefined;
+    });
+    build.onLoad({ filter: /./, namespace: "named" }, async ({ path }) => {
+      const names = Object.keys(await import(path)).filter((name) => /^(?!default$)[a-z]\w*$/i.test(name));
+      return { contents: `export { ${names} } from "${path}";`, resolveDir: "." };
+    });
+  },
+});
+
+/**
  * Leaves the imports of these packages to their own files in `folder`.
  * @param {string[]} names
  * @param {string} folder
@@ -59,7 +81,7 @@ export const keepModuleUrls = (outdir) => ({
   name: "keep-module-urls",
   setup(build) {
     build.onLoad({ filter: /\.js$/ }, async ({ path }) => {
-      if (!relative("dist", path).match(/^\w/)) return undefined;
+      if (!isOurs(path)) return undefined;
       const url = `new URL("./${relative(outdir, path).replaceAll(sep, "/")}", import.meta.url).href`;
       return { contents: (await readFile(path, "utf8")).replaceAll("import.meta.url", url) };
     });

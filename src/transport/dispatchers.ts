@@ -45,7 +45,7 @@ export class Dispatchers {
   /** The undici package takes 30 ms to load, so only those who have a proxy pay for it. */
   readonly #viaProxy = {
     dispatch: (options: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler) => {
-      this.#proxy ??= import("undici").then(({ default: undici }) => new undici.EnvHttpProxyAgent());
+      this.#proxy ??= import("undici").then(({ EnvHttpProxyAgent }) => new EnvHttpProxyAgent());
       this.#proxy.then((agent) => agent.dispatch(options, handler)).catch((error) => handler.onError?.(error));
       return true;
     },

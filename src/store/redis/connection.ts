@@ -56,7 +56,7 @@ export class RedisConnection {
   }
 
   async #request<Reply>(send: (redis: Redis) => Promise<Reply>): Promise<Reply> {
-    const { Redis } = (await import("ioredis")).default;
+    const { Redis } = await import("ioredis");
     const isOpen = this.#client && this.#client.redis.status !== "end";
     const client = (isOpen && this.#client) || new SocketClient(Redis, this.#options);
     // On Workers a socket serves only the request that opened it.
