@@ -159,13 +159,13 @@ test("a request that refers to stored state stays with its account", async () =>
   expect(records[0].skipped).toEqual([{ target: "b/gpt-4o", reason: expect.stringContaining("stored") }]);
 });
 
-test("a request with server tools is resent after a refusal, but not once it may have run", async () => {
+test("a request with side effects is resent after a refusal, but not once it may have run", async () => {
   const { a, b, sdk } = await withBackup(anthropic);
-  const search = () =>
-    sdk.client.messages.create({ ...sdk.body, tools: [{ type: "web_search_20250305", name: "web_search" }] });
+  const run = () =>
+    sdk.client.messages.create({ ...sdk.body, tools: [{ type: "code_execution_20260120", name: "code_execution" }] });
   a.next(overloaded, { fault: "reset" }, { error: "server_error" });
-  await expect(search()).rejects.toMatchObject({ status: 502 });
-  await expect(search()).rejects.toMatchObject({ status: 500 });
+  await expect(run()).rejects.toMatchObject({ status: 502 });
+  await expect(run()).rejects.toMatchObject({ status: 500 });
   expect([a.requests.length, b.requests.length]).toEqual([3, 0]);
 });
 

@@ -110,7 +110,10 @@ describe.each(CODECS)("$name", (wire) => {
     const property = fc.property(prompt, (prompt) => {
       const { body, dropped } = wire.write(prompt);
       expect(dropped).toEqual([]);
-      expect(essence(wire.read(body), wire)).toEqual(essence(prompt, wire));
+      // Claude is given cache marks that the prompt did not ask for.
+      const { marks, dropped: hints, ...read } = wire.read(body);
+      expect(hints).toEqual(marks ? ["cache_control"] : []);
+      expect(essence({ ...read, dropped: [] }, wire)).toEqual(essence(prompt, wire));
     });
     fc.assert(property, RUNS);
   });

@@ -19,7 +19,7 @@ describe("what cannot be carried", () => {
     [MESSAGES, claude({ novelty: 1 }), "the field novelty of the request"],
     [MESSAGES, claude({ "a secret, as a key": 1 }), "the field (unnamed)"],
     [MESSAGES, claude({ inference_geo: "us" }), "inference_geo"],
-    [MESSAGES, claude({ tools: [{ type: "web_search_20250305", name: "s" }] }), "a tool of type web_search_20250305"],
+    [MESSAGES, claude({ tools: [{ type: "web_fetch_20250910", name: "s" }] }), "a tool of type web_fetch_20250910"],
     [MESSAGES, claude({ messages: [hello, { role: "assistant", content: "{" }] }), "does not end with the user's turn"],
     [MESSAGES, claude({ thread: { type: "continue", previous_message_id: "msg_1" } }), "a stored thread"],
     [RESPONSES, { input: [{ type: "function_call", name: "f", arguments: '{"n":9007199254740993}' }] }, "2^53"],
@@ -31,7 +31,7 @@ describe("what cannot be carried", () => {
     [CHAT, gpt({ messages: [{ role: "user", content: [{ type: "file", file: { file_id: "f" } }] }] }), "file_id"],
     [RESPONSES, { input: "Hi", previous_response_id: "resp_1" }, "previous_response_id"],
     [RESPONSES, { input: [{ type: "item_reference", id: "msg_1" }, hello] }, "item_reference"],
-    [GEMINI, google({ tools: [{ google_search: {} }] }), "googleSearch"],
+    [GEMINI, google({ tools: [{ code_execution: {} }] }), "codeExecution"],
     [GEMINI, { contents: { parts: { fileData: { fileUri: "gs://b/o", mimeType: "image/png" } } } }, "a stored file"],
   ])("from the caller: $2", (from, body, reason) => {
     expect(() => from.read(body)).toThrow(reason);
@@ -49,10 +49,10 @@ describe("what cannot be carried", () => {
       "a forced tool",
     ],
     [
-      gpt({ tools: [{ type: "function", function: { name: "f" } }], parallel_tool_calls: false }),
+      gpt({ tools: [{ type: "function", function: { name: "f" } }], web_search_options: {} }),
       GEMINI,
-      "gemini-3.5-flash",
-      "parallel",
+      "gemini-2.5-flash",
+      "a web search beside tools",
     ],
   ])("to the target: $3 for $2", (body, to, model, reason) => {
     expect(() => to.write(CHAT.read(body), { model })).toThrow(reason);
@@ -127,17 +127,24 @@ describe("a system message", () => {
   const user = (content) => ({ role: "user", content });
   const said = { role: "assistant", content: "Hi" };
 
+  const written = (messages, to?) => CHAT.write(CHAT.read(gpt({ messages })), to);
+
+  test("that is alone becomes the user's turn", () => {
+    expect(written([system("Sing")])).toMatchObject({ body: { messages: [user("Sing")] }, dropped: ["system.role"] });
+  });
+
   test.each([
-    ["alone", [system("Sing")], [user("Sing")], "system.role"],
-    [
-      "after the assistant",
-      [system("A"), hello, said, system("B")],
-      [system("A"), hello, said, user("B")],
-      "system.role",
-    ],
-    ["after the user", [hello, system("B")], [system("B"), hello], "system.position"],
-  ])("that comes last, %s, crosses with the change named", (_, messages, expected, change) => {
-    expect(CHAT.write(CHAT.read(gpt({ messages })))).toMatchObject({ body: { messages: expected }, dropped: [change] });
+    ["the assistant", [system("A"), hello, said, system("B")]],
+    ["the user", [system("A"), hello, system("B"), said, hello]],
+  ])("after %s stays in its place", (_, messages) => {
+    expect(written(messages)).toMatchObject({ body: { messages }, dropped: [] });
+  });
+
+  test("in mid-conversation is the user's text, in tags, where there are no such turns", () => {
+    expect(written([hello, said, system("B")], { compatible: true })).toMatchObject({
+      body: { messages: [hello, said, user("<system-reminder>\nB\n</system-reminder>")] },
+      dropped: ["system.role"],
+    });
   });
 });
 

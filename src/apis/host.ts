@@ -1,5 +1,7 @@
 import type { ProviderOptions } from "../config/options.js";
 import type { HttpHeaders, HttpRequest } from "../transport/transport.js";
+import type { JsonObject } from "../util/json.js";
+import type { Fit } from "./neutral/codec.js";
 import type { Address, OutgoingRequest, WireApi } from "./wire-api.js";
 
 /** The provider options that say where a host is. */
@@ -24,6 +26,13 @@ export interface Signer {
 /** A signer has nothing to sign with, and will not have. The message gives the remedy, and quotes no secret. */
 export class MissingCredentials extends Error {}
 
+/** What is known of a request, beyond its body, when it is fitted to a host. */
+export interface FitContext {
+  readonly model: string;
+  /** The reasoning that this target gave before a tool call, if that is remembered. */
+  reasoningBefore(callId: string): string | undefined;
+}
+
 /** What a provider's `api` option stands for: which wire APIs it serves, at which addresses, and how it takes a key. */
 export interface Host {
   /** Options that must be given, since there is no sensible default. */
@@ -34,6 +43,14 @@ export interface Host {
   readonly keyVariables: readonly string[];
   /** It speaks another's API, and knows only the common part of it. */
   readonly compatible?: boolean;
+  /** It asks for no key, even at its usual address. */
+  readonly isKeyless?: boolean;
+  /** Its streams report usage unasked, and it refuses to be asked. */
+  readonly volunteersUsage?: boolean;
+  /** It wants its own reasoning back with each tool call in a history. */
+  readonly wantsReasoningBack?: boolean;
+  /** Suits a request that is already in its API to its quirks. Throws where that would change the meaning. */
+  fit?(request: JsonObject, context: FitContext): Fit;
   /** The price catalogue's name for the host, where that is not its API's vendor. */
   readonly priceList?: string;
   /** Best first. */

@@ -1,15 +1,19 @@
 import type { ApiName } from "../config/options.js";
-import { text } from "../util/json.js";
+import { fields, text } from "../util/json.js";
 import { countTokens } from "./anthropic/count-tokens.js";
 import { messages } from "./anthropic/messages.js";
 import { bedrock } from "./bedrock/host.js";
+import { countContents } from "./gemini/count-tokens.js";
 import { embedContent } from "./gemini/embed.js";
 import { generateContent } from "./gemini/generate.js";
 import { bearer, type Host, plainHost } from "./host.js";
 import { interactions } from "./interactions/index.js";
 import { chat } from "./openai/chat.js";
+import { compaction } from "./openai/compaction.js";
+import { countInput } from "./openai/count-tokens.js";
 import { embeddings } from "./openai/embeddings.js";
 import { responses } from "./openai/responses.js";
+import type { Vendor } from "./wire-api.js";
 
 const GEMINI_VERSION = /\/v1(?:alpha|beta1?)?(?=\/|$)/;
 const withoutVersion = (path: string) => path.slice(path.indexOf("/", 1));
@@ -20,14 +24,14 @@ const anthropic: Host = {
 };
 
 const openai: Host = {
-  ...plainHost("https://api.openai.com/v1", [chat, responses, embeddings]),
+  ...plainHost("https://api.openai.com/v1", [chat, responses, embeddings, countInput, compaction]),
   keyVariables: ["OPENAI_API_KEY"],
 };
 
 const gemini: Host = {
   ...plainHost(
     "https://generativelanguage.googleapis.com",
-    [generateContent, embedContent, interactions],
+    [generateContent, embedContent, countContents, interactions],
     "x-goog-api-key",
   ),
   keyVariables: ["GOOGLE_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"],
@@ -41,7 +45,7 @@ const gemini: Host = {
 
 /** The model is a deployment's name. With no `apiVersion`, requests go to Azure's unversioned `/openai/v1`. */
 const azure: Host = {
-  ...plainHost("", [chat, responses, embeddings], "api-key"),
+  ...plainHost("", [chat, responses, embeddings, compaction], "api-key"),
   requires: () => ["baseUrl"],
   defaultBaseUrl: () => undefined,
   priceList: "azure",
@@ -51,7 +55,8 @@ const azure: Host = {
     if (/\/openai\/v1\/*$/.test(baseUrl)) return address;
     const root = /\/openai\/*$/.test(baseUrl) ? "" : "/openai";
     if (apiVersion === undefined) return { ...address, path: `${root}/v1${address.path}` };
-    const deployment = api === responses ? "" : `/deployments/${encodeURIComponent(outgoing.model)}`;
+    const deployment =
+      api === responses || api === compaction ? "" : `/deployments/${encodeURIComponent(outgoing.model)}`;
     return { ...address, path: root + deployment + address.path, query: { "api-version": apiVersion } };
   },
 };
@@ -69,7 +74,12 @@ const vertex: Host = {
   locate(api, outgoing, { project, region }) {
     const address = api.address(outgoing);
     const publishers = `/projects/${project}/locations/${region}/publishers`;
-    if (api !== messages) return { ...address, path: `${publishers}/google${withoutVersion(address.path)}` };
+    if (api !== messages) {
+      // Vertex mixes its own tools with functions unasked, and refuses to be asked.
+      const asksToMix = fields(outgoing.body.toolConfig).includeServerSideToolInvocations !== undefined;
+      const patch = asksToMix ? { toolConfig: { includeServerSideToolInvocations: null } } : address.patch;
+      return { ...address, patch, path: `${publishers}/google${withoutVersion(address.path)}` };
+    }
     const model = encodeURIComponent(outgoing.model).replace("%40", "@");
     const version = text(address.headers?.["anthropic-version"]);
     return {
@@ -101,6 +111,9 @@ export const HOSTS: Record<ApiName, Host> = {
 
 /** Providers that need no configuration. Each is named after its `api`. */
 export const PREDEFINED_PROVIDERS: readonly ApiName[] = ["anthropic", "openai", "gemini"];
+
+export const isVendorsOwn = (host: Host | undefined, vendor: Vendor): boolean =>
+  host === HOSTS[vendor.provider as ApiName];
 
 /** A model's name without what each cloud adds to it, so that the same model is known on all of them. */
 export function canonicalModel(model: string): string {

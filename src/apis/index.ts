@@ -2,10 +2,14 @@ import { countTokens } from "./anthropic/count-tokens.js";
 import { messages } from "./anthropic/messages.js";
 import { BEDROCK_APIS } from "./bedrock/index.js";
 import { type ErrorDialect, type HeaderMap, judge, type ProviderError } from "./failure.js";
+import { countContents } from "./gemini/count-tokens.js";
 import { embedContent } from "./gemini/embed.js";
 import { generateContent } from "./gemini/generate.js";
 import { interactions } from "./interactions/index.js";
+import { CONVERSATION_HEADERS } from "./neutral/conversation.js";
 import { chat } from "./openai/chat.js";
+import { compaction } from "./openai/compaction.js";
+import { countInput } from "./openai/count-tokens.js";
 import { embeddings } from "./openai/embeddings.js";
 import { responses } from "./openai/responses.js";
 import { openai } from "./openai/vendor.js";
@@ -17,8 +21,11 @@ const WIRE_APIS: readonly WireApi[] = [
   countTokens,
   generateContent,
   embedContent,
+  countContents,
   chat,
   responses,
+  countInput,
+  compaction,
   embeddings,
   interactions,
   ...BEDROCK_APIS,
@@ -32,6 +39,11 @@ export function wireApiAt(path: string, query: string, headers: HeaderMap, route
 
 export function vendorOf(headers: HeaderMap): Vendor {
   return VENDORS.find((vendor) => vendor.recognises(headers)) ?? openai;
+}
+
+/** Whether some vendor's own clients send it this header. */
+export function isClientHeader(name: string): boolean {
+  return VENDORS.some(({ clientHeader }) => clientHeader.test(name)) || CONVERSATION_HEADERS.includes(name);
 }
 
 export function onlyReads(path: string): boolean {

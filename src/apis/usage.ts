@@ -25,3 +25,8 @@ export function addUsage(a: Usage | undefined, b: Usage | undefined): Usage | un
     reasoningTokens: a.reasoningTokens + b.reasoningTokens,
   };
 }
+
+/** The share of the input that was read from a prompt cache. `null` with no input. */
+export function cachedShare(usage: Pick<Usage, "inputTokens" | "cacheReadTokens">): number | null {
+  return usage.inputTokens > 0 ? Math.min(1, usage.cacheReadTokens / usage.inputTokens) : null;
+}

@@ -96,6 +96,8 @@ export interface Vendor {
   readonly exemptsCacheReads?: boolean;
   /** What a response's headers say about the rate limits. */
   limitsIn(headers: HeaderMap): LimitReading[];
+  /** The headers that its own clients send it, beyond those that may follow a call anywhere. */
+  readonly clientHeader: RegExp;
   /** Whether a request to some other path is meant for this vendor. */
   recognises(headers: HeaderMap): boolean;
   /** Whether a POST to this other path only reads. */
@@ -107,6 +109,7 @@ export interface Vendor {
   /** Why a JSON object that was posted to a served path makes no call, where that is not for want of a model. */
   whatIsMissing?(pathname: string): string | undefined;
   errorBody(error: PlainError): JsonObject;
+  modelEntry(id: string): JsonObject;
   modelList(ids: readonly string[]): JsonObject;
 }
 
@@ -126,6 +129,8 @@ export interface OutgoingRequest {
   readonly headers: HeaderMap;
   /** The path that the caller used, or empty if that was in another API. */
   readonly callerPath: string;
+  /** An id for its conversation, where the caller has named one. */
+  readonly conversation?: string | undefined;
 }
 
 /** A path under a base URL, and what must change in a request that goes there. `null` removes. */
@@ -171,8 +176,12 @@ export interface WireApi extends FactReaders {
   readonly codec?: Codec | undefined;
   /** Answers from different models cannot stand in for each other. */
   readonly modelBound?: boolean;
+  /** Removes the headers that a client sends for the model that it named, and that another may refuse. */
+  readonly withoutModelHeaders?: Readonly<Record<string, null>>;
   /** It runs no model, so it costs nothing and has rate limits of its own. */
   readonly isFree?: boolean;
+  /** For an API that counts tokens: its answer, with this count. */
+  countAnswer?(tokens: number): JsonObject;
 
   /** Whether a POST belongs to this API, by its address alone. */
   serves(path: string, query: string, headers: HeaderMap): boolean;
@@ -180,8 +189,12 @@ export interface WireApi extends FactReaders {
   servedPath?(pathname: string): string | undefined;
   /** `undefined` for a request that is best passed through unread. */
   intent(path: string, body: JsonObject): Intent | undefined;
+  /** False where this model would refuse the call in this API, and take it in another of its vendor's. */
+  suits?(model: string, call: { readonly api: WireApi; readonly model: string; readonly body: JsonObject }): boolean;
   /** Where a request goes at the vendor's own host. */
   address(outgoing: OutgoingRequest): Address;
+  /** The provider may run tools for this request, and bill for them and for what they read. */
+  usesServerTools(body: JsonObject): boolean;
   /** The provider acts on this request beyond answering it, so running it twice may do harm. */
   hasSideEffects(body: JsonObject): boolean;
   /** The request refers to something stored in one account, which no other could find. */
@@ -200,6 +213,8 @@ export interface WireApi extends FactReaders {
 
   /** The error that a 200's body or a stream event holds, as this API's error body. */
   errorIn(body: unknown): unknown;
+  /** What keeps this caller's stream alive, where the framing's own way would not do. */
+  keepAlive?(headers: HeaderMap): Uint8Array | undefined;
   /** An error body as this API's stream event, framing included. */
   errorEvent(body: JsonObject): string | Uint8Array;
 }

@@ -1,4 +1,3 @@
-import { PREDEFINED_PROVIDERS } from "../apis/hosts.js";
 import { providerOfModel } from "../apis/model-names.js";
 import { allowance, passesThrough } from "../config/defaults.js";
 import type { Config, GuardConfig } from "../config/schema.js";
@@ -97,7 +96,8 @@ export function configToQuote(config: Config): Config {
 
 /** So that a file can be priced before there is a key for it. */
 export function withAnyKeys(config: Config): Config {
-  const providers = { ...Object.fromEntries(PREDEFINED_PROVIDERS.map((name) => [name, {}])), ...config.providers };
+  const all = new RouteTable(config).providers;
+  const providers = Object.fromEntries(all.map(({ name, config: own }) => [name, own]));
   return { ...config, providers: mapValues(providers, (provider) => ({ ...provider, apiKey: "never sent" })) };
 }
 

@@ -29,7 +29,7 @@ export async function runCheck({ config: file = DEFAULT_FILE, strict }: CheckFla
 function warningsAbout(options: StormjibOptions): string[] {
   const config = validate(optionsSchema, options);
   const routes = new RouteTable(config);
-  const { providers, entries } = routes;
+  const { providers, entries, routedProviders } = routes;
   const gateway = gatewaySettings(options.gateway);
   const { hasKeys } = new Access(gateway);
   refuseLoops(options, gateway.host, gateway.port);
@@ -37,7 +37,7 @@ function warningsAbout(options: StormjibOptions): string[] {
   checkStoreAddress(store);
 
   const keyless = providers
-    .filter((provider) => config.providers?.[provider.name] || entries.some((entry) => entry.provider === provider))
+    .filter((provider) => config.providers?.[provider.name] || routedProviders.has(provider.name))
     .filter(({ needsKey, apiKey, environmentKey }) => needsKey && !apiKey && !environmentKey)
     .map((provider) => `the provider "${provider.name}" has no key: ${keyRemedy(provider)}.`);
   const prices = new Prices(config.prices);

@@ -94,9 +94,11 @@ export interface ProviderOptions extends GuardOptions {
 }
 
 export interface TargetOptions extends GuardOptions {
-  /** `provider/model`, split at the first slash. */
+  /** `provider/model`, split at the first slash. A `*` takes what the `*` in its route's name matched. */
   target: string;
-  /** Merged into the request body for this target. `null` removes a field. */
+  /** Its share of its pool's conversations and load. Default 1. */
+  weight?: number;
+  /** Merged into the request body for this target. `null` removes a field, the caller's included. */
   params?: Record<string, unknown>;
 }
 

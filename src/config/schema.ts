@@ -82,8 +82,10 @@ const targetName = v.pipe(
   v.string('must be "provider/model"'),
   v.regex(/^[^/]+\/./, (issue) => `must be "provider/model", not ${issue.received}`),
 );
+const WEIGHT = "must be a number above zero";
+const weight = v.pipe(v.number(WEIGHT), v.finite(WEIGHT), v.gtValue(0, WEIGHT));
 const targetObject = v.pipe(
-  section({ target: targetName, params: table(v.unknown()), ...guardEntries }),
+  section({ target: targetName, weight, params: table(v.unknown()), ...guardEntries }),
   v.check(({ target }) => target !== undefined, 'needs a target, as "provider/model"'),
 );
 const target = v.lazy((input) => (isPlainObject(input) ? targetObject : targetName));

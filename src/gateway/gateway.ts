@@ -13,7 +13,16 @@ import { Access, Grant } from "./access.js";
 import { bareHost, urlOf } from "./address.js";
 import { inbound } from "./inbound.js";
 import { Listener } from "./listener.js";
-import { modelNotAllowed, notFound, REPEATED_MEMBER, type Refusal, refuse, unreadable } from "./refusal.js";
+import { modelsAt } from "./models.js";
+import {
+  modelNotAllowed,
+  NO_WEBSOCKET,
+  notFound,
+  REPEATED_MEMBER,
+  type Refusal,
+  refuse,
+  unreadable,
+} from "./refusal.js";
 import { NodeResponder } from "./responder.js";
 import { receive } from "./upload.js";
 
@@ -37,7 +46,6 @@ const PAGE_HEADERS = {
   "content-security-policy":
     "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'",
 };
-const MODEL_LIST = /^\/v1(beta)?\/models$/;
 const INTERNAL: Refusal = {
   status: 500,
   code: "internal_error",
@@ -103,16 +111,16 @@ export class Gateway {
     if (reads && pathname === "/healthz") return sendJson(response, { status: "ok" });
     const foreign = this.#access.screen(headers, reads);
     if (foreign) return foreign;
+    if (headers.upgrade?.toLowerCase() === "websocket") return NO_WEBSOCKET;
     const path = method === "POST" ? servedPath(pathname) : undefined;
     if (reads && !pathname.startsWith("/v1"))
       return this.#access.screenAdmin(headers) ?? this.#showPage(pathname, response);
 
     const grant = this.#access.authenticate(headers, query);
     if (grant && !(grant instanceof Grant)) return grant;
-    if (reads && MODEL_LIST.test(pathname)) {
-      const models = [...this.#parts.engine.routes.names].filter((name) => grant?.allows(name) ?? true);
-      return sendJson(response, vendorAt(pathname, headers as HeaderMap).modelList(models));
-    }
+    const models =
+      reads && modelsAt(pathname, vendorAt(pathname, headers as HeaderMap), this.#parts.engine.routes, grant);
+    if (models) return "body" in models ? sendJson(response, models.body) : models;
     if (path === undefined) return notFound(method, pathname);
     const overRate = grant?.spendRequest(performance.now());
     if (overRate) return overRate;

@@ -6,6 +6,7 @@ import {
   PORTABLE_HEADER,
   PORTABLE_QUERY,
 } from "../apis/headers.js";
+import { isClientHeader } from "../apis/index.js";
 import type { HttpHeaders, HttpRequest } from "../transport/transport.js";
 import type { Grant } from "./access.js";
 
@@ -23,7 +24,7 @@ export function inbound(
   const headers: HttpHeaders = {};
   for (const name in given) {
     const isCredential = CREDENTIAL_HEADERS.includes(name) || ACCOUNT_HEADERS.includes(name);
-    if (isCredential ? !grant : PORTABLE_HEADER.test(name) || name.startsWith("x-stormjib-"))
+    if (isCredential ? !grant : PORTABLE_HEADER.test(name) || name.startsWith("x-stormjib-") || isClientHeader(name))
       headers[name] = String(given[name]);
   }
   headers["content-type"] = "application/json";

@@ -29,6 +29,13 @@ function hintFor(pathname: string): string {
   return isMisplaced ? " An OpenAI client's base URL ends in /v1, and the others' do not." : "";
 }
 
+/** On this status a client turns to HTTP at once, where on a 404 it would try again. */
+export const NO_WEBSOCKET: Refusal = {
+  status: 426,
+  code: "not_found",
+  message: "This gateway serves no WebSockets. Use HTTP.",
+};
+
 export const REPEATED_MEMBER: Refusal = {
   status: 400,
   code: "bad_request",

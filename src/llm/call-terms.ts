@@ -3,6 +3,7 @@ import { type HedgeBudget, Hedging } from "../core/loop/hedging.js";
 import type { CallTerms } from "../core/loop/job.js";
 import type { Clock } from "../util/clock.js";
 import type { LlmRequest } from "./request.js";
+import type { Affinity } from "./routing/affinity.js";
 import type { GateRegistry } from "./routing/gate-registry.js";
 import type { RoutePlan } from "./routing/plan.js";
 import { loadOf } from "./routing/rate-load.js";
@@ -14,19 +15,22 @@ export interface SharedState {
   readonly clock: Clock;
   readonly gates: GateRegistry;
   readonly hedgeBudget: HedgeBudget;
+  readonly affinity: Affinity;
 }
 
 /** A plan as the loop takes it, with each target joined to what is known about it. */
 export function callTerms(
   request: LlmRequest,
   plan: RoutePlan,
-  { clock, gates, hedgeBudget }: SharedState,
+  { clock, gates, hedgeBudget, affinity }: SharedState,
 ): CallTerms<LlmTarget> {
   const { controls, sdk, inference } = request;
   const { retry, hedge, experiments } = plan.settings;
-  const targets = plan.targets.map((planned): LlmTarget => {
+  const distances = affinity.distances(request, plan.targets);
+  const targets = plan.targets.map((planned, index): LlmTarget => {
     const state = gates.for(planned.identity, planned.name);
-    return { ...planned, state, gate: state.gate, load: inference && planned.api && loadOf(inference, planned.api) };
+    const load = inference && planned.api && loadOf(inference, planned.api);
+    return { ...planned, state, gate: state.gate, load, distance: distances?.[index] };
   });
   const mayRepeat = inference !== undefined && request.mayResend(true);
   const kind = inference?.stream ? "stream" : "whole";

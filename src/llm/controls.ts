@@ -10,6 +10,8 @@ export interface Controls {
   readonly priority: number;
   readonly timeoutMs: number | undefined;
   readonly fallback: boolean;
+  /** A drill: only the target of this name may answer. */
+  readonly target?: string | undefined;
   /** What is wrong with those headers, if anything. */
   readonly problem?: PlainError | undefined;
 }
@@ -48,6 +50,7 @@ function parse(given: ReadonlyMap<string, string>): Controls {
     priority: Number(priority ?? 0),
     timeoutMs: timeout === undefined ? undefined : parseDuration(timeout),
     fallback: fallback?.toLowerCase() !== "off",
+    target: given.get("target") || undefined,
     problem: problem === undefined ? undefined : { status: 400, code: "bad_header", message: problem },
   };
 }

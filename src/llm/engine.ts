@@ -18,6 +18,7 @@ import { withLayers } from "./layers/index.js";
 import { type CallServices, LlmCall } from "./llm-call.js";
 import { refuse } from "./refuse.js";
 import type { LlmRequest } from "./request.js";
+import { Affinity } from "./routing/affinity.js";
 import { AnsweredOrigins } from "./routing/answered-origins.js";
 import { GateRegistry } from "./routing/gate-registry.js";
 import type { RoutePlan, Warning } from "./routing/plan.js";
@@ -40,6 +41,7 @@ export class Engine {
   readonly #transport: Transport;
   readonly #origins = new AnsweredOrigins();
   readonly #hedgeBudget = new HedgeBudget();
+  readonly #affinity = new Affinity();
   #configured: Configured;
 
   constructor(config: Config, clock: Clock, transport = createTransport(config.fetch, REDIRECT_RULES)) {
@@ -103,6 +105,7 @@ export class Engine {
       transport: this.#transport,
       origins: this.#origins,
       hedgeBudget: this.#hedgeBudget,
+      affinity: this.#affinity,
     };
     return { router, services, handler: withLayers(callHandler(router, services), { events, plan: router.plan }) };
   }

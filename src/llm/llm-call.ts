@@ -64,10 +64,10 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
 
   constructor(request: LlmRequest, plan: RoutePlan, responder: Responder, services: CallServices) {
     const { clock, transport, origins, ledger, allowance, fleet, events } = services;
-    const { inference, http, controls, vendor } = request;
+    const { inference, controls, vendor } = request;
     const { recover } = plan.settings;
     const isCharged = inference ? !inference.api.isFree : request.passThroughOutput !== undefined;
-    const requests = inference && new TargetRequests(inference, http.headers, plan);
+    const requests = inference && new TargetRequests(request, plan);
     const billing = isCharged ? new CallBilling(request, ledger, allowance) : undefined;
     const continuation = recover === "continue" && inference?.stream ? Continuation.of(inference) : undefined;
     const readerTerms = { request, buffering: recover === "buffer", continuation };

@@ -10,6 +10,7 @@ export const countTokens: WireApi = {
   isFree: true,
   codec: undefined,
   wholeness: { isWhole: ({ input_tokens }) => typeof input_tokens === "number" },
+  countAnswer: (tokens) => ({ input_tokens: tokens }),
   servedPath: (pathname) => (pathname === `/v1/messages${SUFFIX}` ? pathname : undefined),
   serves: (path) => path.endsWith(`/messages${SUFFIX}`),
   intent: (path, body) => messages.intent(path.slice(0, -SUFFIX.length), body),

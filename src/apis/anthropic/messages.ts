@@ -11,7 +11,14 @@ import { messagesWholeness } from "./wholeness.js";
 const PATH = "/v1/messages";
 const VERTEX_PATH = /\/projects\/.*\/anthropic\/models\/(claude[^/:]*):(?:streamR|r)awPredict$/;
 /** Tools that the caller runs. The provider runs any other. */
-const CLIENT_TOOL = /^(custom$|bash_|text_editor_|computer_|memory_)/;
+const CLIENT_TOOL = /^(custom$|bash_|text_editor_|computer_|browser_toolset_|memory_|wait_)/;
+/** Those of the provider's that only read. */
+const READING_TOOL = /^(web_search_|web_fetch_|tool_search_|advisor_)/;
+
+const serverTools = ({ tools }: JsonObject) =>
+  items(tools)
+    .map((tool) => text(fields(tool).type) ?? "custom")
+    .filter((kind) => !CLIENT_TOOL.test(kind));
 
 const continuesThread = (body: JsonObject) => fields(body.thread).type === "continue";
 
@@ -52,9 +59,9 @@ export const messages: WireApi = {
       headers: { "anthropic-version": version, ...betas },
     };
   },
+  usesServerTools: (body) => items(body.mcp_servers).length > 0 || serverTools(body).length > 0,
   hasSideEffects: (body) =>
-    items(body.mcp_servers).length > 0 ||
-    items(body.tools).some((tool) => !CLIENT_TOOL.test(text(fields(tool).type) ?? "custom")),
+    items(body.mcp_servers).length > 0 || serverTools(body).some((kind) => !READING_TOOL.test(kind)),
   usesStoredState: (body) =>
     body.container != null || continuesThread(body) || someObject(body, ({ file_id }) => typeof file_id === "string"),
   replayRequest: (body) => (continuesThread(body) ? { status: 404, code: "thread_not_found" } : undefined),

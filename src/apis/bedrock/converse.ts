@@ -59,13 +59,17 @@ class ConverseStreamReader implements StreamReader {
 const isEmpty = (delta: JsonObject) => delta.text === "" || fields(delta.reasoningContent).signature !== undefined;
 
 /** Bedrock's one API for all its models. It has no codec, so it falls back only to other Bedrock targets. */
+const hasSystemTool = ({ toolConfig }: JsonObject) =>
+  items(fields(toolConfig).tools).some((tool) => fields(tool).systemTool !== undefined);
+
 export const converse: WireApi = {
   ...modelPaths("converse", "converse-stream"),
   name: "converse",
   vendor: bedrock,
   framing: eventStream({ open: (name, data) => ({ name, data }), seal: ({ name = "", data }) => [name, data] }),
 
-  hasSideEffects: (body) => items(fields(body.toolConfig).tools).some((tool) => fields(tool).systemTool !== undefined),
+  usesServerTools: hasSystemTool,
+  hasSideEffects: hasSystemTool,
   usesStoredState: (body) => someObject(body, ({ s3Location }) => s3Location != null),
   isBoundToAccount: (_headers, body) => body.guardrailConfig != null,
   cacheWrite(body) {

@@ -61,6 +61,7 @@ export const invokeAny: WireApi = {
   framing: chunks,
   modelBound: true,
 
+  usesServerTools: () => false,
   hasSideEffects: () => false,
   usesStoredState: () => false,
   isBoundToAccount: hasGuardrail,

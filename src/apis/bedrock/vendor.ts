@@ -64,10 +64,12 @@ export const bedrock: Vendor = {
   counting: "used",
   exemptsCacheReads: true,
   limitsIn: () => [],
+  clientHeader: /^x-amzn-bedrock-/,
   recognises: (headers) => headers["amz-sdk-invocation-id"] !== undefined,
   onlyReads: (path) => path.endsWith("/count-tokens"),
   generates: (path) => (MODEL_PATH.test(path) ? "text" : undefined),
   ownsPath: (pathname) => pathname.startsWith("/model/"),
+  modelEntry: (modelId) => ({ modelDetails: { modelId } }),
   modelList: (ids) => ({ modelSummaries: ids.map((modelId) => ({ modelId })) }),
   errorBody: ({ status, code, message }) => ({ __type: exceptionFor(status), message, details: { error_code: code } }),
 };

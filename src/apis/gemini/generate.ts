@@ -1,3 +1,4 @@
+import { encode } from "../../util/bytes.js";
 import { count, fields, isObject, items, type JsonObject, numberIn, someObject, text } from "../../util/json.js";
 import { hasError, outOfList } from "../failure.js";
 import { sse } from "../sse.js";
@@ -17,7 +18,17 @@ import { geminiWholeness } from "./wholeness.js";
 
 /** Version, model and method. Under a base URL with a version of its own, as on Vertex, the first is absent. */
 const MODEL_PATH = /(\/v1(?:alpha|beta)?)?\/models\/([^/:]+):(\w+)$/;
-const CLIENT_TOOLS = new Set(["functionDeclarations", "function_declarations", "computerUse"]);
+const CLIENT_TOOLS = new Set(["functionDeclarations", "function_declarations", "computerUse", "computer_use"]);
+/** The provider's tools that only read. */
+const READING_TOOL = /search|retrieval|url_?context|google_?maps/i;
+/** Older SDKs throw on a comment, and all pass over white space. */
+const BLANK_LINE = encode("\n");
+
+const serverTools = ({ tools }: JsonObject) =>
+  [tools ?? []]
+    .flat()
+    .flatMap((tool) => Object.keys(fields(tool)))
+    .filter((kind) => !CLIENT_TOOLS.has(kind));
 const isFileReference = ({ fileUri, file_uri }: JsonObject) => text(fileUri ?? file_uri)?.includes("/files/") ?? false;
 
 const unescaped = (segment: string) => segment.replace(/%[2-7][\dA-F]/gi, decodeURIComponent);
@@ -154,8 +165,8 @@ export const generateContent: WireApi = {
       : undefined;
   },
   address: (outgoing) => ({ path: modelPath(outgoing), patch: {}, query: { alt: outgoing.stream ? "sse" : null } }),
-  hasSideEffects: (body) =>
-    items(body.tools).some((tool) => Object.keys(fields(tool)).some((kind) => !CLIENT_TOOLS.has(kind))),
+  usesServerTools: (body) => serverTools(body).length > 0,
+  hasSideEffects: (body) => serverTools(body).some((kind) => !READING_TOOL.test(kind)),
   usesStoredState: (body) =>
     (body.cachedContent ?? body.continuationToken) != null || someObject(body, isFileReference),
   cacheWrite: () => "none",
@@ -184,5 +195,6 @@ export const generateContent: WireApi = {
   wholeness: geminiWholeness,
   errorIn: (body) => (hasError(body) ? outOfList(body) : undefined),
   ...readers,
+  keepAlive: () => BLANK_LINE,
   errorEvent: (body) => `data: ${JSON.stringify(body)}\n\n`,
 };

@@ -6,7 +6,7 @@ import type { Vendor } from "../wire-api.js";
 
 /** Some clients leave `models/` out of a name that has a slash of its own, as `provider/model` does. */
 export const SERVED_PATH =
-  /^\/(v1|v1beta)\/(?:models\/)?(.+):(generateContent|streamGenerateContent|embedContent|batchEmbedContents)$/;
+  /^\/(v1|v1beta)\/(?:models\/)?(.+):(generateContent|streamGenerateContent|countTokens|embedContent|batchEmbedContents)$/;
 
 const STATUS_OF_CODE = {
   INVALID_ARGUMENT: 400,
@@ -58,12 +58,19 @@ const errors: ErrorDialect = {
   },
 };
 
+const modelEntry = (id: string) => ({
+  name: `models/${id}`,
+  displayName: id,
+  supportedGenerationMethods: ["generateContent", "countTokens"],
+});
+
 export const gemini: Vendor = {
   provider: "gemini",
   priceList: "google",
   errors,
   counting: "input",
   limitsIn: () => [],
+  clientHeader: /^x-gemini-api-/,
   recognises: (headers) => (headers["x-goog-api-key"] ?? headers["x-goog-api-client"]) !== undefined,
   onlyReads: (path) => path.endsWith(":countTokens"),
   generates: (path) => (/[gG]enerateContent$/.test(path) ? "text" : /:predict\w*$/.test(path) ? "media" : undefined),
@@ -72,13 +79,8 @@ export const gemini: Vendor = {
     pathname.endsWith(":streamGenerateContent")
       ? "A stream is served only as server-sent events: add ?alt=sse."
       : undefined,
-  modelList: (ids) => ({
-    models: ids.map((id) => ({
-      name: `models/${id}`,
-      displayName: id,
-      supportedGenerationMethods: ["generateContent"],
-    })),
-  }),
+  modelEntry,
+  modelList: (ids) => ({ models: ids.map(modelEntry) }),
   errorBody({ status, code, message }) {
     const name = Object.entries(STATUS_OF_CODE).find(([, known]) => known === status)?.[0];
     const info = { "@type": "type.googleapis.com/google.rpc.ErrorInfo", reason: code, domain: "stormjib" };

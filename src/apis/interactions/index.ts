@@ -26,6 +26,7 @@ export const interactions: WireApi = {
     path: `/${PATH.exec(callerPath)?.[1] ?? "v1beta"}/interactions`,
     patch: { model },
   }),
+  usesServerTools: (body) => interactions.hasSideEffects(body),
   hasSideEffects: (body) =>
     body.background === true ||
     (body.environment ?? body.webhook_config) != null ||

@@ -8,10 +8,11 @@ import { checkSafeNumbers, parseInput } from "./shape.js";
 export interface CallInProgress {
   readonly id: string;
   readonly name: string;
+  readonly reasoning: string;
   json: string;
 }
 
-type Piece = CallInProgress | { readonly text: string };
+type Piece = CallInProgress | Extract<AnswerEvent, { type: "text" | "search" }>;
 
 /** Such as `call_0`, which some servers use again in every answer. Anthropic refuses a history with an id twice. */
 const COUNTED_ID = /^\D{0,10}\d{1,3}$/;
@@ -26,10 +27,19 @@ export class AnswerBuilder {
   readonly #waiting = new Set<Piece>();
   readonly #ids = new Set<string>();
   #refused = false;
+  #reasoning = "";
 
   text(piece: unknown): void {
     const words = text(piece);
-    if (words !== undefined) this.#enqueue({ text: words });
+    if (words !== undefined) this.#enqueue({ type: "text", text: words });
+  }
+
+  reasoning(piece: unknown): void {
+    this.#reasoning += text(piece) ?? "";
+  }
+
+  search(query: unknown): void {
+    this.#enqueue({ type: "search", query: text(query) ?? "" });
   }
 
   /** The model refused, with this text if any. */
@@ -42,7 +52,13 @@ export class AnswerBuilder {
     const given = text(givenId) ?? "";
     const id =
       PORTABLE_ID.test(given) && !COUNTED_ID.test(given) && !this.#ids.has(given) ? given : `call_${randomId()}`;
-    const call = { id, name: text(name) ?? cannotCarry("a tool call with no name"), json: "" };
+    const call = {
+      id,
+      name: text(name) ?? cannotCarry("a tool call with no name"),
+      reasoning: this.#reasoning,
+      json: "",
+    };
+    this.#reasoning = "";
     this.#ids.add(id);
     this.#enqueue(call);
     return call;
@@ -88,12 +104,13 @@ export class AnswerBuilder {
   }
 
   #begin(piece: Piece): void {
-    if ("text" in piece) {
-      this.#ready.push({ type: "text", text: piece.text });
+    if ("type" in piece) {
+      this.#ready.push(piece);
       return;
     }
     this.#current = piece;
-    this.#ready.push({ type: "toolCall", id: piece.id, name: piece.name });
+    const { id, name, reasoning } = piece;
+    this.#ready.push({ type: "toolCall", id, name, ...(reasoning && { reasoning }) });
     if (piece.json !== "") this.#ready.push({ type: "toolInput", json: piece.json });
   }
 

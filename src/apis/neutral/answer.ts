@@ -9,7 +9,10 @@ export type StopReason = "end" | "stop_sequence" | "length" | "tool_use" | "refu
 export type AnswerEvent =
   | { readonly type: "start"; readonly id: string; readonly model: string; readonly usage?: Usage | undefined }
   | { readonly type: "text"; readonly text: string }
-  | { readonly type: "toolCall"; readonly id: string; readonly name: string }
+  /** `reasoning` is the plain thinking that led to it, which some hosts want back. No caller is given it. */
+  | { readonly type: "toolCall"; readonly id: string; readonly name: string; readonly reasoning?: string }
+  /** The provider has searched the web. */
+  | { readonly type: "search"; readonly query: string }
   /** A piece of the JSON input of the latest tool call. */
   | { readonly type: "toolInput"; readonly json: string }
   | { readonly type: "end"; readonly stop: StopReason; readonly usage: Usage | undefined };

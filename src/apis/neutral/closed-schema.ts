@@ -2,11 +2,10 @@
 
 import { fields, isObject, items, type JsonObject, text } from "../../util/json.js";
 import { without } from "./fit-settings.js";
-import { describesObject, everyNode, isClosed, mapSchema } from "./json-schema.js";
+import { definitionIn, describesObject, everyNode, isClosed, mapSchema } from "./json-schema.js";
 
 /** Definitions that refer to each other can grow without end as they are merged. */
 const MAX_MERGES = 1000;
-const LOCAL_REFERENCE = /^#\/(\$defs|definitions)\/([^/]+)$/;
 const ANNOTATIONS = ["title", "default", "examples", "$comment"];
 const OBJECT_KEYWORDS = ["properties", "required", "additionalProperties", "$ref", "allOf", "anyOf", "oneOf"];
 
@@ -45,11 +44,6 @@ function isSplitDefinition(node: JsonObject): boolean {
   if (node.allOf === undefined && node.$ref === undefined) return false;
   const places = [without(node, ["allOf", "$ref"]), ...items(node.allOf)].filter(mayShapeObject);
   return places.length + (node.$ref === undefined ? 0 : 1) > 1;
-}
-
-function definitionIn(root: JsonObject, reference: unknown): unknown {
-  const [, section = "", name = ""] = LOCAL_REFERENCE.exec(text(reference) ?? "") ?? [];
-  return fields(root[section])[name];
 }
 
 /** One schema that means what all of these do, if there is a plain one. */

@@ -9,10 +9,17 @@ import type { Prompt } from "./prompt.js";
  */
 export class Untranslatable extends Error {
   override readonly name = "Untranslatable";
+  /** The field that stands in the way, where it is one field. */
+  readonly field: string | undefined;
+
+  constructor(message: string, field?: string) {
+    super(message);
+    this.field = field;
+  }
 }
 
-export function cannotCarry(what: string): never {
-  throw new Untranslatable(`${what} cannot be carried`);
+export function cannotCarry(what: string, field?: string): never {
+  throw new Untranslatable(`${what} cannot be carried`, field);
 }
 
 const SIGNATURE_REFUSED = /signature|encrypted.content|thinking.{0,40}block|Item with id 'rs_/i;
@@ -25,6 +32,8 @@ export interface Destination {
   readonly stream: boolean;
   /** A server that speaks Chat Completions but is not OpenAI. */
   readonly compatible: boolean;
+  /** An id for the conversation, where the caller has named one. */
+  readonly conversation?: string | undefined;
 }
 
 export interface WrittenRequest {
@@ -63,6 +72,8 @@ export interface Codec {
   withoutSignatures(request: JsonObject): JsonObject | undefined;
   /** Suits a request to another model of the same API. Throws where that would change its meaning. */
   fitTo(request: JsonObject, to: Destination): Fit;
+  /** Whether this other model of the same API lacks so much that the request must be translated for it. */
+  outgrows?(request: JsonObject, model: string): boolean;
   /**
    * A patch that makes what our encoder wrote in an earlier turn acceptable to a real provider. Called on every
    * request, so it must be cheap where there is nothing to do.

@@ -1,10 +1,20 @@
-import type { JsonObject } from "../../util/json.js";
+import { fields, type JsonObject } from "../../util/json.js";
 import { cannotCarry } from "./codec.js";
 import { PORTABLE_ID } from "./ids.js";
-import type { Content, Prompt, Text, ToolCall, ToolResult, Turn } from "./prompt.js";
+import {
+  type CacheLifetime,
+  type Content,
+  type Markable,
+  type Prompt,
+  systemAsUserText,
+  type Text,
+  type ToolCall,
+  type ToolResult,
+  type Turn,
+} from "./prompt.js";
 import { asObject, checkSafeNumbers, checkShape, type Shape, shallow } from "./shape.js";
 
-type Settings = Omit<Prompt, "system" | "turns" | "dropped">;
+type Settings = Omit<Prompt, "system" | "turns" | "marks" | "dropped">;
 
 /** How a result names its call: by id or, in Gemini, by the tool's name alone. */
 interface CallReference {
@@ -22,7 +32,9 @@ const isBlank = (part: Content) => part.type === "text" && part.text.trim() === 
 /** Collects a request piece by piece, in its own order, into a conversation that every API accepts. */
 export class PromptBuilder {
   readonly #dropped = new Set<string>();
-  readonly #system: string[] = [];
+  readonly #system: Text[] = [];
+  readonly #marks = new Map<Markable, CacheLifetime>();
+  #latest: Markable | undefined;
   readonly #turns: Turn[] = [];
   readonly #usedIds = new Set<string>();
   // The current assistant turn, and the user turn after it.
@@ -31,8 +43,6 @@ export class PromptBuilder {
   #callsByKey = new Map<string, { readonly calls: OpenCall[]; next: number }>();
   #userContent: Content[] = [];
   #inUserTurn = false;
-  /** System text that nothing has followed yet. */
-  readonly #pendingSystem: Text[] = [];
   #hasRead = false;
 
   /** The value as an object of this shape. Its hints are noted as dropped. */
@@ -48,14 +58,27 @@ export class PromptBuilder {
     this.#dropped.add(hint);
   }
 
+  /** Returns `part`, with the cache mark that the object it was read from may hold. */
+  marked<Part extends Markable | undefined>(part: Part, { cache_control, prompt_cache_breakpoint }: JsonObject): Part {
+    if (part !== undefined && (cache_control ?? prompt_cache_breakpoint) != null)
+      this.#marks.set(part, fields(cache_control).ttl === "1h" ? "1h" : "5m");
+    return part;
+  }
+
+  /** Likewise, for whatever was added last. */
+  markLatest(holder: JsonObject): void {
+    this.marked(this.#latest, holder);
+  }
+
   addContent(role: "system" | "user" | "assistant", content: readonly Content[]): void {
     for (const part of content) {
       if (isBlank(part)) continue;
+      this.#latest = part;
       if (role === "user") {
         this.#userTurn().push(part);
       } else if (part.type !== "text") cannotCarry(`media in a message from the ${role}`);
       else if (role === "assistant") this.#assistantTurn().push(part);
-      else this.#pendingSystem.push(part);
+      else this.#addSystem(part);
     }
   }
 
@@ -65,6 +88,7 @@ export class PromptBuilder {
       call: { type: "toolCall", id: this.#portableId(id), name, input: checkSafeNumbers(input) },
     } as const;
     this.#assistantTurn().push(open.call);
+    this.#latest = open.call;
     this.#calls.push(open);
     for (const key of id === undefined ? [`name ${name}`] : [`name ${name}`, `id ${id}`]) {
       const queue = this.#callsByKey.get(key);
@@ -80,36 +104,51 @@ export class PromptBuilder {
       cannotCarry("a tool result without its call");
     const { id, name } = open.call;
     open.result = { type: "toolResult", id, name, content: content.filter((part) => !isBlank(part)), isError };
+    this.#latest = open.result;
     this.#userTurn();
   }
 
   build(settings: Settings): Prompt {
-    if (!this.#inUserTurn && this.#pendingSystem.length > 0) {
+    if (!this.#hasBegun && this.#system.length > 0) {
       // These are what the model is to answer, and other APIs answer only the user.
       this.drop("system.role");
-      this.addContent("user", this.#pendingSystem.splice(0));
+      this.addContent("user", this.#system.splice(0));
     }
-    this.#flushSystem();
     if (!this.#inUserTurn) cannotCarry("a conversation that does not end with the user's turn");
     this.#endExchange();
-    return { ...settings, system: this.#system, turns: this.#turns, dropped: [...this.#dropped] };
+    for (const [index, part] of this.#system.entries()) this.#moveMark(part, index);
+    const system = this.#system.map(({ text }) => text);
+    const marks = this.#marks.size > 0 ? this.#marks : undefined;
+    return { ...settings, system, turns: this.#turns, marks, dropped: [...this.#dropped] };
   }
 
-  #flushSystem(): void {
-    for (const { text } of this.#pendingSystem.splice(0)) {
-      if (this.#inUserTurn || this.#assistantContent.length > 0) this.drop("system.position");
-      this.#system.push(text);
+  get #hasBegun(): boolean {
+    return this.#inUserTurn || this.#assistantContent.length > 0;
+  }
+
+  #addSystem(part: Text): void {
+    if (!this.#hasBegun) {
+      this.#system.push(part);
+      return;
     }
+    const late = { ...part, text: systemAsUserText(part.text), asSystem: part.text };
+    this.#moveMark(part, late);
+    this.#latest = late;
+    // Among calls that await their results it ends no turn, and is read after those results.
+    (this.#calls.length > 0 ? this.#userContent : this.#userTurn()).push(late);
+  }
+
+  #moveMark(from: Markable, to: Markable): void {
+    const lifetime = this.#marks.get(from);
+    if (lifetime) this.#marks.set(to, lifetime);
   }
 
   #userTurn(): Content[] {
-    this.#flushSystem();
     this.#inUserTurn = true;
     return this.#userContent;
   }
 
   #assistantTurn(): (Text | ToolCall)[] {
-    this.#flushSystem();
     if (this.#inUserTurn) this.#endExchange();
     return this.#assistantContent;
   }

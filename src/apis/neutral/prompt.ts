@@ -4,6 +4,8 @@ import type { Effort } from "./effort.js";
 export interface Text {
   readonly type: "text";
   readonly text: string;
+  /** For system text in mid-conversation: its own words. `text` has them in tags, for an API with no such turns. */
+  readonly asSystem?: string;
 }
 
 /** An image or a PDF. */
@@ -62,14 +64,32 @@ export interface JsonOutput {
   readonly strict: boolean;
 }
 
+/** The model may search the web, with the provider's own tool. */
+export interface WebSearch {
+  readonly allowedDomains?: readonly string[] | undefined;
+  readonly blockedDomains?: readonly string[] | undefined;
+  /** Any of `city`, `region`, `country` and `timezone`. */
+  readonly location?: JsonObject | undefined;
+  readonly maxUses?: number | undefined;
+}
+
+export type CacheLifetime = "5m" | "1h";
+/** A part of a turn, a tool, or an index into `system`. */
+export type Markable = Content | ToolCall | ToolResult | Tool | number;
+
 /** A request in no API's form. */
 export interface Prompt {
+  /** What comes before the first turn. Later system text stays in its place, so that the prompt only ever grows. */
   readonly system: readonly string[];
   /** The roles alternate, no turn is empty, the last is the user's, and every tool call id is unique and portable. */
   readonly turns: readonly Turn[];
   readonly tools: readonly Tool[];
   readonly toolChoice: ToolChoice;
   readonly parallelCalls: boolean;
+  /** A codec that cannot ask for it must refuse the prompt. */
+  readonly search?: WebSearch | undefined;
+  /** Where the caller asked for the prompt so far to be cached. */
+  readonly marks?: ReadonlyMap<Markable, CacheLifetime> | undefined;
   readonly output: JsonOutput | undefined;
   readonly stop: readonly string[];
   readonly maxTokens: number | undefined;
@@ -85,3 +105,8 @@ export const isToolCall = (part: { readonly type: string }): part is ToolCall =>
 export const textPart = (text: string): Text => ({ type: "text", text });
 
 export const forcesTool = ({ toolChoice }: Prompt): boolean => toolChoice !== "auto" && toolChoice !== "none";
+
+export const systemAsUserText = (text: string): string => `<system-reminder>\n${text}\n</system-reminder>`;
+export const isLateSystem = (part: Content): part is Required<Text> => isText(part) && part.asSystem !== undefined;
+export const hasLateSystem = ({ turns }: Prompt): boolean =>
+  turns.some((turn) => turn.role === "user" && turn.content.some(isLateSystem));

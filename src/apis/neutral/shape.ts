@@ -21,7 +21,9 @@ export function checkShape(object: JsonObject, place: string, { known, hints = [
     (name) => object[name] != null && !known.includes(name) && !isDefault(name),
   );
   const unknown = others.find((name) => !hints.includes(name));
-  return unknown === undefined ? others : cannotCarry(`the field ${identifier(unknown)} of ${place}`);
+  return unknown === undefined
+    ? others
+    : cannotCarry(`the field ${identifier(unknown)} of ${place}`, identifier(unknown));
 }
 
 export function unknownKind(place: string, kind: unknown): never {
@@ -44,6 +46,9 @@ export function asList(value: unknown, place: string): readonly unknown[] {
   if (value == null) return [];
   return Array.isArray(value) ? value : malformed(place);
 }
+
+export const optionalStrings = (value: unknown, place: string): string[] | undefined =>
+  value == null ? undefined : asList(value, place).map((item) => asString(item, place));
 
 export function optionalNumber(value: unknown, place: string): number | undefined {
   if (value == null) return undefined;

@@ -15,16 +15,18 @@ export interface CollectedAnswer {
   id: string;
   model: string;
   readonly content: ({ readonly type: "text"; text: string } | CollectedCall)[];
+  readonly searches: string[];
   stop: StopReason;
   usage: Usage | undefined;
 }
 
 export function collectAnswer(events: readonly AnswerEvent[]): CollectedAnswer {
-  const answer: CollectedAnswer = { id: "", model: "", content: [], stop: "end", usage: undefined };
+  const answer: CollectedAnswer = { id: "", model: "", content: [], searches: [], stop: "end", usage: undefined };
   for (const event of events) {
     const last = answer.content.at(-1);
     if (event.type === "start") Object.assign(answer, { id: event.id, model: event.model });
     else if (event.type === "end") Object.assign(answer, { stop: event.stop, usage: event.usage });
+    else if (event.type === "search") answer.searches.push(event.query);
     else if (event.type === "toolCall") answer.content.push({ ...event, json: "" });
     else if (event.type === "toolInput") {
       if (last?.type === "toolCall") last.json += event.json;

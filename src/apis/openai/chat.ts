@@ -3,6 +3,7 @@ import { hasError } from "../failure.js";
 import { eventPattern, inertMember, STRING } from "../plain-deltas.js";
 import type { AnswerFacts, Billing, EventKind, FactReaders, StreamReader, WireApi } from "../wire-api.js";
 import { chatCodec } from "./codec/chat/index.js";
+import { has, isOnlyInResponses, traitsOf } from "./codec/models.js";
 import { addressing, demand, isFileReference, readTier, readUsage } from "./shared.js";
 import { chatWholeness, hasContent } from "./wholeness.js";
 
@@ -117,13 +118,29 @@ const readers: FactReaders = {
 const USAGE_REFUSED =
   /stream_options|include_usage|un(known|recogni[sz]ed|expected|supported) \w* ?(field|argument|param|key|propert)|extra.(input|field|forbid)|additional propert/i;
 
+/** OpenAI has none in this API, but compatible hosts do. */
+const serverTools = ({ tools }: JsonObject) =>
+  items(tools)
+    .map((tool) => text(fields(tool).type) ?? "function")
+    .filter((kind) => kind !== "function" && kind !== "custom");
+
 export const chat: WireApi = {
   name: "chat",
   ...addressing("/chat/completions"),
   codec: chatCodec(readers),
-  hasSideEffects: (body) =>
-    body.web_search_options != null ||
-    items(body.tools).some((tool) => !/^(function|custom)$/.test(text(fields(tool).type) ?? "function")),
+  suits(model, call) {
+    if (isOnlyInResponses(model)) return false;
+    const { api, body } = call;
+    if (api.name !== "chat")
+      return !api.usesServerTools(body) && !(items(body.tools).length > 0 && has(model, "toolsNeedResponses"));
+    // The caller's own choice of model and API is left alone.
+    const reasons =
+      (body.reasoning_effort ?? traitsOf(model)?.defaultEffort) !== "none" ||
+      !traitsOf(model)?.efforts.includes("none");
+    return model === call.model || items(body.tools).length === 0 || !has(model, "toolsNeedResponses") || !reasons;
+  },
+  usesServerTools: (body) => body.web_search_options != null || serverTools(body).length > 0,
+  hasSideEffects: (body) => serverTools(body).some((kind) => !kind.endsWith("_search")),
   usesStoredState: (body) => someObject(body, isFileReference),
   demand: (body, model) =>
     demand(

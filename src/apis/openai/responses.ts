@@ -1,14 +1,27 @@
+import { encode } from "../../util/bytes.js";
 import { fields, isObject, items, type JsonObject, someObject, text } from "../../util/json.js";
 import { hasError } from "../failure.js";
 import { eventPattern, inertMember, STRING } from "../plain-deltas.js";
 import type { AnswerFacts, EventKind, FactReaders, StreamReader, WireApi } from "../wire-api.js";
 import { responsesCodec } from "./codec/responses/index.js";
+import { declaredIn } from "./codec/responses/tools.js";
 import { addressing, demand, isFileReference, readTier, readUsage } from "./shared.js";
 import { isEmptyResponse, responsesWholeness } from "./wholeness.js";
 
 /** Tools that the caller runs. The provider runs any other. */
-const CLIENT_TOOL = /^(function|custom|namespace|computer|computer_use_preview|local_shell|apply_patch)$/;
+const CLIENT_TOOL = /^(function|custom|computer|computer_use_preview|local_shell|apply_patch)$/;
+/** Those of the provider's that only read. */
+const READING_TOOL = /^(web_search.*|file_search|tool_search|clock|video_read)$/;
+/** OpenAI sends this event itself. Codex's idle timer counts events, and no comments. */
+const KEEP_ALIVE = encode('event: keepalive\ndata: {"type":"keepalive"}\n\n');
 const FAILED = { message: "The response failed.", type: "server_error", param: null, code: "server_error" };
+
+function isRunByClient({ type, execution, environment }: JsonObject): boolean {
+  if (type === "shell") return (fields(environment).type ?? "local") === "local";
+  return execution === "client" || CLIENT_TOOL.test(text(type) ?? "");
+}
+
+const serverTools = (body: JsonObject) => declaredIn(body).filter(({ tool }) => !isRunByClient(tool));
 
 function facts({
   id,
@@ -83,10 +96,12 @@ export const responses: WireApi = {
   name: "responses",
   ...addressing("/responses"),
   codec: responsesCodec(readers),
+  withoutModelHeaders: { "x-openai-internal-codex-responses-lite": null },
+  usesServerTools: (body) => serverTools(body).length > 0,
   hasSideEffects: (body) =>
     body.background === true ||
     body.conversation != null ||
-    items(body.tools).some((tool) => !CLIENT_TOOL.test(text(fields(tool).type) ?? "")),
+    serverTools(body).some(({ tool }) => !READING_TOOL.test(text(tool.type) ?? "")),
   usesStoredState: (body) =>
     body.background === true ||
     (body.previous_response_id ?? body.conversation ?? body.prompt) != null ||
@@ -103,6 +118,8 @@ export const responses: WireApi = {
     return type === "response.failed" || fields(holder).status === "failed" ? { error: FAILED } : undefined;
   },
   ...readers,
+  // OpenAI's own SDKs throw on any event before the opening one, and their timers count comments.
+  keepAlive: (headers) => (headers["x-stainless-lang"] ? undefined : KEEP_ALIVE),
   errorEvent(body) {
     const { code = null, message, param = null, type = code ?? "server_error" } = fields(body.error);
     const error = { type, code: code ?? type, message, param };

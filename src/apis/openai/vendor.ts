@@ -22,7 +22,7 @@ const POLICY = [
   "image_content_policy_violation",
 ];
 const CONTEXT_OVERFLOW =
-  /exceeds the context window|maximum context length|exceeds the available context size|reduce the length of the messages|input is too long/i;
+  /exceeds the context window|maximum (context|prompt) length|exceeds the available context size|reduce the length of the messages|input is too long/i;
 
 const GENERATES_TEXT = /(?<!\/chat)\/completions\/?$|\/(chat\/completions|responses)\/$|\/responses\/compact$/;
 const GENERATES_MEDIA = /\/(images|audio|videos)(\/|$)/;
@@ -34,10 +34,20 @@ const errors: ErrorDialect = {
   statusOfCode: { invalid_api_key: 401, model_not_found: 404, invalid_request_error: 400, server_error: 500 },
   rules: [
     { reason: "no_credit", code: NO_CREDIT },
+    // xAI has no codes, and gives these the status of a bad request and of a rate limit.
+    { reason: "bad_key", status: [400], message: /^Incorrect API key provided/i },
+    {
+      reason: "no_credit",
+      status: [403, 429],
+      message: /used all available credits|reached its monthly spending limit|have any credits/i,
+    },
     { reason: "content_policy", code: POLICY },
     { reason: "context_length", code: ["context_length_exceeded", "exceed_context_size_error"] },
     { reason: "unsupported", code: ["unsupported_parameter", "unsupported_value"] },
-    { reason: "unknown_model", code: ["model_not_found", "model_decommissioned", "DeploymentNotFound"] },
+    {
+      reason: "unknown_model",
+      code: ["model_not_found", "model_decommissioned", "DeploymentNotFound", "ModelDeprecated"],
+    },
     { reason: "overloaded", code: ["server_is_overloaded", "service_unavailable_error", "capacity_exceeded"] },
     // Larger than the whole per-minute limit, so it never passes. Groq says the same with a 413.
     { reason: "over_rate_limit", status: [429, 413], message: /Request too large for/i },
@@ -68,21 +78,25 @@ const errors: ErrorDialect = {
   },
 };
 
+const modelEntry = (id: string) => ({ id, object: "model", created: 0, owned_by: "stormjib" });
+
 export const openai: Vendor = {
   provider: "openai",
   priceList: "openai",
   errors,
   counting: "larger",
   limitsIn,
+  clientHeader: /^(x-codex-|x-openai-|(originator|x-client-request-id|(session|thread|conversation)[-_]id)$)/,
   recognises: () => true,
   onlyReads: (path) => path.endsWith("/input_tokens") || path.endsWith("/moderations"),
   generates: (path) => (GENERATES_TEXT.test(path) ? "text" : GENERATES_MEDIA.test(path) ? "media" : undefined),
-  modelList: (ids) => ({
-    object: "list",
-    data: ids.map((id) => ({ id, object: "model", created: 0, owned_by: "stormjib" })),
-  }),
+  modelEntry,
+  modelList: (ids) => ({ object: "list", data: ids.map(modelEntry) }),
   errorBody({ status, code, message }) {
     const type = status === 429 ? "rate_limit_error" : status < 500 ? "invalid_request_error" : "server_error";
-    return { error: { message, type, param: null, code } };
+    // Clients look for OpenAI's own code before they shorten a conversation.
+    return {
+      error: { message, type, param: null, code: code === "context_length" ? "context_length_exceeded" : code },
+    };
   },
 };

@@ -31,7 +31,7 @@ export function batchRequest(engine: Engine, request: LlmRequest): BatchRequest 
   const message = `${entry.name} has no batch API that --provider-batch can use. Anthropic, OpenAI and Gemini have.`;
   if (!batchApi) return { error: { status: 400, code: "no_batch_api", message } };
   try {
-    const worded = new TargetRequests(request.inference, request.http.headers, plan).for(target);
+    const worded = new TargetRequests(request, plan).for(target);
     const asked = { model: entry.model, stream: false, body: worded.body, headers: {}, callerPath: "" };
     const { path, patch } = entry.provider.host.locate(worded.api, asked, entry.provider.config);
     const source = patchJson(worded.source, worded.body, patch).replace(/[\r\n]/g, " ");

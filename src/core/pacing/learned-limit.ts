@@ -40,15 +40,20 @@ export class LearnedLimit extends TokenBucket {
   }
 
   /** Returns whether the rate is new, or much lower than it was. */
-  read({ limit, remaining, resetMs }: LimitReading, { place, at, unseen, mark }: Standpoint, now: number): boolean {
+  read(
+    { limit, remaining, resetMs, windowMs }: LimitReading,
+    { place, at, unseen, mark }: Standpoint,
+    now: number,
+  ): boolean {
     const isLatest = place >= this.#latestPlace;
     if (!isLatest && limit !== this.limit) return false;
     const before = this.perMs;
     // A limit for a minute may be enforced by the second, so the most ever seen to remain is all that is known to be there.
     this.capacity = Math.min(limit, Math.max(this.capacity, remaining, 1));
     this.limit = limit;
+    if (windowMs) this.#windowMs = windowMs;
     // How fast a well-drained bucket fills tells what its limit is for: a second, a minute or a day.
-    if (resetMs && this.capacity >= limit / 2 && remaining <= limit / 2)
+    else if (resetMs && this.capacity >= limit / 2 && remaining <= limit / 2)
       this.#windowMs = nearestWindow((resetMs * limit) / (limit - remaining));
     this.perMs = limit / this.#windowMs;
     if (isLatest) {

@@ -25,6 +25,8 @@ export interface LimitReading {
   readonly remaining: number;
   /** Until all of it is available again. */
   readonly resetMs: number | undefined;
+  /** The time that the limit is for, where the response shows it. */
+  readonly windowMs?: number;
 }
 
 const FIRST_OUTPUT_GUESS = 500;

@@ -6,21 +6,28 @@ import {
   PORTABLE_QUERY,
   UNIVERSAL_HEADER,
 } from "../../apis/headers.js";
-import { type Address, sharesBodies } from "../../apis/wire-api.js";
+import { isVendorsOwn } from "../../apis/hosts.js";
+import type { Address, Vendor } from "../../apis/wire-api.js";
 import { messageOf } from "../../core/errors.js";
 import { type HttpRequest, initElsewhere } from "../../transport/transport.js";
 import { patchJson } from "../../util/json-patch.js";
 import { isControl } from "../controls.js";
 import type { LlmRequest } from "../request.js";
+import { conversationId } from "../routing/affinity.js";
 import type { LlmTarget } from "../routing/target.js";
 import type { Outgoing, PrepareStage } from "./stages.js";
+import type { Wording } from "./wording.js";
 
 /** How a target stands to what the caller addressed, which decides how much of the caller's headers and query may go to a target. */
-type Relation = "same account" | "same origin" | "same API" | "none";
+type Relation = "same account" | "same origin" | "same vendor" | "same API" | "none";
 
-const HEADER_FOLLOWS: Record<Relation, (name: string) => boolean> = {
+const isAccountHeader = (name: string) => CREDENTIAL_HEADERS.includes(name) || ACCOUNT_HEADERS.includes(name);
+
+const HEADER_FOLLOWS: Record<Relation, (name: string, vendor: Vendor) => boolean> = {
   "same account": () => true,
-  "same origin": (name) => !CREDENTIAL_HEADERS.includes(name) && !ACCOUNT_HEADERS.includes(name) && !isControl(name),
+  "same origin": (name) => !isAccountHeader(name) && !isControl(name),
+  "same vendor": (name, { clientHeader }) =>
+    PORTABLE_HEADER.test(name) || (clientHeader.test(name) && !isAccountHeader(name)),
   "same API": (name) => PORTABLE_HEADER.test(name),
   none: (name) => UNIVERSAL_HEADER.test(name),
 };
@@ -28,6 +35,7 @@ const HEADER_FOLLOWS: Record<Relation, (name: string) => boolean> = {
 const QUERY_FOLLOWS: Record<Relation, (name: string) => boolean> = {
   "same account": () => true,
   "same origin": (name) => name !== KEY_PARAMETER,
+  "same vendor": (name) => PORTABLE_QUERY.includes(name),
   "same API": (name) => PORTABLE_QUERY.includes(name),
   none: () => false,
 };
@@ -50,11 +58,16 @@ function addressed(request: LlmRequest, { target, worded, key }: Outgoing): Http
   if (!target.entry) return worded.source === inference.source ? http : { ...http, body: worded.source };
 
   const { provider, model } = target.entry;
-  const relation = relationOf(request, target);
-  const kept = filtered(http.headers, HEADER_FOLLOWS[relation]);
-  const headers = relation === "none" ? { ...kept, "content-type": "application/json", ...worded.headers } : kept;
+  const relation = relationOf(request, target, worded);
+  const kept = filtered(http.headers, (name) => HEADER_FOLLOWS[relation](name, worded.api.vendor));
+  if (relation === "none") kept["content-type"] = "application/json";
+  const headers = overlaid(
+    kept,
+    worded.headers ?? (model === inference.model ? undefined : worded.api.withoutModelHeaders),
+  );
   const callerPath = relation === "none" ? "" : request.pathname;
-  const asked = { model, stream: inference.stream, body: worded.body, headers, callerPath };
+  const conversation = provider.host.compatible ? conversationId(request) : undefined;
+  const asked = { model, stream: inference.stream, body: worded.body, headers, callerPath, conversation };
   const located = provider.host.locate(worded.api, asked, provider.config);
   const authorization =
     key && relation !== "same account" ? provider.host.authorize(key, key !== target.credential) : {};
@@ -69,9 +82,11 @@ function addressed(request: LlmRequest, { target, worded, key }: Outgoing): Http
   };
 }
 
-function relationOf(request: LlmRequest, target: LlmTarget): Relation {
-  if (!sharesBodies(target.api, request.inference?.api)) return "none";
+function relationOf(request: LlmRequest, target: LlmTarget, { prompt }: Wording): Relation {
+  if (prompt) return "none";
   if (request.routesByModel && target.isCustomers) return "same account";
+  // A gateway stands in for the vendor, so what a client says to the one is meant for the other.
+  if (request.routesByModel && isVendorsOwn(target.entry?.provider.host, request.vendor)) return "same vendor";
   if (target.origin !== request.http.origin) return "same API";
   return target.credential === request.credential ? "same account" : "same origin";
 }

@@ -38,7 +38,7 @@ export function stagesFor({ request, clock, fleet, requests, billing, continueAf
       address(request),
       sign(clock),
     ),
-    inspect: present(request.inference && translateAnswer(request.inference), rejectEmpty(request)),
+    inspect: present(request.inference && translateAnswer(request), rejectEmpty(request)),
     settle: present(
       billing?.settle,
       requests?.learn,

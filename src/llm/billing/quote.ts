@@ -21,9 +21,9 @@ export type Quote =
 
 /** Where a request would go, and what one attempt there would cost. */
 export function quote(request: LlmRequest, plan: RoutePlan, ledger: Ledger, allowance: Allowance): Quote {
-  const { inference, http } = request;
+  const { inference } = request;
   if (plan.problem || !inference) return { error: plan.problem ?? noTarget(plan.skipped) };
-  const requests = new TargetRequests(inference, http.headers, plan);
+  const requests = new TargetRequests(request, plan);
   const skipped = [...plan.skipped];
   for (const target of plan.targets) {
     let worded: TargetRequest;

@@ -14,7 +14,7 @@ export function worstCaseOf({ api, body, source, model }: TargetRequest, allowan
     imageTokens,
     wantsAudio = false,
   } = api.demand(body, model);
-  const usesServerTools = api.hasSideEffects(body);
+  const usesServerTools = api.usesServerTools(body);
   const usesStoredState = api.usesStoredState(body);
   const unseenInputs = files + Number(usesServerTools) + Number(usesStoredState);
   return {

@@ -1,4 +1,4 @@
-import { addUsage, NO_USAGE } from "../../apis/usage.js";
+import { addUsage, cachedShare, NO_USAGE } from "../../apis/usage.js";
 import { summarize } from "../../core/loop/records.js";
 import { toUsd } from "../../spend/unit-prices.js";
 import type { Clock } from "../../util/clock.js";
@@ -33,6 +33,7 @@ export function callRecord(request: LlmRequest, plan: RoutePlan, end: CallEnd, c
   const contentAt = firstToAnswer?.contentAt;
   const durationMs = now - startedAt;
   const fellBack = outcome === "ok" && source?.target.rank;
+  const usage = addUsage(outcome === "ok" ? continuation?.usage : undefined, source?.outcome?.cost?.usage) ?? NO_USAGE;
   return {
     id,
     startedAt: clock.wallTime() - durationMs,
@@ -44,13 +45,15 @@ export function callRecord(request: LlmRequest, plan: RoutePlan, end: CallEnd, c
     stream: inference?.stream ?? false,
     tenant: controls.tenant,
     requestedModel: inference?.model,
+    route: plan.route?.name,
     parameters: inference?.api.parameters(inference.body),
     responseId: facts?.id,
     model: facts?.model,
     status,
     reason,
     stopReason: facts?.stopReason,
-    usage: addUsage(outcome === "ok" ? continuation?.usage : undefined, source?.outcome?.cost?.usage) ?? NO_USAGE,
+    usage,
+    cachedShare: cachedShare(usage),
     costUsd: costOf(attempts),
     estimated: attempts.some((attempt) => attempt.outcome?.cost?.estimated),
     firstContentMs: contentAt === undefined ? undefined : contentAt - startedAt,

@@ -36,6 +36,8 @@ export interface CallRecord extends CallSummary<AttemptRecord> {
   readonly stream: boolean;
   readonly tenant: string;
   readonly requestedModel: string | undefined;
+  /** The route that it matched, as that is configured. */
+  readonly route: string | undefined;
   readonly parameters: RequestParameters | undefined;
   /** The provider's id for its answer. */
   readonly responseId: string | undefined;
@@ -49,6 +51,8 @@ export interface CallRecord extends CallSummary<AttemptRecord> {
   readonly stopReason: string | undefined;
   /** Of the answer, and zeros where there was none. */
   readonly usage: Usage;
+  /** The share of the answer's input that was read from the provider's prompt cache. `null` with no input. */
+  readonly cachedShare: number | null;
   /** Of all the attempts. `null` where a price is unknown, and for a request that was passed through. */
   readonly costUsd: number | null;
   /** Some of the usage or cost is our estimate. */

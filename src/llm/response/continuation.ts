@@ -8,7 +8,7 @@ import { type JsonObject, parseJson } from "../../util/json.js";
 import type { Inference } from "../request.js";
 import { RepeatTrimmer } from "./repeat-trimmer.js";
 import { MOST_CONTINUED_BYTES } from "./reply-limits.js";
-import { StreamTranslator } from "./stream-translator.js";
+import { type Edit, StreamTranslator } from "./stream-translator.js";
 
 /** Models drop the space at a join. Having them repeat a few words, which are then trimmed, puts it back. */
 const GO_ON =
@@ -63,7 +63,7 @@ export class Continuation {
   }
 
   /** Joins the stream that `decoder` reads to what has been sent. */
-  translator(decoder: EventDecoder): StreamTranslator {
+  translator(decoder: EventDecoder, edit: Edit): StreamTranslator {
     const { text, encoder } = this.#codec.resume(this.#request, this.#events) as Resumption;
     const trimmer = new RepeatTrimmer(text);
     const said = (text: string): AnswerEvent[] => (text === "" ? [] : [{ type: "text", text }]);
@@ -75,6 +75,6 @@ export class Continuation {
         event.type === "end" ? { ...event, usage: addUsage(this.usage, event.usage) } : event,
       ];
     };
-    return new StreamTranslator(decoder, encoder, splice);
+    return new StreamTranslator(decoder, encoder, (event) => edit(event).flatMap(splice));
   }
 }

@@ -1,10 +1,9 @@
 import type { Codec } from "../../apis/neutral/codec.js";
 import { sse } from "../../apis/sse.js";
-import { sharesBodies } from "../../apis/wire-api.js";
 import type { HttpHead } from "../../transport/transport.js";
 import type { Outgoing } from "../attempt/stages.js";
 import type { TargetRequest } from "../attempt/target-requests.js";
-import { withModel } from "../attempt/translate-answer.js";
+import { answerEdit } from "../attempt/translate-answer.js";
 import type { Inference, LlmRequest } from "../request.js";
 import type { BodyReader, Outlet } from "./body-reader.js";
 import type { Continuation } from "./continuation.js";
@@ -21,31 +20,28 @@ export interface ReaderTerms {
 }
 
 /** The reader for a response, by its status and by what was asked. */
-export function selectReader(
-  terms: ReaderTerms,
-  { target, worded }: Outgoing,
-  head: HttpHead,
-  outlet: Outlet,
-): BodyReader {
+export function selectReader(terms: ReaderTerms, outgoing: Outgoing, head: HttpHead, outlet: Outlet): BodyReader {
+  const { target, worded } = outgoing;
   // Only the caller can follow a redirect by hand, and only one that is in its own terms.
   const isForeignRedirect = head.status >= 300 && target.origin !== terms.request.http.origin;
   if (head.status >= 400 || isForeignRedirect) {
     outlet.closing();
     return new ErrorReader(head.status < 400 ? { ...head, status: 502 } : head);
   }
-  if (worded && head.status < 300) return answerReader(terms, worded, head, outlet);
+  if (worded && head.status < 300) return answerReader(terms, outgoing, head, outlet);
   outlet.commit();
   return { data: (chunk) => void outlet.write(chunk), end: () => ({ verdict: "ok" }), cut: (cause) => cause };
 }
 
 function answerReader(
   { request, buffering, continuation }: ReaderTerms,
-  worded: TargetRequest,
+  outgoing: Outgoing,
   head: HttpHead,
   outlet: Outlet,
 ): BodyReader {
   const { api, body, stream } = request.inference as Inference;
-  const isTranslated = !sharesBodies(worded.api, api);
+  const worded = outgoing.worded as TargetRequest;
+  const isTranslated = worded.prompt !== undefined;
   const looksStreamed = head.headers["content-type"]?.startsWith(worded.api.framing.contentType);
   if (!stream && (isTranslated || !looksStreamed)) return new AnswerReader(worded.api, worded.body, head);
 
@@ -53,10 +49,10 @@ function answerReader(
   delete head.headers["content-length"];
   const decoder = () => (worded.api.codec as Codec).decoder();
   let translator: StreamTranslator | undefined;
-  if (continuation?.isUnderWay) translator = continuation.translator(decoder());
+  if (continuation?.isUnderWay) translator = continuation.translator(decoder(), answerEdit(request, outgoing));
   else if (isTranslated) {
     const encoder = (api.codec as Codec).encoder(body);
-    translator = new StreamTranslator(decoder(), encoder, (event) => [withModel(event, worded.model)]);
+    translator = new StreamTranslator(decoder(), encoder, answerEdit(request, outgoing));
   }
   const terms = {
     api: worded.api,

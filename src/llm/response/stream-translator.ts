@@ -2,7 +2,7 @@ import type { AnswerEvent, EventDecoder, EventEncoder } from "../../apis/neutral
 import { type LlmFailure, untranslatable } from "../outcome.js";
 
 /** What goes on in place of an event. */
-type Edit = (event: AnswerEvent) => readonly AnswerEvent[];
+export type Edit = (event: AnswerEvent) => readonly AnswerEvent[];
 
 /** Rewrites a target's stream as the caller's, by way of the neutral form. */
 export class StreamTranslator {

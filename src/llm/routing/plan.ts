@@ -1,6 +1,7 @@
 import type { PlainError } from "../../apis/wire-api.js";
 import type { CallSettings } from "../../config/defaults.js";
 import type { PlannedTarget } from "./planned-target.js";
+import type { Route } from "./route-table.js";
 
 /** A target of the route that this call could not use. */
 export interface Skipped {
@@ -16,6 +17,8 @@ export interface Warning {
 
 /** Where a request may go, and on what settings. */
 export interface RoutePlan {
+  /** Absent where the request goes just as the caller addressed it. */
+  readonly route: Route | undefined;
   /** In order of rank; at least one. */
   readonly targets: readonly [PlannedTarget, ...PlannedTarget[]];
   readonly skipped: readonly Skipped[];

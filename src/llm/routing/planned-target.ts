@@ -11,6 +11,7 @@ import { attemptTimeouts } from "./timeouts.js";
 
 /** One place that a request may go to, with the key and the settings for it. */
 export interface PlannedTarget extends Omit<Target, "gate" | "load"> {
+  readonly weight: number;
   /** Absent where the request goes just as the caller addressed it. */
   readonly entry: RouteEntry | undefined;
   /** The wire API that it is called in. Absent for a request that passes through unread. */
@@ -48,10 +49,10 @@ export class TargetPlanner {
 
   routed(entry: RouteEntry, request: LlmRequest): PlannedTarget {
     const { provider, model } = entry;
-    const { api: callers } = request.inference as Inference;
+    const inference = request.inference as Inference;
     const isAsSigned = keepsSignature(entry, request);
     const credential = isAsSigned ? request.credential : credentialFor(provider, request);
-    const api = isAsSigned ? callers : apiFor(entry, callers);
+    const api = isAsSigned ? inference.api : apiFor(entry, inference);
     const account = accountOf(credential, provider);
     const identity = identityOf(
       provider.origin + provider.basePath,
@@ -89,6 +90,7 @@ export class TargetPlanner {
     return {
       name,
       rank,
+      weight: entry?.weight ?? 1,
       entry,
       api,
       origin,

@@ -1,6 +1,7 @@
 import { CREDENTIAL_HEADERS } from "../../apis/headers.js";
 import type { Host, Signer } from "../../apis/host.js";
 import { HOSTS, PREDEFINED_PROVIDERS } from "../../apis/hosts.js";
+import { NAMED_HOSTS } from "../../apis/openai/compatible/hosts.js";
 import type { WireApi } from "../../apis/wire-api.js";
 import { type TargetSettings, targetSettings } from "../../config/defaults.js";
 import { API_NAMES, type TokenSource } from "../../config/options.js";
@@ -29,20 +30,22 @@ export interface Provider {
 
 type ProviderConfig = NonNullable<Config["providers"]>[string];
 
-export function readProviders(config: Config): Map<string, Provider> {
-  const names = new Set([...Object.keys(config.providers ?? {}), ...PREDEFINED_PROVIDERS]);
+/** A provider that is known by name exists only once it is `mentioned`, since its name begins other hosts' models too. */
+export function readProviders(config: Config, mentioned: readonly string[]): Map<string, Provider> {
+  const known = mentioned.filter((name) => NAMED_HOSTS.has(name));
+  const names = new Set([...Object.keys(config.providers ?? {}), ...PREDEFINED_PROVIDERS, ...known]);
   return new Map([...names].map((name) => [name, readProvider(name, config.providers?.[name] ?? {}, config)]));
 }
 
 function readProvider(name: string, own: ProviderConfig, config: Config): Provider {
   const predefined = PREDEFINED_PROVIDERS.find((known) => known === name);
   const api = own.api ?? predefined;
-  if (!api)
+  const host = api ? HOSTS[api] : NAMED_HOSTS.get(name);
+  if (!host)
     throw invalidOptions([{ path: ["providers", name, "api"], message: `must be one of ${API_NAMES.join(", ")}` }]);
   if (name.includes("/"))
     throw invalidOptions([{ path: ["providers", name], message: "must have no slash in its name" }]);
 
-  const host = HOSTS[api];
   const missing = host.requires(own).filter((option) => own[option] === undefined);
   if (missing.length > 0) {
     throw invalidOptions(
@@ -61,7 +64,10 @@ function providerAt(host: Host, name: string, own: ProviderConfig, config: Confi
   const home = host.defaultBaseUrl(own);
   const { origin, pathname } = new URL((own.baseUrl ?? home) as string);
   const isHome = home === undefined || origin === new URL(home).origin;
-  const readsEnvironment = isHome || (predefined !== undefined && HOSTS[predefined].keyVariables === host.keyVariables);
+  const readsEnvironment =
+    isHome ||
+    own.api === undefined ||
+    (predefined !== undefined && HOSTS[predefined].keyVariables === host.keyVariables);
   const keys = readsEnvironment ? host.keyVariables.map((variable) => globalThis.process?.env[variable]?.trim()) : [];
   const headers = Object.entries(own.headers ?? {}).map(([header, value]) => [header.toLowerCase(), value]);
   const hasKeyHeader = headers.some(([header]) => CREDENTIAL_HEADERS.includes(header as string));
@@ -74,7 +80,7 @@ function providerAt(host: Host, name: string, own: ProviderConfig, config: Confi
     apiKey: own.apiKey,
     headers: Object.fromEntries(headers),
     environmentKey: keys.find(Boolean),
-    needsKey: isHome && !hasKeyHeader && !signer,
+    needsKey: isHome && !host.isKeyless && !hasKeyHeader && !signer,
     signer,
     second: host.second && providerAt(host.second.host, name, own, config),
     config: own,

@@ -4,43 +4,78 @@ import { invalidOptions } from "../../config/validate.js";
 import type { JsonObject } from "../../util/json.js";
 import { endpointFor, type Provider, readProviders } from "./providers.js";
 
+const WILDCARD = "*";
+
 /** One entry of a route. */
 export interface RouteEntry {
   readonly name: string;
   readonly provider: Provider;
   readonly model: string;
   readonly rank: number;
+  /** Its share of its pool. */
+  readonly weight: number;
   readonly params: JsonObject | undefined;
   readonly settings: TargetSettings;
 }
 
-/** In order of rank; never empty. */
-export type Route = readonly RouteEntry[];
+export interface Route {
+  /** As it is configured, wildcard and all. Absent where the request named its provider, or passes through. */
+  readonly name: string | undefined;
+  /** In order of rank; never empty. */
+  readonly entries: readonly RouteEntry[];
+}
+
+/** A route whose name has a wildcard, and the text on either side of that. */
+interface Pattern {
+  readonly route: Route;
+  readonly prefix: string;
+  readonly suffix: string;
+}
 
 type RouteConfig = NonNullable<Config["routes"]>[string];
+type Member = Exclude<RouteConfig[number], readonly unknown[]>;
+
+export const hasWildcard = (name: string): boolean => name.includes(WILDCARD);
 
 /** What a model's name means, for every door and for `stormjib check`. */
 export class RouteTable {
   readonly providers: readonly Provider[];
+  /** As they are configured, so some may have a wildcard. */
   readonly names: ReadonlySet<string>;
-  /** Of all the routes. */
+  /** Of all the routes, but for those whose model depends on the request. */
   readonly entries: readonly RouteEntry[];
+  /** The names of those that some route leads to. */
+  readonly routedProviders: ReadonlySet<string>;
   readonly #providers: ReadonlyMap<string, Provider>;
-  readonly #routes: ReadonlyMap<string, Route>;
+  readonly #exact: ReadonlyMap<string, Route>;
+  /** Longest first. */
+  readonly #patterns: readonly Pattern[];
   readonly #passesThrough: boolean;
 
   constructor(config: Config) {
-    this.#providers = readProviders(config);
-    this.#routes = readRoutes(config, this.#providers);
+    const configured = Object.entries(config.routes ?? {});
+    const mentioned = configured.flatMap(([, route]) => route.flat().map(providerNameOf));
+    this.#providers = readProviders(config, mentioned);
+    const routes = configured.map(([name, route]) => ({ name, entries: this.#read(name, route, config) }));
+    const entries = routes.flatMap((route) => route.entries);
+    this.#exact = new Map(routes.filter(({ name }) => !hasWildcard(name)).map((route) => [route.name, route]));
+    this.#patterns = routes
+      .filter(({ name }) => hasWildcard(name))
+      .sort((a, b) => b.name.length - a.name.length)
+      .map(patternOf);
     this.#passesThrough = passesThrough(config);
     this.providers = [...this.#providers.values()];
-    this.names = new Set(this.#routes.keys());
-    this.entries = [...this.#routes.values()].flat();
+    this.names = new Set(routes.map(({ name }) => name));
+    this.entries = entries.filter(({ model }) => !hasWildcard(model));
+    this.routedProviders = new Set(mentioned);
   }
 
-  /** The route that is configured for a model. */
+  /** The route that is configured for a model: by its own name, else by the longest wildcard that matches it. */
   match(model: string): Route | undefined {
-    return this.#routes.get(model);
+    const exact = this.#exact.get(model);
+    if (exact) return exact;
+    const pattern = this.#patterns.find((candidate) => matches(candidate, model));
+    return pattern && filledIn(pattern, model);
   }
 
   /**
@@ -55,47 +90,59 @@ export class RouteTable {
     const provider = named ?? (this.#passesThrough && model && usual ? this.#providers.get(usual) : undefined);
     if (!provider) return undefined;
     const bare = named ? model.slice(slash + 1) : model;
-    const { name, settings } = provider;
-    return [
-      {
-        name: `${name}/${bare}`,
-        provider: endpointFor(provider, bare),
-        model: bare,
-        rank: 0,
-        params: undefined,
-        settings,
-      },
-    ];
+    const entry = { ...addressOf(provider, bare), rank: 0, weight: 1, params: undefined, settings: provider.settings };
+    return { name: undefined, entries: [entry] };
+  }
+
+  #read(routeName: string, route: RouteConfig, config: Config): RouteEntry[] {
+    return route.flatMap((entry, rank) =>
+      [entry].flat().map((member, place): RouteEntry => {
+        const refuse = (message: string) =>
+          invalidOptions([{ path: ["routes", routeName, rank, ...(Array.isArray(entry) ? [place] : [])], message }]);
+        const name = targetNameOf(member);
+        const provider = this.#providers.get(providerNameOf(member));
+        if (!provider) {
+          const known = [...this.#providers.keys()].join(", ");
+          throw refuse(`names the provider "${providerNameOf(member)}", which is not one of ${known}`);
+        }
+        const model = name.slice(provider.name.length + 1);
+        if (hasWildcard(model) && !hasWildcard(routeName)) throw refuse("has a *, but its route's name has none");
+        const own = typeof member === "string" ? {} : member;
+        const { params, weight = 1 } = own as { params?: JsonObject; weight?: number };
+        const settings = targetSettings(config, provider.config, own as GuardConfig);
+        // Which endpoint serves a wildcard's model is not known yet.
+        const address = hasWildcard(model) ? { name, provider, model } : addressOf(provider, model);
+        return { ...address, rank, weight, params, settings };
+      }),
+    );
   }
 }
 
-function readRoutes(config: Config, providers: ReadonlyMap<string, Provider>): Map<string, Route> {
-  const readRoute = (requested: string, route: RouteConfig) =>
-    route.flatMap((entry, rank) =>
-      [entry].flat().map((member, place): RouteEntry => {
-        const own = typeof member === "string" ? { target: member } : member;
-        const name = own.target as string;
-        const slash = name.indexOf("/");
-        const provider = providers.get(name.slice(0, slash));
-        if (!provider) {
-          const path = ["routes", requested, rank, ...(Array.isArray(entry) ? [place] : [])];
-          const known = [...providers.keys()].join(", ");
-          throw invalidOptions([
-            { path, message: `names the provider "${name.slice(0, slash)}", which is not one of ${known}` },
-          ]);
-        }
-        const { params } = own as { params?: JsonObject };
-        return {
-          name,
-          provider: endpointFor(provider, name.slice(slash + 1)),
-          model: name.slice(slash + 1),
-          rank,
-          params,
-          settings: targetSettings(config, provider.config, own as GuardConfig),
-        };
-      }),
-    );
-  return new Map(
-    Object.entries(config.routes ?? {}).map(([requested, route]) => [requested, readRoute(requested, route)]),
-  );
+const addressOf = (provider: Provider, model: string) => ({
+  name: `${provider.name}/${model}`,
+  provider: endpointFor(provider, model),
+  model,
+});
+const targetNameOf = (member: Member) => (typeof member === "string" ? member : (member.target as string));
+const providerNameOf = (member: Member) => targetNameOf(member).split("/", 1)[0] as string;
+
+function patternOf(route: Route & { readonly name: string }): Pattern {
+  const [prefix = "", suffix = "", ...more] = route.name.split(WILDCARD);
+  if (more.length > 0) throw invalidOptions([{ path: ["routes", route.name], message: "may have only one *" }]);
+  return { route, prefix, suffix };
+}
+
+function matches({ prefix, suffix }: Pattern, model: string): boolean {
+  const isLongEnough = model !== "" && model.length >= prefix.length + suffix.length;
+  return isLongEnough && model.startsWith(prefix) && model.endsWith(suffix);
+}
+
+/** The route, with what its wildcard matched in place of its targets'. */
+function filledIn({ route, prefix, suffix }: Pattern, requested: string): Route {
+  const matched = requested.slice(prefix.length, requested.length - suffix.length);
+  const entries = route.entries.map((entry) => {
+    if (!hasWildcard(entry.model)) return entry;
+    return { ...entry, ...addressOf(entry.provider, entry.model.split(WILDCARD).join(matched)) };
+  });
+  return { name: route.name, entries };
 }

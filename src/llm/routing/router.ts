@@ -1,6 +1,7 @@
 import { sharesBodies } from "../../apis/wire-api.js";
 import { type CallSettings, callSettings, targetSettings } from "../../config/defaults.js";
 import type { Config } from "../../config/schema.js";
+import type { Controls } from "../controls.js";
 import type { Inference, LlmRequest } from "../request.js";
 import { NO_KEY, nowhereToGo } from "./no-target.js";
 import type { RoutePlan, Skipped, Warning } from "./plan.js";
@@ -26,18 +27,19 @@ export class Router {
     const { inference, controls } = request;
     const skipped: Skipped[] = [];
     const warnings: Warning[] = [];
-    const route = (inference && this.#routeFor(request, inference, warnings)) ?? [];
-    const entries = (controls.fallback ? route : route.slice(0, 1)).filter((entry) => {
-      const reason = obstacle(entry, route, request, warnings);
+    const route = inference && this.#routeFor(request, inference, warnings);
+    const all = route?.entries ?? [];
+    const entries = allowedBy(controls, all).filter((entry) => {
+      const reason = obstacle(entry, all, request, warnings);
       if (reason) skipped.push({ target: entry.name, reason });
       return !reason;
     });
     const [first = this.#targets.direct(request), ...others] = entries.map((entry) =>
       this.#targets.routed(entry, request),
     );
-    const isStranded = request.routesByModel && entries.length === 0;
-    const problem = controls.problem ?? (isStranded ? nowhereToGo(request, skipped) : undefined);
-    return { targets: [first, ...others], skipped, settings: this.#settings, warnings, problem };
+    const isStranded = entries.length === 0 && (request.routesByModel || controls.target !== undefined);
+    const problem = controls.problem ?? (isStranded ? nowhereToGo(request, all, skipped) : undefined);
+    return { route, targets: [first, ...others], skipped, settings: this.#settings, warnings, problem };
   };
 
   #routeFor(request: LlmRequest, { model, api }: Inference, warnings: Warning[]): Route | undefined {
@@ -45,20 +47,32 @@ export class Router {
     const { origin } = request.http;
     const route = this.table.match(model);
     // A prompt meant for a private server must never leave it just because of a model's name.
-    if (!route || route.some(({ provider }) => provider.origin === origin)) return route;
-    const message = `the route for "${model}" was not used: the call was addressed to ${origin}, where none of its targets is.`;
-    warnings.push({ topic: `route ${model}`, message });
+    if (!route || route.entries.some(({ provider }) => provider.origin === origin)) return route;
+    const message = `the route for "${route.name}" was not used: the call was addressed to ${origin}, where none of its targets is.`;
+    warnings.push({ topic: `route ${route.name}`, message });
     return undefined;
   }
 }
 
+/** The entries that the caller's headers leave in play. */
+function allowedBy({ target, fallback }: Controls, entries: readonly RouteEntry[]): readonly RouteEntry[] {
+  if (target !== undefined) return entries.filter(({ name }) => name === target);
+  return fallback ? entries : entries.slice(0, 1);
+}
+
 /** Why this request cannot go to this entry of its route, if it cannot. */
-function obstacle(entry: RouteEntry, route: Route, request: LlmRequest, warnings: Warning[]): string | undefined {
-  const { api, body, model } = request.inference as Inference;
+function obstacle(
+  entry: RouteEntry,
+  route: readonly RouteEntry[],
+  request: LlmRequest,
+  warnings: Warning[],
+): string | undefined {
+  const inference = request.inference as Inference;
+  const { api, body, model } = inference;
   const { provider } = entry;
   const first = route[0] as RouteEntry;
   if (keepsSignature(entry, request)) return undefined;
-  const targetApi = apiFor(entry, api);
+  const targetApi = apiFor(entry, inference);
   if (!targetApi) return "it does not serve this API";
   if (provider.needsKey && !credentialFor(provider, request)) {
     const remedy = keyRemedy(provider);

@@ -1,6 +1,6 @@
 import type { WireApi } from "../../apis/wire-api.js";
 import type { TokenSource } from "../../config/options.js";
-import type { LlmRequest } from "../request.js";
+import type { Inference, LlmRequest } from "../request.js";
 import type { Provider } from "./providers.js";
 import type { RouteEntry } from "./route-table.js";
 
@@ -26,11 +26,19 @@ export function keepsSignature({ provider, model, params }: RouteEntry, request:
   );
 }
 
-/** The API that the provider is told to prefer, else the caller's own, else its best that the call can be put into. */
-export function apiFor({ provider, model }: RouteEntry, callers: WireApi): WireApi | undefined {
+/**
+ * The API that the provider is told to prefer, else the caller's own, else its best that the call can be put into. One
+ * in which the model would refuse the request is chosen only for want of another.
+ */
+export function apiFor({ provider, model }: RouteEntry, inference: Inference): WireApi | undefined {
+  const callers = inference.api;
   const served = provider.host.apis(model);
-  const reachable = callers.codec ? served.filter((api) => api.codec) : [];
+  if (!callers.codec) return served.includes(callers) ? callers : undefined;
+  const reachable = served.filter((api) => api.codec);
+  const choices = reachable.includes(callers) ? [callers, ...reachable] : reachable;
   return (
-    reachable.find(({ name }) => name === provider.config.prefer) ?? (served.includes(callers) ? callers : reachable[0])
+    reachable.find(({ name }) => name === provider.config.prefer) ??
+    choices.find((api) => api.suits?.(model, inference) ?? true) ??
+    choices[0]
   );
 }

@@ -1,6 +1,7 @@
 import type { AnswerFacts } from "../../apis/wire-api.js";
 import type { Gate } from "../../core/gate/gate.js";
 import type { Target } from "../../core/target.js";
+import type { RecentTexts } from "../../util/lookup/recent-texts.js";
 import type { PlannedTarget } from "./planned-target.js";
 
 /** All that has been learned about one address, credential and model. */
@@ -12,9 +13,11 @@ export interface TargetState {
   refusesUsageRequest: boolean;
   /** Its last answer under a budget. An account's settings or an alias may make it dearer than its request says. */
   lastAnswer: AnswerFacts | undefined;
+  /** For a host that wants it back: the reasoning before each tool call, by the tenant and the call's id. */
+  reasoning?: RecentTexts;
 }
 
 /** A planned target, joined to what is known about it. */
-export interface LlmTarget extends PlannedTarget, Target {
+export interface LlmTarget extends PlannedTarget, Omit<Target, "weight"> {
   readonly state: TargetState;
 }

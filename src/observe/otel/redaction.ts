@@ -1,6 +1,6 @@
 import { REDACTED, secretsAmong, withoutSecrets } from "../../apis/secrets.js";
 import type { Config } from "../../config/schema.js";
-import { readProviders } from "../../llm/routing/providers.js";
+import { RouteTable } from "../../llm/routing/route-table.js";
 
 const SECRET_IN_QUERY = /([?&][\w-]*(?:key|token|secret|signature|sig|credential)=)[^\s&"']+/gi;
 /** Keys that we were never given, and tokens that a function made: a bearer, the vendors' prefixes, a JWT. */
@@ -9,7 +9,7 @@ const KEY_SHAPED = /(?:(?<=\bBearer )|(?<![\w-])(?:sk-|AIza|ya29\.|eyJ))[\w.~+/=
 /** Every key that the options hold or the environment lends them, whichever call it is for. */
 export function configuredSecrets(config: Config): string[] {
   const { keys = [], adminKey } = config.gateway ?? {};
-  const ofProviders = [...readProviders(config).values()].flatMap(({ apiKey, environmentKey, headers, config }) => [
+  const ofProviders = new RouteTable(config).providers.flatMap(({ apiKey, environmentKey, headers, config }) => [
     ...Object.values(config.credentials ?? {}),
     apiKey,
     environmentKey,

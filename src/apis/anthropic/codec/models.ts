@@ -10,6 +10,15 @@ export interface ClaudeTraits {
   readonly systemTurns: boolean;
   readonly mustThink: boolean;
   readonly forcedTools: boolean;
+  /** With thinking off, it takes no effort above `high`. */
+  readonly thinksForHighEffort: boolean;
+  readonly thinksBetweenTools: boolean;
+  /** A system turn may change the effort. */
+  readonly turnSettings: boolean;
+  readonly fastMode: boolean;
+  readonly inferenceGeo: boolean;
+  readonly compaction: boolean;
+  readonly taskBudget: boolean;
 }
 
 /** Matches `claude-opus-5-6`, `claude-sonnet-5` and `anthropic.claude-haiku-4-5-20251001`. */
@@ -26,6 +35,13 @@ export const UNKNOWN_MODEL: ClaudeTraits = {
   systemTurns: true,
   mustThink: false,
   forcedTools: true,
+  thinksForHighEffort: false,
+  thinksBetweenTools: false,
+  turnSettings: false,
+  fastMode: false,
+  inferenceGeo: false,
+  compaction: false,
+  taskBudget: false,
 };
 
 export function traitsOf(model: string): ClaudeTraits | undefined {
@@ -39,6 +55,13 @@ export function traitsOf(model: string): ClaudeTraits | undefined {
     systemTurns: version >= 4.8,
     mustThink,
     forcedTools: !mustThink || version <= 5,
+    thinksForHighEffort: version >= 5 && family !== "sonnet",
+    thinksBetweenTools: family === "sonnet" && version === 5.5,
+    turnSettings: version >= 5.5,
+    fastMode: family === "opus" ? version >= 4.6 && version !== 4.7 : family === "fable" && version >= 5.2,
+    inferenceGeo: version >= 4.6,
+    compaction: version >= 4.6,
+    taskBudget: version >= 4.7,
   };
   if (version >= 4.7) return { ...rules, maxOutput: 128_000, thinking: ["adaptive"], efforts: ALL_EFFORTS };
   if (version >= 4.6) {

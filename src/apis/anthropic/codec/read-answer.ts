@@ -1,4 +1,4 @@
-import { fields, type JsonObject, text } from "../../../util/json.js";
+import { fields, type JsonObject, parseJson, text } from "../../../util/json.js";
 import type { StopReason } from "../../neutral/answer.js";
 import type { AnswerBuilder, CallInProgress } from "../../neutral/answer-builder.js";
 import type { AnswerDialect } from "../../neutral/reading.js";
@@ -15,6 +15,13 @@ const STOP_REASONS = new Map<string, StopReason>([
 
 export const isThinking = (block: unknown): boolean => /^(redacted_)?thinking$/.test(text(fields(block).type) ?? "");
 
+/** The provider's search of the web or of the tools, or its result. Only Anthropic can read those. */
+export function isSearchBlock({ type, name }: JsonObject): boolean {
+  return /^(web|tool)_search/.test(text(type === "server_tool_use" ? name : type) ?? "");
+}
+
+const isWebSearch = ({ type, name }: JsonObject) => type === "server_tool_use" && name === "web_search";
+
 function readBlock(block: JsonObject, answer: AnswerBuilder): CallInProgress | undefined {
   if (block.type === "tool_use") {
     const call = answer.call(block.id, block.name);
@@ -23,7 +30,7 @@ function readBlock(block: JsonObject, answer: AnswerBuilder): CallInProgress | u
     return call;
   }
   if (block.type === "text") answer.text(block.text);
-  else if (!isThinking(block)) unknownKind("an answer's block", block.type);
+  else if (!isThinking(block) && !isSearchBlock(block)) unknownKind("an answer's block", block.type);
   return undefined;
 }
 
@@ -35,13 +42,25 @@ export const answers: AnswerDialect = {
     const blocks = asList(content, "answer").map(fields);
     // A call that the cap cut short looks whole here, with whatever part of its input could be parsed.
     if (STOP_REASONS.get(text(stop_reason) ?? "") === "length" && blocks.at(-1)?.type === "tool_use") blocks.pop();
-    for (const block of blocks) readBlock(block, answer);
+    for (const block of blocks) {
+      if (isWebSearch(block)) answer.search(fields(block.input).query);
+      else readBlock(block, answer);
+    }
   },
 
   readStream(answer) {
     const calls = new Map<unknown, CallInProgress | undefined>();
+    // The input so far of a web search that is being asked for.
+    let search: string | undefined;
     return ({ type, index, content_block, delta }) => {
-      if (type === "content_block_start") calls.set(index, readBlock(fields(content_block), answer));
+      if (search !== undefined) {
+        search += text(fields(delta).partial_json) ?? "";
+        if (type !== "content_block_stop") return;
+        answer.search(fields(parseJson(search)).query);
+        search = undefined;
+      }
+      if (isWebSearch(fields(content_block))) search = "";
+      else if (type === "content_block_start") calls.set(index, readBlock(fields(content_block), answer));
       if (type !== "content_block_delta") return;
       answer.text(fields(delta).text);
       answer.input(calls.get(index), fields(delta).partial_json);

@@ -74,6 +74,8 @@ export class MessagesEncoder implements EventEncoder {
         return this.#begin("tool_use", toolUse(event.id, event.name, {}));
       case "toolInput":
         return this.#delta({ type: "input_json_delta", partial_json: event.json });
+      case "search":
+        return "";
       case "end": {
         const ending = { delta: stopOf(event.stop), usage: usageOf(event.usage) };
         return this.#close() + namedEvent("message_delta", ending) + namedEvent("message_stop");

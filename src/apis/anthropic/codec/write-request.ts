@@ -5,13 +5,16 @@ import { sourceFor, WEB_IMAGES } from "../../neutral/media.js";
 import {
   type Content,
   forcesTool,
+  hasLateSystem,
+  type Markable,
   type Prompt,
   type Tool,
   type ToolCall,
   type ToolResult,
-  type Turn,
+  type WebSearch,
 } from "../../neutral/prompt.js";
-import { checkToolNames } from "../../neutral/tools.js";
+import { checkToolNames, withPlainRoot } from "../../neutral/tools.js";
+import { cacheMarks, type Marks, partsOf } from "./cache-marks.js";
 import { type ClaudeTraits, traitsOf, UNKNOWN_MODEL } from "./models.js";
 import { isEnforceable, outputSchema } from "./schemas.js";
 import { thinkingFor } from "./thinking.js";
@@ -20,10 +23,13 @@ import { thinkingFor } from "./thinking.js";
 const VERSION = "2023-06-01";
 /** Messages requires a cap where the other APIs do not. */
 const DEFAULT_MAX_TOKENS = 32_000;
+/** Other APIs drop these, and this one carries them. */
+const MARK_HINTS = ["cache_control", "prompt_cache_breakpoint"];
 
 export function writeRequest(prompt: Prompt, to: Destination): WrittenRequest {
   const model = traitsOf(to.model) ?? UNKNOWN_MODEL;
-  const dropped = new DroppedSettings(prompt.dropped);
+  const dropped = new DroppedSettings(prompt.dropped.filter((hint) => !MARK_HINTS.includes(hint)));
+  if (hasLateSystem(prompt)) dropped.add("system.role");
   checkToolNames(prompt.tools, /^[\w-]{1,128}$/);
   if (forcesTool(prompt) && !model.forcedTools) cannotCarry("a forced tool choice, which this model refuses,");
   if (prompt.stop.some((stop) => stop.trim() === "")) cannotCarry("a stop sequence of whitespace");
@@ -33,12 +39,11 @@ export function writeRequest(prompt: Prompt, to: Destination): WrittenRequest {
   const format = prompt.output && { type: "json_schema", schema: outputSchema(prompt.output.schema, dropped) };
   const samples = model.sampling && (thinking?.type ?? "disabled") === "disabled";
   const temperature = dropped.keepIf(samples && (prompt.temperature ?? 0) <= 1, "temperature", prompt.temperature);
+  const marks = cacheMarks(prompt);
+  const functions = prompt.tools.map((tool) => withMark(declarationOf(tool, dropped), tool, marks));
   const body = {
     model: to.model,
     max_tokens: maxTokens,
-    system: prompt.system.join("\n\n") || undefined,
-    messages: prompt.turns.map(messageOf),
-    tools: nonEmpty(prompt.tools)?.map((tool) => declarationOf(tool, dropped)),
     tool_choice: toolChoiceOf(prompt),
     output_config: (format ?? effort) && { format, effort },
     thinking,
@@ -46,6 +51,12 @@ export function writeRequest(prompt: Prompt, to: Destination): WrittenRequest {
     temperature,
     top_p: dropped.keepIf(samples && temperature === undefined, "top_p", prompt.topP),
     stream: to.stream || undefined,
+    tools: nonEmpty(prompt.search ? [searchToolOf(prompt.search), ...functions] : functions),
+    system: systemOf(prompt.system, marks),
+    messages: prompt.turns.map((turn) => ({
+      role: turn.role,
+      content: partsOf(turn).map((part) => withMark(blockOf(part), part, marks)),
+    })),
   };
   return { body, headers: { "anthropic-version": VERSION }, dropped: dropped.names };
 }
@@ -59,9 +70,16 @@ function reasoningOf(prompt: Prompt, model: ClaudeTraits, maxTokens: number, dro
   return { thinking, effort: thinkingCoversEffort ? undefined : dropped.effort(prompt.effort, model.efforts) };
 }
 
-function messageOf(turn: Turn): JsonObject {
-  const parts = turn.role === "user" ? [...turn.results, ...turn.content] : turn.content;
-  return { role: turn.role, content: parts.map(blockOf) };
+function withMark(block: JsonObject, place: Markable, marks: Marks): JsonObject {
+  const lifetime = marks.get(place);
+  return lifetime
+    ? { ...block, cache_control: { type: "ephemeral", ttl: lifetime === "1h" ? "1h" : undefined } }
+    : block;
+}
+
+function systemOf(system: readonly string[], marks: Marks): string | JsonObject[] | undefined {
+  if (!system.some((_, index) => marks.has(index))) return system.join("\n\n") || undefined;
+  return system.map((text, index) => withMark({ type: "text", text }, index, marks));
 }
 
 function blockOf(part: Content | ToolCall | ToolResult): JsonObject {
@@ -86,12 +104,24 @@ function blockOf(part: Content | ToolCall | ToolResult): JsonObject {
 }
 
 function declarationOf({ name, description, schema, strict }: Tool, dropped: DroppedSettings): JsonObject {
-  const enforced = strict ? dropped.keepIf(isEnforceable(schema), "strict", true) : undefined;
-  return { name, description, input_schema: schema, strict: enforced };
+  const plain = withPlainRoot(schema, dropped);
+  const enforced = strict ? dropped.keepIf(isEnforceable(plain), "strict", true) : undefined;
+  return { name, description, input_schema: plain, strict: enforced };
 }
 
-function toolChoiceOf({ tools, toolChoice, parallelCalls }: Prompt): JsonObject | undefined {
-  if (tools.length === 0 || (toolChoice === "auto" && parallelCalls)) return undefined;
+function searchToolOf({ allowedDomains, blockedDomains, location, maxUses }: WebSearch): JsonObject {
+  return {
+    type: "web_search_20250305",
+    name: "web_search",
+    allowed_domains: allowedDomains,
+    blocked_domains: blockedDomains,
+    user_location: location && { type: "approximate", ...location },
+    max_uses: maxUses,
+  };
+}
+
+function toolChoiceOf({ tools, search, toolChoice, parallelCalls }: Prompt): JsonObject | undefined {
+  if ((tools.length === 0 && !search) || (toolChoice === "auto" && parallelCalls)) return undefined;
   if (toolChoice === "none") return { type: "none" };
   const serial = { disable_parallel_tool_use: !parallelCalls || undefined };
   if (typeof toolChoice === "object") return { type: "tool", name: toolChoice.name, ...serial };

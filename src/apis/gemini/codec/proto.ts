@@ -1,6 +1,6 @@
 /** Gemini's JSON is a protobuf's, which has several spellings for one request. */
 
-import { fields, isObject, type JsonObject } from "../../../util/json.js";
+import { fields, isObject, type JsonObject, text } from "../../../util/json.js";
 import { without } from "../../neutral/fit-settings.js";
 import { mapSchema, mapValues } from "../../neutral/json-schema.js";
 import { checkSafeNumbers } from "../../neutral/shape.js";
@@ -50,10 +50,12 @@ export function jsonSchemaOf(openApi: JsonObject): JsonObject {
     const node = inPropertyOrder(message(original));
     const named = typeof node.type === "string" ? node.type.toLowerCase() : undefined;
     const type = named === "type_unspecified" ? undefined : named;
+    const types = Array.isArray(node.type) ? node.type.map((name) => text(name)?.toLowerCase() ?? name) : undefined;
     const orNull = (options: readonly unknown[], none: unknown) => (node.nullable ? [...options, none] : options);
     const isNumeric = type === "integer" || type === "number";
     const rest = without(node, ["type", "nullable", "example", ...(node.format === "enum" ? ["format"] : [])]);
     return {
+      ...(types && { type: types }),
       ...(type && { type: node.nullable ? [type, "null"] : type }),
       ...mapValues(rest, (value, keyword) => {
         if (keyword === "enum")

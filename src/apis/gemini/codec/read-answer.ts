@@ -1,4 +1,4 @@
-import { fields, items, type JsonObject } from "../../../util/json.js";
+import { fields, items, type JsonObject, text } from "../../../util/json.js";
 import type { StopReason } from "../../neutral/answer.js";
 import type { AnswerBuilder } from "../../neutral/answer-builder.js";
 import type { AnswerDialect } from "../../neutral/reading.js";
@@ -22,16 +22,23 @@ export const partsIn = (chunk: JsonObject): JsonObject[] => items(fields(candida
 /** The kind of a part that is neither text nor a function call. */
 export const otherKindOf = (part: JsonObject): string | undefined => OTHER_CONTENT.find((kind) => part[kind] != null);
 
+const isSearch = ({ toolCall, toolResponse }: JsonObject) =>
+  text(fields(toolCall ?? toolResponse).toolType)?.startsWith("GOOGLE_SEARCH");
+
 /** A whole answer and a chunk of one have the same form. */
-function readChunk(chunk: JsonObject, answer: AnswerBuilder): void {
+function readChunk(chunk: JsonObject, answer: AnswerBuilder, searched = new Set<unknown>()): void {
   if (fields(chunk.promptFeedback).blockReason) answer.refusal();
   for (const part of partsIn(chunk)) {
-    if (part.thought) continue;
+    if (part.thought || isSearch(part)) continue;
     if (otherKindOf(part)) unknownKind("an answer's part", otherKindOf(part));
     answer.text(part.text);
     if (!part.functionCall) continue;
     const { id, name, args } = fields(part.functionCall);
     answer.input(answer.call(id, name), args ?? {});
+  }
+  for (const query of items(fields(candidateIn(chunk).groundingMetadata).webSearchQueries)) {
+    if (!searched.has(query)) answer.search(query);
+    searched.add(query);
   }
 }
 
@@ -39,5 +46,8 @@ export const answers: AnswerDialect = {
   idIn: ({ responseId }) => responseId,
   stopOf: (reason) => STOP_REASONS.get(reason),
   readBody: readChunk,
-  readStream: (answer) => (chunk) => readChunk(chunk, answer),
+  readStream(answer) {
+    const searched = new Set<unknown>();
+    return (chunk) => readChunk(chunk, answer, searched);
+  },
 };

@@ -1,10 +1,10 @@
 import { isObject, type JsonObject, text } from "../../../util/json.js";
 import { cannotCarry } from "../../neutral/codec.js";
 import { type Effort, effortOfBudget, readEffort } from "../../neutral/effort.js";
-import { mapSchema } from "../../neutral/json-schema.js";
+import { everyNode, mapSchema } from "../../neutral/json-schema.js";
 import type { JsonOutput, Prompt, Tool } from "../../neutral/prompt.js";
 import { PromptBuilder } from "../../neutral/prompt-builder.js";
-import { asObject, asString, optionalNumber, type Shape, unknownKind } from "../../neutral/shape.js";
+import { asObject, asString, optionalNumber, optionalStrings, type Shape, unknownKind } from "../../neutral/shape.js";
 import { toolOf } from "../../neutral/tools.js";
 import { inPropertyOrder, jsonSchemaOf, normalised, repeated } from "./proto.js";
 import { readContents, readSystem } from "./read-contents.js";
@@ -28,13 +28,18 @@ const SHAPES = {
     hints: ["includeThoughts"],
     defaults: { includeThoughts: false },
   },
-  "a tool": { known: ["functionDeclarations"] },
+  "a tool": { known: ["functionDeclarations", "googleSearch"] },
+  googleSearch: { known: ["excludeDomains"] },
   "a function": {
     known: ["name", "description", "parameters", "parametersJsonSchema"],
     hints: ["response", "responseJsonSchema"],
     defaults: { behavior: "BLOCKING" },
   },
-  toolConfig: { known: ["functionCallingConfig"], defaults: { includeServerSideToolInvocations: false } },
+  toolConfig: {
+    known: ["functionCallingConfig"],
+    hints: ["includeServerSideToolInvocations"],
+    defaults: { includeServerSideToolInvocations: false },
+  },
   functionCallingConfig: { known: ["mode", "allowedFunctionNames"], hints: ["streamFunctionCallArguments"] },
 } satisfies Record<string, Shape>;
 
@@ -48,12 +53,17 @@ export function readRequest(body: JsonObject): Prompt {
 
   const config = read(request.generationConfig, "generationConfig");
   const calling = read(read(request.toolConfig, "toolConfig").functionCallingConfig, "functionCallingConfig");
-  const tools = repeated(request.tools)
-    .flatMap((tool) => repeated(read(tool, "a tool").functionDeclarations))
+  const groups = repeated(request.tools).map((tool) => read(tool, "a tool"));
+  const search = groups.find(({ googleSearch }) => googleSearch)?.googleSearch;
+  const tools = groups
+    .flatMap(({ functionDeclarations }) => repeated(functionDeclarations))
     .map((value) => read(value, "a function"))
     .map((declared) => toolOf(declared, schemaOf(declared.parametersJsonSchema, declared.parameters)));
   return prompt.build({
     ...toolUseOf(tools, calling),
+    search: search
+      ? { blockedDomains: optionalStrings(read(search, "googleSearch").excludeDomains, "excludeDomains") }
+      : undefined,
     parallelCalls: true,
     output: outputOf(config),
     stop: repeated(config.stopSequences).map((stop) => asString(stop, "stop sequence")),
@@ -65,7 +75,11 @@ export function readRequest(body: JsonObject): Prompt {
 }
 
 function schemaOf(jsonSchema: unknown, openApi: unknown): JsonObject | undefined {
-  if (isObject(jsonSchema)) return mapSchema(jsonSchema, inPropertyOrder);
+  // Gemini takes its own dialect, with types in capitals, in the field for JSON Schema too.
+  const isPlain = ({ type, nullable }: JsonObject) =>
+    !/[A-Z]/.test(JSON.stringify(type ?? "")) && nullable === undefined;
+  if (isObject(jsonSchema))
+    return everyNode(jsonSchema, isPlain) ? mapSchema(jsonSchema, inPropertyOrder) : jsonSchemaOf(jsonSchema);
   return openApi === undefined ? undefined : jsonSchemaOf(asObject(openApi, "schema"));
 }
 

@@ -63,10 +63,10 @@ function fitThinkingConfig(config: unknown, model: GeminiTraits, dropped: Droppe
   if (model.leastBudget === undefined) return undefined;
   const asked = message(config);
   const effort = effortOf(asked);
+  const budget = numberIn(asked.thinkingBudget) ?? 0;
+  if (budget > model.mostBudget) return { [spelling(fields(config), "thinkingBudget")]: model.mostBudget };
   const accepted =
-    asked.thinkingLevel === undefined
-      ? effort !== "none" || model.leastBudget === 0
-      : model.levels.some((level) => level === effort);
+    asked.thinkingLevel === undefined ? budget >= model.leastBudget : model.levels.some((level) => level === effort);
   if (effort === undefined || accepted) return config;
   const cleared = mapValues(fields(config), (value, name) => (name.startsWith("thinking") ? null : value));
   return { ...cleared, ...thinkingConfigFor(effort, model, dropped) };

@@ -53,7 +53,7 @@ export class GeminiEncoder implements EventEncoder {
   encode(event: AnswerEvent): string {
     if (event.type === "start") this.#head = headOf(event.id, event.model);
     if (event.type === "toolInput" && this.#call) this.#call.json += event.json;
-    if (event.type === "start" || event.type === "toolInput") return "";
+    if (event.type === "start" || event.type === "toolInput" || event.type === "search") return "";
 
     const parts = callParts(this.#call);
     this.#call = event.type === "toolCall" ? { ...event, json: "" } : undefined;

@@ -1,8 +1,18 @@
 import type { JsonObject } from "../../../util/json.js";
 import { cannotCarry, type Destination, type WrittenRequest } from "../../neutral/codec.js";
-import { DroppedSettings, nonEmpty } from "../../neutral/fit-settings.js";
+import { DroppedSettings, nonEmpty, without } from "../../neutral/fit-settings.js";
+import { mapSchema } from "../../neutral/json-schema.js";
 import { attachmentsOf, PDF, resultText, sourceFor } from "../../neutral/media.js";
-import type { Content, Media, Prompt, ToolCall, ToolResult, Turn } from "../../neutral/prompt.js";
+import {
+  type Content,
+  hasLateSystem,
+  type Media,
+  type Prompt,
+  type ToolCall,
+  type ToolResult,
+  type Turn,
+  type WebSearch,
+} from "../../neutral/prompt.js";
 import { checkToolNames } from "../../neutral/tools.js";
 import { type GeminiTraits, thinkingConfigFor, traitsOf, UNKNOWN_MODEL } from "./models.js";
 import { SKIP_SIGNATURE } from "./proto.js";
@@ -15,46 +25,62 @@ export function writeRequest(prompt: Prompt, to: Destination): WrittenRequest {
   const model = traitsOf(to.model) ?? UNKNOWN_MODEL;
   const dropped = new DroppedSettings(prompt.dropped);
   if (prompt.stop.length > MAX_STOPS) cannotCarry(`more than ${MAX_STOPS} stop sequences`);
+  if (hasLateSystem(prompt)) dropped.add("system.role");
   const body = {
-    systemInstruction: prompt.system.length > 0 ? { parts: [{ text: prompt.system.join("\n\n") }] } : undefined,
-    contents: prompt.turns.map(contentOf),
-    ...(prompt.tools.length > 0 && toolsOf(prompt, model, dropped)),
     generationConfig: {
       maxOutputTokens: dropped.cap(prompt.maxTokens, model.maxOutput),
       stopSequences: nonEmpty(prompt.stop),
       responseMimeType: prompt.output && "application/json",
-      responseJsonSchema: prompt.output?.schema,
+      responseJsonSchema: prompt.output?.schema && withoutConst(prompt.output.schema),
       thinkingConfig: prompt.effort && thinkingConfigFor(prompt.effort, model, dropped),
       temperature: prompt.temperature,
       topP: prompt.topP,
     },
+    ...toolsOf(prompt, model, dropped),
+    systemInstruction: prompt.system.length > 0 ? { parts: [{ text: prompt.system.join("\n\n") }] } : undefined,
+    contents: prompt.turns.map(contentOf),
   };
   return { body, headers: {}, dropped: dropped.names };
 }
 
+/** Gemini has no `const`. */
+const withoutConst = (schema: JsonObject) =>
+  mapSchema(schema, (node) => ("const" in node ? { ...without(node, ["const"]), enum: [node.const] } : node));
+
+/** Gemini cannot be held to one call at a time, so any others are taken out of its answer. */
 function toolsOf(
-  { tools, toolChoice, parallelCalls, output }: Prompt,
+  { tools, search, toolChoice, output }: Prompt,
   model: GeminiTraits,
   dropped: DroppedSettings,
 ): JsonObject {
+  const searches = search && toolChoice !== "none" ? [searchToolOf(search, dropped)] : [];
+  if (tools.length === 0) return { tools: nonEmpty(searches) };
   checkToolNames(tools, /^[a-zA-Z_][\w.:-]{0,127}$/);
-  if (toolChoice !== "none") {
-    if (output && !model.toolsWithJson) cannotCarry("JSON output beside tools, which this model refuses,");
-    // A caller who forbids parallel calls may answer only the first. Where one tool is forced, only that call matters.
-    if (!parallelCalls && typeof toolChoice !== "object") cannotCarry("a ban on parallel tool calls");
-    if (!parallelCalls) dropped.add("parallel_tool_calls");
-  }
+  const isMixed = searches.length > 0;
+  if (!model.mixesTools && toolChoice !== "none" && (output || isMixed))
+    cannotCarry(`${output ? "JSON output" : "a web search"} beside tools, which this model refuses,`);
   if (tools.some(({ strict }) => strict)) dropped.add("strict");
   const functionDeclarations = tools.map(({ name, description, schema }) => ({
     name,
     description,
-    parametersJsonSchema: schema,
+    parametersJsonSchema: withoutConst(schema),
   }));
   const functionCallingConfig =
     typeof toolChoice === "object"
       ? { mode: "ANY", allowedFunctionNames: [toolChoice.name] }
-      : { mode: MODES[toolChoice] };
-  return { tools: [{ functionDeclarations }], toolConfig: { functionCallingConfig } };
+      : { mode: isMixed && toolChoice === "auto" ? "VALIDATED" : MODES[toolChoice] };
+  const toolConfig = { functionCallingConfig, includeServerSideToolInvocations: isMixed || undefined };
+  return { tools: [{ functionDeclarations }, ...searches], toolConfig };
+}
+
+function searchToolOf(
+  { allowedDomains, blockedDomains, location, maxUses }: WebSearch,
+  dropped: DroppedSettings,
+): JsonObject {
+  if (allowedDomains?.length || blockedDomains?.length) cannotCarry("a web search with a list of domains");
+  if (location) dropped.add("user_location");
+  if (maxUses !== undefined) dropped.add("max_uses");
+  return { googleSearch: {} };
 }
 
 function contentOf(turn: Turn): JsonObject {

@@ -11,6 +11,7 @@ export interface GptTraits {
 }
 
 const BASIC: readonly Effort[] = ["low", "medium", "high"];
+const reasoning = (...efforts: Effort[]): GptTraits => ({ maxOutput: 128_000, efforts });
 
 /** The first row that matches applies. */
 const MODELS: readonly (readonly [RegExp, GptTraits])[] = [
@@ -18,19 +19,45 @@ const MODELS: readonly (readonly [RegExp, GptTraits])[] = [
   [/^gpt-4\.1/, { maxOutput: 32_768, efforts: [] }],
   [/^gpt-(3|4(-|$))/, { maxOutput: 4096, efforts: [] }],
   [/^o\d/, { maxOutput: 100_000, efforts: BASIC }],
-  [/^gpt-5(-|$)/, { maxOutput: 128_000, efforts: ["minimal", ...BASIC] }],
-  [/^gpt-5\.1/, { maxOutput: 128_000, efforts: ["none", ...BASIC], defaultEffort: "none" }],
-  [/^gpt-5\.[2-4]/, { maxOutput: 128_000, efforts: ["none", ...BASIC, "xhigh"], defaultEffort: "none" }],
-  [/^gpt-5\./, { maxOutput: 128_000, efforts: ["none", ...BASIC, "xhigh"] }],
-  [/^gpt-[6-9]/, { maxOutput: 128_000, efforts: [...BASIC, "xhigh", "max"] }],
+  [/^gpt-5-pro/, reasoning("high")],
+  [/^gpt-[\d.]+-pro/, reasoning("medium", "high", "xhigh")],
+  [/^gpt-5(\.1)?-codex/, reasoning(...BASIC)],
+  [/^gpt-5(-|$)/, reasoning("minimal", ...BASIC)],
+  [/^gpt-5\.1/, { ...reasoning("none", ...BASIC), defaultEffort: "none" }],
+  [/^gpt-5\.[2-4]/, { ...reasoning("none", ...BASIC, "xhigh"), defaultEffort: "none" }],
+  [/^gpt-5\.5/, reasoning("none", ...BASIC, "xhigh")],
+  [/^gpt-(5\.|6-sol|6[\d.]*-(luna|terra))/, reasoning("none", ...BASIC, "xhigh", "max")],
+  [/^gpt-[6-9]/, reasoning(...BASIC, "xhigh", "max")],
 ];
+
+/** The version of GPT that brought each of these. */
+const SINCE = {
+  customTools: 5,
+  /** Namespaces, tool search and tools that are added in mid-conversation. */
+  toolLoading: 5.4,
+  reasoningContext: 5.4,
+  /** From here on, Chat takes tools only while reasoning is off. */
+  toolsNeedResponses: 5.4,
+  reasoningMode: 5.6,
+  cacheOptions: 5.6,
+  configurationUpdates: 6,
+  noCacheRetention: 6,
+};
+
+const plainName = (model: string) => model.replace(/^(openai\/|ft:)/, "");
+
+export function has(model: string, feature: keyof typeof SINCE): boolean {
+  return Number(/^gpt-(\d(?:\.\d+)?)/.exec(plainName(model))?.[1]) >= SINCE[feature];
+}
+
+export const isOnlyInResponses = (model: string): boolean => /^(gpt-[\d.]+|o\d)-(pro|codex)/.test(plainName(model));
 
 /** A cap this high is an SDK's way to say "no cap", and is more than a small model's whole context. */
 const EFFECTIVELY_UNCAPPED = 32_000;
 
 /** `undefined` for a model that is not OpenAI's, or goes by a deployment's name. */
 export function traitsOf(model: string): GptTraits | undefined {
-  const name = model.replace(/^(openai\/|ft:)/, "");
+  const name = plainName(model);
   return MODELS.find(([pattern]) => pattern.test(name))?.[1];
 }
 

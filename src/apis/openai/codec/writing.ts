@@ -1,12 +1,20 @@
 /** Writing that Chat and Responses share. */
 
-import { fields, items, type JsonObject } from "../../../util/json.js";
+import { fields, items, type JsonObject, text } from "../../../util/json.js";
 import { closeSchema } from "../../neutral/closed-schema.js";
 import { cannotCarry } from "../../neutral/codec.js";
 import type { DroppedSettings } from "../../neutral/fit-settings.js";
-import { everyNode, isClosed } from "../../neutral/json-schema.js";
-import { isText, type JsonOutput, type Prompt, type Turn, textPart } from "../../neutral/prompt.js";
-import { checkToolNames } from "../../neutral/tools.js";
+import { described, everyNode, isClosed, mapSchema, withAnyOf } from "../../neutral/json-schema.js";
+import {
+  type Content,
+  isLateSystem,
+  isText,
+  type JsonOutput,
+  type Prompt,
+  type Turn,
+  textPart,
+} from "../../neutral/prompt.js";
+import { checkToolNames, withPlainRoot } from "../../neutral/tools.js";
 import type { Usage } from "../../usage.js";
 
 /** Neither API has a flag for a failed tool. */
@@ -24,14 +32,28 @@ function isEnforceable(schema: JsonObject): boolean {
   });
 }
 
+const FORMATS = /^(date-time|time|date|duration|email|hostname|ipv4|ipv6|uuid)$/;
+const LOOKAROUND = /\(\?<?[=!]/;
+const UNENFORCED = ["propertyNames", "uniqueItems", "contains", "minProperties", "maxProperties", "contentEncoding"];
+
+function refusedIn(node: JsonObject): string[] {
+  return [
+    ...UNENFORCED.filter((keyword) => keyword in node),
+    ...(node.format === undefined || FORMATS.test(text(node.format) ?? "") ? [] : ["format"]),
+    ...(LOOKAROUND.test(text(node.pattern) ?? "") ? ["pattern"] : []),
+  ];
+}
+
 function enforced(
   schema: JsonObject,
   strict: boolean,
   dropped: DroppedSettings,
 ): { schema: JsonObject; strict: boolean } {
   if (!strict) return { schema, strict };
-  const narrowed = closeSchema(schema);
-  if (narrowed && isEnforceable(narrowed)) return { schema: narrowed, strict };
+  const closed = closeSchema(schema);
+  const narrowed = closed && mapSchema(closed, withAnyOf);
+  if (narrowed && isEnforceable(narrowed))
+    return { schema: mapSchema(narrowed, (node) => described(node, refusedIn(node), dropped)), strict };
   dropped.add("strict");
   return { schema, strict: false };
 }
@@ -39,14 +61,17 @@ function enforced(
 export function functionsOf({ tools }: Prompt, dropped: DroppedSettings) {
   checkToolNames(tools, /^[\w-]{1,128}$/);
   return tools.map((tool) => {
-    const { schema, strict } = enforced(tool.schema, tool.strict, dropped);
+    const { schema, strict } = enforced(withPlainRoot(tool.schema, dropped), tool.strict, dropped);
     return { name: tool.name, description: tool.description, parameters: schema, strict };
   });
 }
 
 /** Both APIs refuse these settings in a request with no tools. */
-export function toolSettingsOf({ tools, toolChoice, parallelCalls }: Prompt, named: (name: string) => JsonObject) {
-  if (tools.length === 0) return {};
+export function toolSettingsOf(
+  { tools, search, toolChoice, parallelCalls }: Prompt,
+  named: (name: string) => JsonObject,
+) {
+  if (tools.length === 0 && !search) return {};
   const choice = typeof toolChoice === "object" ? { type: "function", ...named(toolChoice.name) } : toolChoice;
   return {
     tool_choice: choice === "auto" ? undefined : choice,
@@ -73,6 +98,21 @@ export function turnsOf({ turns, output }: Prompt): readonly Turn[] {
   if (!output || output.schema || last?.role !== "user") return turns;
   const saysJson = turns.some(({ content }) => content.some((part) => isText(part) && /json/i.test(part.text)));
   return saysJson ? turns : turns.with(-1, { ...last, content: [...last.content, textPart("Answer in JSON.")] });
+}
+
+/** A user turn's content as messages: the user's own, by `userMessage`, and any system text among it. */
+export function withSystemTurns(
+  content: readonly Content[],
+  userMessage: (parts: Content[]) => JsonObject,
+): JsonObject[] {
+  const runs: (string | Content[])[] = [];
+  for (const part of content) {
+    const last = runs.at(-1);
+    if (isLateSystem(part)) runs.push(part.asSystem);
+    else if (Array.isArray(last)) last.push(part);
+    else runs.push([part]);
+  }
+  return runs.map((run) => (typeof run === "string" ? { role: "system", content: run } : userMessage(run)));
 }
 
 export function usageOf(usage: Usage, input: string, output: string): JsonObject {

@@ -18,6 +18,7 @@ function readText(message: JsonObject, answer: AnswerBuilder): JsonObject[] {
   if (message.audio || message.function_call || items(message.images).length > 0) {
     cannotCarry("an answer with audio, images or a legacy function call");
   }
+  answer.reasoning(message.reasoning_content);
   answer.text(message.content);
   // Mistral sends a list of parts when the model thinks.
   for (const part of items(message.content).map(fields)) {

@@ -5,7 +5,19 @@ import { type Content, type Prompt, type Tool, textPart } from "../../../neutral
 import { PromptBuilder } from "../../../neutral/prompt-builder.js";
 import { asList, asString, optionalNumber, type Shape, unknownKind } from "../../../neutral/shape.js";
 import { toolOf } from "../../../neutral/tools.js";
-import { CACHE_HINTS, DEFAULTS, fileOf, HINTS, KNOWN, outputOf, readCall, roleOf, toolChoiceOf } from "../reading.js";
+import { asToolInput, freeTextTool } from "../free-text-tools.js";
+import {
+  CACHE_HINTS,
+  DEFAULTS,
+  fileOf,
+  HINTS,
+  KNOWN,
+  locationOf,
+  outputOf,
+  readCall,
+  roleOf,
+  toolUseOf,
+} from "../reading.js";
 
 /** Where compatible hosts keep a model's reasoning in a message: as plain text, and signed. */
 export const PLAIN_REASONING = ["reasoning", "reasoning_content"];
@@ -14,8 +26,26 @@ export const SIGNED_REASONING = ["extra_content", "reasoning_details", "thinking
 // `parsed` and `parsed_arguments` are what the SDK's helpers add to an answer, and come back with it.
 const SHAPES = {
   request: {
-    known: [...KNOWN, "messages", "response_format", "stop", "max_tokens", "max_completion_tokens", "reasoning_effort"],
-    hints: [...HINTS, "frequency_penalty", "presence_penalty", "prediction", "seed", "verbosity"],
+    known: [
+      ...KNOWN,
+      "messages",
+      "response_format",
+      "stop",
+      "max_tokens",
+      "max_completion_tokens",
+      "reasoning_effort",
+      "web_search_options",
+    ],
+    hints: [
+      ...HINTS,
+      "cache_control",
+      "session_id",
+      "frequency_penalty",
+      "presence_penalty",
+      "prediction",
+      "seed",
+      "verbosity",
+    ],
     defaults: {
       ...DEFAULTS,
       ...{ n: 1, logprobs: false, logit_bias: {}, modalities: ["text"], frequency_penalty: 0, presence_penalty: 0 },
@@ -31,12 +61,14 @@ const SHAPES = {
   image: { known: ["url"], hints: ["detail"], defaults: { detail: "auto" } },
   file: { known: ["file_data", "filename"] },
   call: {
-    known: ["id", "index", "function"],
+    known: ["id", "index", "type", "function", "custom"],
     hints: [...CACHE_HINTS, ...SIGNED_REASONING],
-    defaults: { type: "function" },
   },
   called: { known: ["name", "arguments", "parsed_arguments"] },
-  tool: { known: ["type", "function"], hints: CACHE_HINTS },
+  customCall: { known: ["name", "input"] },
+  customTool: { known: ["name", "description", "format"] },
+  search: { known: ["user_location"], hints: ["search_context_size"] },
+  tool: { known: ["type", "function", "custom"], hints: CACHE_HINTS },
   declaration: { known: ["name", "description", "parameters", "strict"] },
 } satisfies Record<string, Shape>;
 
@@ -44,10 +76,20 @@ export function readRequest(body: JsonObject): Prompt {
   const prompt = new PromptBuilder();
   prompt.read(body, "the request", SHAPES.request);
   for (const message of asList(body.messages, "messages")) readMessage(fields(message), prompt);
+  prompt.markLatest(body);
   const format = fields(body.response_format);
+  const tools = asList(body.tools, "tools")
+    .map(fields)
+    .map((tool) => prompt.marked(readTool(tool, prompt), tool));
+  const options =
+    body.web_search_options == null
+      ? undefined
+      : prompt.read(body.web_search_options, "web_search_options", SHAPES.search);
+  const search = options && { location: locationOf(options.user_location) };
   return prompt.build({
-    tools: asList(body.tools, "tools").map((tool) => readTool(fields(tool), prompt)),
-    toolChoice: toolChoiceOf(body.tool_choice),
+    ...toolUseOf(body.tool_choice, { tools, search }, (tool) =>
+      asString(fields(tool.function ?? tool.custom ?? tool).name, "tool_choice"),
+    ),
     parallelCalls: body.parallel_tool_calls !== false,
     output: outputOf(format.type, format.json_schema, prompt),
     stop: [body.stop ?? []].flat().map((stop) => asString(stop, "stop")),
@@ -62,6 +104,7 @@ function readMessage(message: JsonObject, prompt: PromptBuilder): void {
   if (message.role === "tool") {
     prompt.read(message, "a tool result", SHAPES.result);
     prompt.result({ id: text(message.tool_call_id) }, contentOf(message.content, prompt), false);
+    prompt.markLatest(message);
     return;
   }
   const role = roleOf(message.role);
@@ -69,13 +112,23 @@ function readMessage(message: JsonObject, prompt: PromptBuilder): void {
   prompt.addContent(role, [...contentOf(message.content, prompt), ...contentOf(message.refusal, prompt)]);
   for (const value of asList(message.tool_calls, "tool_calls")) {
     const call = prompt.read(value, "a tool call", SHAPES.call);
-    readCall(call.id, prompt.read(call.function, "a tool call", SHAPES.called), prompt);
+    if (call.type === "custom") {
+      const { name, input } = prompt.read(call.custom, "a tool call", SHAPES.customCall);
+      prompt.call(text(call.id), asString(name, "tool name"), asToolInput(input));
+    } else if ((call.type ?? "function") === "function") {
+      const { name, arguments: json } = prompt.read(call.function, "a tool call", SHAPES.called);
+      readCall(call.id, name, json, prompt);
+    } else unknownKind("a tool call", call.type);
+    prompt.markLatest(call);
   }
+  prompt.markLatest(message);
 }
 
 function contentOf(content: unknown, prompt: PromptBuilder): Content[] {
   if (typeof content === "string") return [textPart(content)];
-  return asList(content, "content").map((part) => readPart(fields(part), prompt));
+  return asList(content, "content")
+    .map(fields)
+    .map((part) => prompt.marked(readPart(part, prompt), part));
 }
 
 function readPart(part: JsonObject, prompt: PromptBuilder): Content {
@@ -89,6 +142,11 @@ function readPart(part: JsonObject, prompt: PromptBuilder): Content {
 }
 
 function readTool(tool: JsonObject, prompt: PromptBuilder): Tool {
+  if (tool.type === "custom")
+    return freeTextTool(
+      prompt.read(prompt.read(tool, "a tool", SHAPES.tool).custom, "a tool", SHAPES.customTool),
+      prompt,
+    );
   if (tool.type !== "function") unknownKind("a tool", tool.type);
   const declaration = prompt.read(prompt.read(tool, "a tool", SHAPES.tool).function, "a tool", SHAPES.declaration);
   return toolOf(declaration, declaration.parameters);

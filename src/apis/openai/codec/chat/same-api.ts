@@ -2,6 +2,7 @@ import { fields, items, type JsonObject, numberIn } from "../../../../util/json.
 import type { Destination, Fit } from "../../../neutral/codec.js";
 import { effortNamed } from "../../../neutral/effort.js";
 import { DroppedSettings, patchFor, without } from "../../../neutral/fit-settings.js";
+import { fitCacheSettings } from "../cache-settings.js";
 import { fitSettings, isReasoningModel, traitsOf } from "../models.js";
 import { exchangeOf } from "../writing.js";
 import { SIGNED_REASONING } from "./read-request.js";
@@ -38,6 +39,8 @@ export function fitTo(request: JsonObject, to: Destination): Fit {
   const mustRename = isReasoningModel(to.model) || (to.compatible && !traitsOf(to.model));
   const callersField = request.max_completion_tokens == null ? "max_tokens" : "max_completion_tokens";
   const patch = patchFor(request, {
+    ...(traitsOf(to.model) && fitCacheSettings(request, "messages", to.model, dropped)),
+    verbosity: dropped.keepIf(traitsOf(to.model)?.efforts.length !== 0, "verbosity", request.verbosity),
     max_tokens: undefined,
     max_completion_tokens: undefined,
     [mustRename ? capFieldOf(to) : callersField]: settings.maxTokens,

@@ -1,9 +1,10 @@
 import { count, fields, items, type JsonObject, text } from "../../../../util/json.js";
 import type { AnswerEvent, EventEncoder, Resumption, StopReason } from "../../../neutral/answer.js";
 import { nonEmpty } from "../../../neutral/fit-settings.js";
-import { collectAnswer, dataEvent, textTemplate } from "../../../neutral/writing.js";
+import { type CollectedCall, collectAnswer, dataEvent, textTemplate } from "../../../neutral/writing.js";
 import type { Usage } from "../../../usage.js";
 import { NO_USAGE } from "../../../usage.js";
+import { asFreeText } from "../free-text-tools.js";
 import { isStructured } from "../reading.js";
 import { nowInSeconds, usageOf } from "../writing.js";
 import { PLAIN_REASONING } from "./read-request.js";
@@ -20,10 +21,19 @@ const STOP_REASONS: Record<StopReason, string> = {
 const chatUsage = (usage: Usage) => usageOf(usage, "prompt_tokens", "completion_tokens");
 const headOf = (id: string, model: string) => ({ id: `chatcmpl-${id}`, created: nowInSeconds(), model });
 
-export function writeAnswer(events: readonly AnswerEvent[]): JsonObject {
+const isCustom = ({ tools }: JsonObject, name: string) =>
+  items(tools).some((tool) => fields(fields(tool).custom).name === name);
+
+function callOf({ id, name, json }: CollectedCall, request: JsonObject): JsonObject {
+  return isCustom(request, name)
+    ? { id, type: "custom", custom: { name, input: asFreeText(json) } }
+    : toolCall(id, name, json);
+}
+
+export function writeAnswer(events: readonly AnswerEvent[], request: JsonObject): JsonObject {
   const { id, model, content, stop, usage } = collectAnswer(events);
   const joined = content.map((part) => (part.type === "text" ? part.text : "")).join("");
-  const calls = content.flatMap((part) => (part.type === "toolCall" ? toolCall(part.id, part.name, part.json) : []));
+  const calls = content.flatMap((part) => (part.type === "toolCall" ? callOf(part, request) : []));
   // With neither content nor calls, the message would be refused when it came back in the next turn.
   const messageText = joined === "" && calls.length > 0 ? null : joined;
   const message = { role: "assistant", content: messageText, refusal: null, tool_calls: nonEmpty(calls) };
@@ -36,18 +46,35 @@ export function writeAnswer(events: readonly AnswerEvent[]): JsonObject {
 }
 
 export class ChatEncoder implements EventEncoder {
+  readonly #request: JsonObject;
   readonly #wantsUsage: boolean;
   #head: JsonObject;
   #text: ((text: string) => string) | undefined;
   #callIndex = -1;
+  /** Free text can be read only from the whole input, so such a call waits for that. */
+  #customCall: CollectedCall | undefined;
 
   /** A resumed stream gives the `id`, `created` and `model` of its earlier chunks. */
   constructor(request: JsonObject, head: JsonObject = {}) {
     this.#wantsUsage = fields(request.stream_options).include_usage === true;
+    this.#request = request;
     this.#head = head;
   }
 
   encode(event: AnswerEvent): string {
+    const call = this.#customCall;
+    if (!call) return this.#write(event);
+    if (event.type === "toolInput") {
+      call.json += event.json;
+      return "";
+    }
+    this.#customCall = undefined;
+    return (
+      this.#delta({ tool_calls: [{ index: ++this.#callIndex, ...callOf(call, this.#request) }] }) + this.#write(event)
+    );
+  }
+
+  #write(event: AnswerEvent): string {
     switch (event.type) {
       case "start":
         this.#head = headOf(event.id, event.model);
@@ -55,7 +82,13 @@ export class ChatEncoder implements EventEncoder {
       case "text":
         this.#text ??= textTemplate((content) => this.#delta({ content }));
         return this.#text(event.text);
+      case "search":
+        return "";
       case "toolCall":
+        if (isCustom(this.#request, event.name)) {
+          this.#customCall = { ...event, json: "" };
+          return "";
+        }
         return this.#delta({ tool_calls: [{ index: ++this.#callIndex, ...toolCall(event.id, event.name, "") }] });
       case "toolInput":
         return this.#delta({ tool_calls: [{ index: this.#callIndex, function: { arguments: event.json } }] });

@@ -5,13 +5,22 @@ import { attachmentsOf, resultText, sourceFor, urlOf, WEB_IMAGES } from "../../.
 import {
   type AssistantTurn,
   type Content,
+  hasLateSystem,
   isText,
   isToolCall,
   type Prompt,
   type UserTurn,
 } from "../../../neutral/prompt.js";
-import { fitTranslatedSettings, isReasoningModel } from "../models.js";
-import { DEFAULT_FILE_NAME, ERROR_MARK, formatOf, functionsOf, toolSettingsOf, turnsOf } from "../writing.js";
+import { fitTranslatedSettings, has, isReasoningModel, traitsOf } from "../models.js";
+import {
+  DEFAULT_FILE_NAME,
+  ERROR_MARK,
+  formatOf,
+  functionsOf,
+  toolSettingsOf,
+  turnsOf,
+  withSystemTurns,
+} from "../writing.js";
 
 const MAX_STOPS = 4;
 
@@ -27,14 +36,16 @@ export function checkStops(stops: readonly unknown[], to: Destination): void {
 export function writeRequest(prompt: Prompt, to: Destination): WrittenRequest {
   const dropped = new DroppedSettings(prompt.dropped);
   checkStops(prompt.stop, to);
-  const settings = fitTranslatedSettings(prompt, to, dropped);
+  if (prompt.search) cannotCarry("a web search, which this API lacks,");
+  const settings = fitTranslatedSettings({ ...prompt, effort: effortFor(prompt, to, dropped) }, to, dropped);
+  // Many models' chat templates refuse a system message that is not the first.
+  if (to.compatible && hasLateSystem(prompt)) dropped.add("system.role");
   const system = prompt.system.length > 0 ? [{ role: "system", content: prompt.system.join("\n\n") }] : [];
   const history = turnsOf(prompt).flatMap((turn) =>
-    turn.role === "user" ? userMessages(turn) : assistantMessage(turn),
+    turn.role === "user" ? userMessages(turn, to) : assistantMessage(turn),
   );
   const body = {
     model: to.model,
-    messages: [...system, ...history],
     tools: nonEmpty(functionsOf(prompt, dropped))?.map(({ strict, ...declaration }) => ({
       type: "function",
       function: { ...declaration, strict: strict || undefined },
@@ -47,8 +58,16 @@ export function writeRequest(prompt: Prompt, to: Destination): WrittenRequest {
     temperature: settings.temperature,
     top_p: settings.topP,
     ...(to.stream && { stream: true, stream_options: { include_usage: true } }),
+    prompt_cache_key: to.compatible ? undefined : to.conversation,
+    messages: [...system, ...history],
   };
   return { body, headers: {}, dropped: dropped.names };
+}
+
+function effortFor({ tools, effort }: Prompt, { model, compatible }: Destination, dropped: DroppedSettings) {
+  if (tools.length === 0 || compatible || !has(model, "toolsNeedResponses")) return effort;
+  if (!traitsOf(model)?.efforts.includes("none")) cannotCarry("a tool, which this model takes only in Responses,");
+  return dropped.noteChange("effort", effort, "none" as const);
 }
 
 function assistantMessage({ content }: AssistantTurn): JsonObject {
@@ -63,18 +82,21 @@ export const toolCall = (id: string, name: string, json: string): JsonObject => 
   function: { name, arguments: json },
 });
 
-function userMessages({ results, content }: UserTurn): JsonObject[] {
+function userMessages({ results, content }: UserTurn, to: Destination): JsonObject[] {
   const messages: JsonObject[] = results.map((result) => ({
     role: "tool",
     tool_call_id: result.id,
     content: (result.isError ? ERROR_MARK : "") + resultText(result),
   }));
   const parts = [...attachmentsOf(results), ...content];
+  if (parts.length === 0) return messages;
+  return [...messages, ...(to.compatible ? [userMessage(parts)] : withSystemTurns(parts, userMessage))];
+}
+
+/** A plain string is the one form that every compatible server takes. */
+function userMessage(parts: readonly Content[]): JsonObject {
   const [first] = parts;
-  // A plain string is the one form that every compatible server takes.
-  if (first)
-    messages.push({ role: "user", content: parts.length === 1 && isText(first) ? first.text : parts.map(partOf) });
-  return messages;
+  return { role: "user", content: parts.length === 1 && first && isText(first) ? first.text : parts.map(partOf) };
 }
 
 function partOf(part: Content): JsonObject {

@@ -5,7 +5,7 @@ import { repairHistory } from "./own-items.js";
 import { answers } from "./read-answer.js";
 import { readRequest } from "./read-request.js";
 import { resume } from "./resume.js";
-import { appendTurns, fitTo, withoutSignatures } from "./same-api.js";
+import { appendTurns, fitTo, outgrows, withoutSignatures } from "./same-api.js";
 import { ResponsesEncoder, writeAnswer } from "./write-answer.js";
 import { writeRequest } from "./write-request.js";
 
@@ -19,5 +19,6 @@ export const responsesCodec = (readers: FactReaders): Codec => ({
   appendTurns,
   withoutSignatures,
   fitTo,
+  outgrows,
   repairHistory,
 });

@@ -5,6 +5,7 @@
  */
 
 import { fields, items, type JsonObject } from "../../../../util/json.js";
+import { RecentTexts } from "../../../../util/lookup/recent-texts.js";
 import { without } from "../../../neutral/fit-settings.js";
 import { randomId } from "../../../neutral/ids.js";
 
@@ -13,30 +14,16 @@ const SHORTEST_UNIQUE_ID = 20;
 const MAX_MESSAGES = 10_000;
 const MAX_CHARACTERS = 8_000_000;
 
-/** Least recently used first. */
-const texts = new Map<string, string>();
-let characters = 0;
+const texts = new RecentTexts(MAX_MESSAGES, MAX_CHARACTERS);
 
-export const newItemId = (prefix: "msg" | "fc"): string => `${prefix}${OWN_ID_MARKER}${randomId()}`;
+export const newItemId = (prefix: string): string => `${prefix}${OWN_ID_MARKER}${randomId()}`;
 
 const isOwn = (id: unknown): id is string => typeof id === "string" && (id.includes(OWN_ID_MARKER) || texts.has(id));
 
 /** An item with no text, such as reasoning, is left out of later requests. */
 export function remember(id: unknown, itemText: string): void {
   // A server that numbers its items would give one caller's id to the next, and with it this text.
-  if (typeof id !== "string" || id.length < SHORTEST_UNIQUE_ID) return;
-  forget(id);
-  texts.set(id, itemText);
-  characters += itemText.length;
-  for (const oldest of texts.keys()) {
-    if (texts.size <= MAX_MESSAGES && characters <= MAX_CHARACTERS) break;
-    forget(oldest);
-  }
-}
-
-function forget(id: string): void {
-  characters -= texts.get(id)?.length ?? 0;
-  texts.delete(id);
+  if (typeof id === "string" && id.length >= SHORTEST_UNIQUE_ID) texts.set(id, itemText);
 }
 
 export const isReference = ({ type, id, role }: JsonObject): boolean =>
@@ -46,8 +33,8 @@ export const isReference = ({ type, id, role }: JsonObject): boolean =>
 export function selfContained(item: JsonObject): JsonObject[] {
   if (!isOwn(item.id)) return [item];
   const itemText = texts.get(item.id);
-  if (itemText !== undefined) remember(item.id, itemText);
-  if (itemText === "") return [];
+  // OpenAI has no record of a search that another provider made.
+  if (itemText === "" || item.id.startsWith(`ws${OWN_ID_MARKER}`)) return [];
   if (!isReference(item)) return [without(item, ["id"])];
   return [itemText === undefined ? item : { role: "assistant", content: itemText }];
 }

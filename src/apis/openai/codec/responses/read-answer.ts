@@ -3,17 +3,27 @@ import type { StopReason } from "../../../neutral/answer.js";
 import type { AnswerBuilder, CallInProgress } from "../../../neutral/answer-builder.js";
 import type { AnswerDialect } from "../../../neutral/reading.js";
 import { asList, unknownKind } from "../../../neutral/shape.js";
+import { asToolInput } from "../free-text-tools.js";
+import { flatName } from "./tools.js";
 
 const STOP_REASONS = new Map<string, StopReason>([
   ["completed", "end"],
   ["incomplete", "length"],
   ["max_output_tokens", "length"],
+  ["max_messages", "length"],
+  ["reasoning_deadline_exceeded", "length"],
   ["content_filter", "refusal"],
 ]);
 
+const begin = ({ call_id, name, namespace }: JsonObject, answer: AnswerBuilder) =>
+  answer.call(call_id, text(name) && flatName(name, namespace));
+
 /** Reads a whole item, unless its content has come as deltas. `call` is the one that its opening event began. */
 function readItem(item: JsonObject, answer: AnswerBuilder, call?: CallInProgress): void {
-  if (item.type === "function_call") answer.input(call ?? answer.call(item.call_id, item.name), item.arguments);
+  if (item.type === "function_call") answer.input(call ?? begin(item, answer), item.arguments);
+  else if (item.type === "custom_tool_call") answer.input(begin(item, answer), asToolInput(item.input));
+  else if (item.type === "web_search_call")
+    answer.search(fields(item.action).query ?? items(fields(item.action).queries)[0]);
   else if (item.type === "message") {
     for (const part of items(item.content).map(fields)) {
       if (part.type === "refusal") answer.refusal(part.refusal);
@@ -36,7 +46,7 @@ export const answers: AnswerDialect = {
     return (event) => {
       const item = fields(event.item);
       const key = event.output_index ?? event.item_id ?? item.id;
-      if (text(event.delta)) streamed.add(key);
+      if (text(event.delta) && event.type !== "response.custom_tool_call_input.delta") streamed.add(key);
       switch (event.type) {
         case "response.output_text.delta":
           return answer.text(event.delta);
@@ -45,7 +55,7 @@ export const answers: AnswerDialect = {
         case "response.function_call_arguments.delta":
           return answer.input(calls.get(key), event.delta);
         case "response.output_item.added":
-          if (item.type === "function_call") calls.set(key, answer.call(item.call_id, item.name));
+          if (item.type === "function_call") calls.set(key, begin(item, answer));
           return;
         case "response.output_item.done":
           if (!streamed.has(key)) readItem(item, answer, calls.get(key));

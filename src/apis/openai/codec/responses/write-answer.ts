@@ -4,15 +4,9 @@ import { collectAnswer, namedEvent } from "../../../neutral/writing.js";
 import type { Usage } from "../../../usage.js";
 import { NO_USAGE } from "../../../usage.js";
 import { nowInSeconds, usageOf } from "../writing.js";
-import { newItemId, remember } from "./own-items.js";
+import { callItem, finishedItem, messageItem, type OpenItem, outputText, searchItem } from "./output-items.js";
 
 const INCOMPLETE: Partial<Record<StopReason, string>> = { length: "max_output_tokens", refusal: "content_filter" };
-
-/** An output item that is being written. `body` is its text or its arguments so far. */
-interface OpenItem {
-  readonly item: JsonObject;
-  body: string;
-}
 
 /** How far a stream has got. */
 export interface StreamState {
@@ -22,16 +16,7 @@ export interface StreamState {
   draft: OpenItem | undefined;
 }
 
-const messageItem = () => ({ id: newItemId("msg"), type: "message", role: "assistant" });
-const callItem = (id: string, name: string) => ({ id: newItemId("fc"), type: "function_call", call_id: id, name });
-const outputText = (text: string) => ({ type: "output_text", text, annotations: [], logprobs: [] });
 const statusOf = (stop: StopReason) => (INCOMPLETE[stop] ? "incomplete" : "completed");
-
-function finishedItem({ item, body }: OpenItem, status: string, request: JsonObject): JsonObject {
-  if (item.type !== "message") return { ...item, status, arguments: body };
-  if (request.store !== false) remember(item.id, body);
-  return { ...item, status, content: [outputText(body)] };
-}
 
 function openedResponse(id: string, model: string, request: JsonObject): JsonObject {
   return {
@@ -69,15 +54,16 @@ function finishedResponse(opened: JsonObject, output: JsonObject[], stop: StopRe
 }
 
 export function writeAnswer(events: readonly AnswerEvent[], request: JsonObject): JsonObject {
-  const { id, model, content, stop, usage } = collectAnswer(events);
+  const { id, model, content, searches, stop, usage } = collectAnswer(events);
   const output = content.map((part, index) => {
     const draft =
       part.type === "text"
         ? { item: messageItem(), body: part.text }
-        : { item: callItem(part.id, part.name), body: part.json };
+        : { item: callItem(part.id, part.name, request), body: part.json };
     return finishedItem(draft, index === content.length - 1 ? statusOf(stop) : "completed", request);
   });
-  return finishedResponse(openedResponse(id, model, request), output, stop, usage);
+  const searched = searches.map((query) => ({ ...searchItem(query), status: "completed" }));
+  return finishedResponse(openedResponse(id, model, request), [...searched, ...output], stop, usage);
 }
 
 export class ResponsesEncoder implements EventEncoder {
@@ -102,9 +88,15 @@ export class ResponsesEncoder implements EventEncoder {
         return opening + this.#append("output_text.delta", event.text, { content_index: 0, logprobs: [] });
       }
       case "toolCall":
-        return this.#begin(callItem(event.id, event.name), { arguments: "" });
+        return this.#begin(callItem(event.id, event.name, this.#request));
+      case "search":
+        return this.#begin(searchItem(event.query));
       case "toolInput":
-        return this.#append("function_call_arguments.delta", event.json);
+        if (state.draft?.item.type === "function_call")
+          return this.#append("function_call_arguments.delta", event.json);
+        // Other kinds of call can be read only from the whole input.
+        if (state.draft) state.draft.body += event.json;
+        return "";
       case "end": {
         const closing = this.#close(statusOf(event.stop));
         const response = finishedResponse(state.response, state.output, event.stop, event.usage);
@@ -118,7 +110,7 @@ export class ResponsesEncoder implements EventEncoder {
     return opening + this.#itemEvent("content_part.added", { content_index: 0, part: outputText("") });
   }
 
-  #begin(item: JsonObject, empty: JsonObject): string {
+  #begin(item: JsonObject, empty: JsonObject = {}): string {
     const closing = this.#close("completed");
     this.#state.draft = { item, body: "" };
     const added = { output_index: this.#state.output.length, item: { ...item, status: "in_progress", ...empty } };
@@ -133,13 +125,28 @@ export class ResponsesEncoder implements EventEncoder {
   #close(status: string): string {
     const { draft, output } = this.#state;
     if (!draft) return "";
-    const whole =
-      draft.item.type === "message"
-        ? this.#itemEvent("output_text.done", { content_index: 0, text: draft.body, logprobs: [] }) +
-          this.#itemEvent("content_part.done", { content_index: 0, part: outputText(draft.body) })
-        : this.#itemEvent("function_call_arguments.done", { name: draft.item.name, arguments: draft.body });
     const item = finishedItem(draft, status, this.#request);
+    const whole = this.#contentDone(item, draft.body);
     return whole + this.#event("output_item.done", { output_index: output.push(item) - 1, item });
+  }
+
+  #contentDone({ type, name, input }: JsonObject, body: string): string {
+    switch (type) {
+      case "message":
+        return (
+          this.#itemEvent("output_text.done", { content_index: 0, text: body, logprobs: [] }) +
+          this.#itemEvent("content_part.done", { content_index: 0, part: outputText(body) })
+        );
+      case "function_call":
+        return this.#itemEvent("function_call_arguments.done", { name, arguments: body });
+      case "custom_tool_call":
+        return (
+          this.#itemEvent("custom_tool_call_input.delta", { delta: input }) +
+          this.#itemEvent("custom_tool_call_input.done", { input })
+        );
+      default:
+        return "";
+    }
   }
 
   #itemEvent(type: string, rest: JsonObject): string {

@@ -2,9 +2,25 @@ import type { JsonObject } from "../../../../util/json.js";
 import { cannotCarry, type Destination, type WrittenRequest } from "../../../neutral/codec.js";
 import { DroppedSettings, nonEmpty } from "../../../neutral/fit-settings.js";
 import { resultText, sourceFor, urlOf, WEB_IMAGES } from "../../../neutral/media.js";
-import { type Content, isText, type Prompt, type ToolResult, type Turn, textPart } from "../../../neutral/prompt.js";
+import {
+  type Content,
+  isText,
+  type Prompt,
+  type ToolResult,
+  type Turn,
+  textPart,
+  type WebSearch,
+} from "../../../neutral/prompt.js";
 import { fitTranslatedSettings } from "../models.js";
-import { DEFAULT_FILE_NAME, ERROR_MARK, formatOf, functionsOf, toolSettingsOf, turnsOf } from "../writing.js";
+import {
+  DEFAULT_FILE_NAME,
+  ERROR_MARK,
+  formatOf,
+  functionsOf,
+  toolSettingsOf,
+  turnsOf,
+  withSystemTurns,
+} from "../writing.js";
 
 const LEAST_CAP = 16;
 
@@ -13,11 +29,9 @@ export function writeRequest(prompt: Prompt, to: Destination): WrittenRequest {
   const dropped = new DroppedSettings(prompt.dropped);
   const { maxTokens, effort, temperature, topP } = fitTranslatedSettings(prompt, to, dropped);
   const format = formatOf(prompt.output, dropped, (details) => details);
+  const functions = functionsOf(prompt, dropped).map((declaration) => ({ type: "function", ...declaration }));
   const body = {
     model: to.model,
-    instructions: prompt.system.join("\n\n") || undefined,
-    input: turnsOf(prompt).flatMap(itemsOf),
-    tools: nonEmpty(functionsOf(prompt, dropped))?.map((declaration) => ({ type: "function", ...declaration })),
     ...toolSettingsOf(prompt, (name) => ({ name })),
     text: format && { format },
     max_output_tokens: dropped.noteChange("max_tokens", maxTokens, maxTokens && Math.max(maxTokens, LEAST_CAP)),
@@ -27,8 +41,21 @@ export function writeRequest(prompt: Prompt, to: Destination): WrittenRequest {
     // This API alone keeps a conversation unless it is told not to, and the caller never asked for that.
     store: false,
     stream: to.stream || undefined,
+    prompt_cache_key: to.conversation,
+    max_tool_calls: prompt.search?.maxUses,
+    tools: nonEmpty(prompt.search ? [searchToolOf(prompt.search), ...functions] : functions),
+    instructions: prompt.system.join("\n\n") || undefined,
+    input: turnsOf(prompt).flatMap(itemsOf),
   };
   return { body, headers: {}, dropped: dropped.names };
+}
+
+function searchToolOf({ allowedDomains, blockedDomains, location }: WebSearch): JsonObject {
+  const filters = (allowedDomains ?? blockedDomains) && {
+    allowed_domains: allowedDomains,
+    blocked_domains: blockedDomains,
+  };
+  return { type: "web_search", filters, user_location: location && { type: "approximate", ...location } };
 }
 
 function itemsOf(turn: Turn): JsonObject[] {
@@ -44,7 +71,7 @@ function itemsOf(turn: Turn): JsonObject[] {
     call_id: result.id,
     output: outputOf(result),
   }));
-  return turn.content.length > 0 ? [...results, { role: "user", content: turn.content.map(partOf) }] : results;
+  return [...results, ...withSystemTurns(turn.content, (parts) => ({ role: "user", content: parts.map(partOf) }))];
 }
 
 function outputOf(result: ToolResult): string | JsonObject[] {
