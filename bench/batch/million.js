@@ -1,14 +1,13 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createReadStream, createWriteStream, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createReadStream, createWriteStream, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { pipeline } from "node:stream/promises";
-import { fileURLToPath } from "node:url";
+import { peakOfRun } from "./command.js";
 
-const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+const COMMAND = ["in.jsonl", "-o", "out.jsonl"];
 const ANSWER = JSON.stringify({
   id: "chatcmpl-1",
   model: "gpt-4o-mini",
@@ -26,9 +25,12 @@ export async function killAndResume({ lines, answerMs }) {
     await pipeline(requestLines(lines), createWriteStream(join(folder, "in.jsonl")));
 
     const startedAt = performance.now();
-    const peaks = [await peakOfRun(folder, () => provider.requests >= lines / 2), await peakOfRun(folder)];
+    const peaks = [
+      await peakOfRun(folder, COMMAND, () => provider.requests >= lines / 2),
+      await peakOfRun(folder, COMMAND),
+    ];
     const totalMs = performance.now() - startedAt;
-    peaks.push(await peakOfRun(folder));
+    peaks.push(await peakOfRun(folder, COMMAND));
     return {
       calls: lines,
       lost: lines - (await countAnsweredOnce(join(folder, "out.jsonl"))),
@@ -64,21 +66,6 @@ function* requestLines(count) {
     const body = { model: "gpt-4o-mini", max_tokens: 5, messages };
     yield `${JSON.stringify({ custom_id: crypto.randomUUID(), url: "/v1/chat/completions", body })}\n`;
   }
-}
-
-/** The most resident memory that one run held, in bytes. Linux only. */
-async function peakOfRun(folder, isTimeToKill = () => false) {
-  const run = spawn(process.execPath, [CLI, "batch", "in.jsonl", "-o", "out.jsonl"], { cwd: folder, stdio: "ignore" });
-  let peakKb = 0;
-  const watch = setInterval(() => {
-    const [, kb = 0] = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${run.pid}/status`, "utf8")) ?? [];
-    peakKb = Math.max(peakKb, Number(kb));
-    if (isTimeToKill()) run.kill("SIGKILL");
-  }, 50);
-  const [status, signal] = await once(run, "exit");
-  clearInterval(watch);
-  if (status !== 0 && !run.killed) throw new Error(`stormjib batch ended with ${status ?? signal}.`);
-  return 1024 * peakKb;
 }
 
 async function countAnsweredOnce(path) {

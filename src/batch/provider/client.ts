@@ -37,14 +37,17 @@ export class BatchClient {
   readonly api: BatchApi;
   readonly provider: Provider;
   readonly #transport: Transport;
+  readonly #signal: AbortSignal;
   readonly #headers: Readonly<Record<string, string>>;
   readonly #secrets: readonly string[];
 
-  constructor(provider: Provider, api: BatchApi, transport: Transport) {
+  /** It cuts off a call that only reads. */
+  constructor(provider: Provider, api: BatchApi, transport: Transport, signal: AbortSignal) {
     const key = typeof provider.apiKey === "string" ? provider.apiKey : provider.environmentKey;
     this.api = api;
     this.provider = provider;
     this.#transport = transport;
+    this.#signal = signal;
     this.#headers = { ...api.headers, ...(key && provider.host.authorize(key, false)), ...provider.headers };
     this.#secrets = secretsAmong([key ?? "", ...Object.values(provider.headers)]);
   }
@@ -55,7 +58,7 @@ export class BatchClient {
         return await this.sendOnce(call);
       } catch (error) {
         const { isPassing, retryAfterMs } = error as BatchApiError;
-        if (!isPassing || retryAfterMs > tries * RETRY_MS || tries === TRIES) throw error;
+        if (!isPassing || this.#signal.aborted || retryAfterMs > tries * RETRY_MS || tries === TRIES) throw error;
         await sleep(tries * RETRY_MS);
       }
     }
@@ -133,6 +136,8 @@ export class BatchClient {
         body.destroy(error);
       };
       const silence = setTimeout(fail, SILENCE_MS + (sent?.length ?? 0) / BYTES_PER_MS, "it has gone silent");
+      const onAbort = () => fail("the run has stopped");
+      if (method === "GET") this.#signal.addEventListener("abort", onAbort);
       let hasEnded = false;
       const exchange = this.#transport.exchange(request, {
         onHead: (head) => resolve({ head, body }),
@@ -147,6 +152,7 @@ export class BatchClient {
       body.on("error", reject);
       body.on("close", () => {
         clearTimeout(silence);
+        this.#signal.removeEventListener("abort", onAbort);
         if (!hasEnded) exchange.abort();
       });
       exchange.send();

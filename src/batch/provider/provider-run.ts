@@ -166,6 +166,6 @@ export class ProviderRun {
     const provider = this.#parts.engine.routes.providers.find((known) => known.name === name);
     const api = provider && batchApiOf(provider);
     if (!api) throw new Error(`The provider "${name}" must be configured as it was when this was submitted.`);
-    return new BatchClient(provider, api, this.#parts.transport);
+    return new BatchClient(provider, api, this.#parts.transport, this.#parts.stop.signal);
   }
 }
