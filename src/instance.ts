@@ -61,7 +61,7 @@ export class Instance {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.alerts.close(), this.#telemetry.freezeGauges()]);
+    await toCompletion(Promise.all([this.alerts.close(), this.#telemetry.freezeGauges()]));
     await this.engine.close();
     this.#telemetry.stop();
   }

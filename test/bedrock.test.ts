@@ -10,6 +10,7 @@ import { DEFAULT_TEXT } from "../src/testing/index.js";
 import { aimock, joined, TEXT } from "./support/aimock.js";
 import * as mock from "./support/bedrock.js";
 import { anthropic, chat } from "./support/clients.js";
+import { gateway } from "./support/doors.js";
 import { provider, stormjib, verdicts } from "./support/harness.js";
 
 const { bedrockServer, CLAUDE_FRAMES, CONVERSE_FRAMES, exception, failure, KEYS, OUR_KEYS } = mock;
@@ -130,6 +131,21 @@ test("another maker's model is priced by what Bedrock adds to its answer", async
   expect(records.map(({ costUsd }) => costUsd)).toEqual([0.002, 0.002]);
 });
 
+test("a Converse image is reserved for as an image, and not as its bytes", async () => {
+  const { jib } = stormjib({ store: "memory", budgets: [{ usd: 0.1, per: "day" }] });
+  const content = [{ image: { format: "png", source: { bytes: new Uint8Array(100_000) } } }];
+  const input = { modelId: MODEL, messages: [{ role: "user", content }], inferenceConfig: { maxTokens: 100 } };
+  const { stopReason } = await awsSdk((await bedrockServer()).url, jib.fetch).send(new aws.ConverseCommand(input));
+  expect(stopReason).toBe("end_turn");
+});
+
+test("the gateway serves Bedrock's paths, and signs for itself", async () => {
+  const { url, requests } = await bedrockServer();
+  const serving = await gateway(url, { providers: { aws: ours(url) }, routes: { [MODEL]: [`aws/${MODEL}`] } });
+  for (const name in ask) expect(await ask[name](serving.url, fetch)).toBe(TEXT);
+  expect(requests.map(({ signer }) => signer?.id)).toEqual(Array(4).fill(OUR_KEYS.accessKeyId));
+});
+
 describe("a caller that signs", () => {
   test("shares a pause with every call of its access key", async () => {
     const { url, requests } = await bedrockServer(failure(429, "ThrottlingException", { "retry-after-ms": "300" }));
@@ -205,6 +221,12 @@ describe("a bedrock provider", () => {
       expect(mine.signer).toEqual({ id: OUR_KEYS.accessKeyId, region, service: "bedrock" });
     },
   );
+
+  test("gives even an empty stream in the caller's frames", async () => {
+    const empty = { frames: [CLAUDE_FRAMES[0], ...CLAUDE_FRAMES.slice(-2)] };
+    const { client, body } = await behind(anthropic, ours((await bedrockServer(empty, empty)).url));
+    expect((await client.messages.stream(body).finalMessage()).content).toEqual([]);
+  });
 
   test("streams from aimock", async () => {
     const { client } = await behind(anthropic, ours(await aimock()));

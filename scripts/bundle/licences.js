@@ -17,7 +17,7 @@ export function licencesOf(metafiles) {
     const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
     if (!PERMITTED.test(license)) throw new Error(`${name} is bundled, and its licence is ${license}.`);
     const text = textsIn(folder).join("\n\n");
-    if (!text) throw new Error(`${name} is bundled, and has no licence file.`);
+    if (!text) throw new Error(`${name} has no licence file to bundle: move it to dependencies.`);
     packagesByText.set(text, (packagesByText.get(text) ?? new Set()).add(`${name} ${version}`));
   }
   const sections = [...packagesByText].map(([text, names]) => `## ${[...names].join(", ")}\n\n~~~\n${text}\n~~~\n`);

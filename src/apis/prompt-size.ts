@@ -12,7 +12,7 @@ export interface PromptSize {
 }
 
 const IMAGE_TYPE = /^(image|image_url|input_image)$/;
-const FILE_TYPE = /^(document|input_file|file|input_audio)$/;
+const FILE_TYPE = /^(document|input_file|file|input_audio|audio|video)$/;
 const SILENT_MEDIA = /^(image\/|text\/|application\/(pdf|json))/;
 const NOT_ASCII = /[^\0-\x7f]/;
 
@@ -52,6 +52,14 @@ function mediaIn(part: JsonObject): { kind: "images" | "files"; payload: string;
     const kind = mediaType.startsWith("image/") ? "images" : "files";
     return { kind, payload: text(data) ?? "", mayBeAudio: !SILENT_MEDIA.test(mediaType) };
   }
+  // Bedrock's Converse names the kind by the key.
+  const { source } = fields(part.image ?? part.document ?? part.video ?? part.audio);
+  if (isObject(source) && (source.bytes ?? source.s3Location) !== undefined)
+    return {
+      kind: part.image ? "images" : "files",
+      payload: text(source.bytes) ?? "",
+      mayBeAudio: !part.image && !part.document,
+    };
   // An earlier answer in audio, which is heard again.
   if (part.role === "assistant" && isObject(part.audio)) return { kind: "files", payload: "", mayBeAudio: true };
   const type = text(part.type) ?? "";
@@ -62,7 +70,7 @@ function mediaIn(part: JsonObject): { kind: "images" | "files"; payload: string;
   return {
     kind,
     payload: text(holder.data ?? holder.url ?? holder.file_data ?? holder.image_url) ?? "",
-    mayBeAudio: type === "input_audio",
+    mayBeAudio: /audio|video/.test(type),
   };
 }
 

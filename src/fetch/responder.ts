@@ -2,15 +2,18 @@ import type { Responder } from "../llm/delivery/responder.js";
 import type { CallHandle } from "../llm/handler.js";
 import { CONNECTION_HEADERS, type HttpHead, type HttpRequest } from "../transport/transport.js";
 import { ByteQueue } from "../util/bytes.js";
+import { ON_WORKERS } from "../util/runtime.js";
 
 /** Past this much unread, the provider is asked to wait. */
 const HIGH_WATER_BYTES = 64 * 1024;
 const BODILESS = new Set([204, 205, 304]);
 
-/** As with `fetch`, a body that was dropped unread gives its connection, and here its slot, back. */
-const dropped = new FinalizationRegistry<ReadableStream>((body) => {
-  if (!body.locked) body.cancel().catch(() => {});
-});
+/** As with `fetch`, a body that was dropped unread gives its connection, and here its slot, back. On Workers the end of its request does. */
+const dropped = ON_WORKERS
+  ? undefined
+  : new FinalizationRegistry<ReadableStream>((body) => {
+      if (!body.locked) body.cancel().catch(() => {});
+    });
 
 /** Answers with a web `Response`. */
 export class FetchResponder implements Responder {
@@ -44,7 +47,7 @@ export class FetchResponder implements Responder {
   open(head: HttpHead): void {
     const body = this.#hasBody(head) ? this.#liveBody() : null;
     const response = this.#respond(head, body);
-    if (body) dropped.register(response, body, this);
+    if (body) dropped?.register(response, body, this);
   }
 
   write(chunk: Uint8Array): boolean {
@@ -63,7 +66,7 @@ export class FetchResponder implements Responder {
   }
 
   abandon(reason: unknown): void {
-    dropped.unregister(this);
+    dropped?.unregister(this);
     this.#promise?.reject(reason);
     this.#controller?.error(reason);
     this.#controller = undefined;
@@ -92,7 +95,7 @@ export class FetchResponder implements Responder {
   }
 
   #finish(ending: "end" | Error): void {
-    dropped.unregister(this);
+    dropped?.unregister(this);
     this.#ending = ending;
     this.#serve();
   }

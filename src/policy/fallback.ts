@@ -11,6 +11,7 @@ import type { Target } from "../core/target.js";
 import { LadderTrace } from "../observe/otel/function-traces.js";
 import { hasSdk } from "../observe/otel/sdk.js";
 import { systemClock } from "../util/clock.js";
+import { promiseOfCall } from "../util/scope.js";
 import { type AttemptContext, type FunctionOutcome, FunctionWork } from "./function-work.js";
 import { type Judged, judgeThrown, type RetryIf } from "./thrown.js";
 
@@ -138,7 +139,7 @@ function tryEach(
   };
   const retry = retrySettings({ maxAttempts: Infinity });
   const terms = { clock: systemClock, retry, targets: targets, timeoutMs: Infinity };
-  return new Promise<{ ending: Ending; attempts: readonly Attempt<StrategyTarget, FunctionOutcome>[] }>((resolve) => {
+  return promiseOfCall<{ ending: Ending; attempts: readonly Attempt<StrategyTarget, FunctionOutcome>[] }>((resolve) => {
     const finish = (ending: Ending) => resolve({ ending, attempts: call.attempts });
     const call: Call<StrategyTarget, FunctionOutcome> = new Call(
       { prepare: () => ({ kind: "ready", work }), attemptEnded, finish },
@@ -147,6 +148,7 @@ function tryEach(
       0,
     );
     call.start();
+    return call;
   });
 }
 

@@ -16,9 +16,7 @@ import { RunTrace } from "../observe/otel/function-traces.js";
 import { hasSdk } from "../observe/otel/sdk.js";
 import { type Clock, systemClock } from "../util/clock.js";
 import { checkSubscription, Emitter } from "../util/emitter.js";
-import { ON_WORKERS } from "../util/runtime.js";
-import { startInRequest } from "../util/scope.js";
-import type { OpenRequest } from "../util/workers/open-request.js";
+import { promiseOfCall } from "../util/scope.js";
 import { type AttemptContext, type FunctionOutcome, FunctionWork } from "./function-work.js";
 import { type Judged, judgeThrown, type RetryIf } from "./thrown.js";
 
@@ -126,17 +124,6 @@ class Run implements Job<Target, FunctionOutcome> {
   }
 }
 
-function start(...parts: ConstructorParameters<typeof Run>): Run["call"] {
-  const { call } = new Run(...parts);
-  call.start();
-  return call;
-}
-
-const settlingIn = (request: OpenRequest, resolve: (value: never) => void) => (value: never) => {
-  resolve(value);
-  request.close();
-};
-
 function errorFor(ending: Ending, last: FunctionOutcome | undefined): unknown {
   if (ending.kind === "abort") return ending.reason;
   if (ending.kind === "internal_error") return ending.error;
@@ -175,9 +162,10 @@ export function policyOn(clock: Clock, options: PolicyOptions): Policy {
   };
   return {
     run: (fn, runOptions) =>
-      new Promise((resolve) => {
-        if (ON_WORKERS) startInRequest((request) => start(shared, fn, runOptions, settlingIn(request, resolve)));
-        else start(shared, fn, runOptions, resolve);
+      promiseOfCall((resolve) => {
+        const { call } = new Run(shared, fn, runOptions, resolve);
+        call.start();
+        return call;
       }),
     on(name, listener) {
       checkSubscription(EVENT_NAMES, name, listener);

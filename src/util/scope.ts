@@ -43,6 +43,19 @@ export function startInRequest(start: (request: OpenRequest) => Abortable): void
   }
 }
 
+/** For a door that gives a promise, which the call that `start` makes resolves as it ends. */
+export function promiseOfCall<Value>(start: (resolve: (value: Value) => void) => Abortable): Promise<Value> {
+  if (!ON_WORKERS) return new Promise(start);
+  return new Promise((resolve) =>
+    startInRequest((request) =>
+      start((value) => {
+        resolve(value);
+        request.close();
+      }),
+    ),
+  );
+}
+
 /** Work that others may be waiting for, which on Workers must not be cut off when the present response ends. */
 export function toCompletion<Value>(work: Promise<Value>): Promise<Value> {
   if (!ON_WORKERS) return work;

@@ -38,6 +38,7 @@ describe.each(RUNTIMES)("$name", (runtime) => {
     const retry = { baseDelay: 20, maxDelay: 200 };
     const stores = { folder: undefined, memory: "memory", redis: redis.place().url };
     const instances = {
+      ...(runtime.stores.includes("redis") && { lasting: { retry, ...METERED, store: redis.place().url } }),
       plain: { retry, providers, routes },
       narrow: { retry, limits: { concurrency: 2 } },
       ...Object.fromEntries(runtime.stores.map((name) => [name, { retry, ...METERED, store: stores[name] }])),
@@ -96,9 +97,11 @@ describe.each(RUNTIMES)("$name", (runtime) => {
     expect(claude.requests[1].headers).toHaveProperty("content-length");
   });
 
-  test("a policy queues, times out and retries", async () => {
+  test("policy() and fallback() queue, time out and go on", async () => {
     claude.next({}, { fault: "stall" });
-    expect(await times(4, () => send("policy", { model: "policy" }))).toEqual(Array(4).fill(ANSWERED));
+    expect(await times(4, () => send("policy", {}))).toEqual(Array(4).fill(ANSWERED));
+    claude.next({ fault: "stall" }, { fault: "stall" });
+    expect(await times(2, () => send("fallback", {}))).toEqual([ANSWERED, ANSWERED]);
   });
 
   test.each(runtime.stores)("a budget in %s holds concurrent calls to its limit", async (instance) => {
@@ -118,5 +121,24 @@ describe.each(RUNTIMES)("$name", (runtime) => {
     await sleep(100);
     claude.always({});
     expect(await times(3, () => send("call", asked))).toEqual(Array(3).fill(ANSWERED));
+  });
+
+  if (!runtime.stores.includes("redis")) return;
+
+  test("a budget outlasts a cancelled request, and an outage of Redis", async () => {
+    const asked = { instance: "lasting", model: CLAUDE };
+    const reserved = async () => JSON.parse((await send("spend", asked)).text).budgets[0].reservedUsd;
+    claude.next({ fault: "stall" });
+    await send("leave", asked);
+    claude.next({ delayMs: 3000 });
+    expect(await send("callAndFlush", asked)).toEqual(ANSWERED);
+    expect(await reserved()).toBe(0);
+
+    await redis.stop();
+    const refused = await send("call", asked);
+    await redis.start();
+    expect(refused).toMatchObject({ status: 503 });
+    await vi.waitFor(async () => expect(await send("callAndFlush", asked)).toEqual(ANSWERED), 10_000);
+    expect(await reserved()).toBe(0);
   });
 });

@@ -28,7 +28,7 @@ async function esbuild(entry: string, outfile: string, ...flags: string[]) {
 
 /** Bundled as Wrangler would. It can reach nothing but loopback. */
 const workerd =
-  (...flags: string[]) =>
+  (date: string, ...flags: string[]) =>
   async (port: number, settings: string) => {
     const cwd = emptyFolder();
     const options = ["--format=esm", "--conditions=workerd,worker,browser", "--external:cloudflare:*"];
@@ -42,7 +42,7 @@ const workerd =
           (name = "main", worker = (
             modules = [(name = "worker.js", esModule = embed "worker.js")],
             bindings = [(name = "SETTINGS", text = embed "settings.json")],
-            compatibilityDate = "2025-10-01",
+            compatibilityDate = "${date}",
             compatibilityFlags = ${JSON.stringify(flags)})),
           (name = "internet", network = (allow = ["local"]))],
         sockets = [(name = "http", address = "${HOST}:${port}", http = (), service = "main")]);`,
@@ -79,8 +79,9 @@ const DENO_FLAGS = [
 
 /** Each with the stores that work on it. */
 export const RUNTIMES = [
-  { name: "workerd", stores: ["redis"], prepare: workerd("nodejs_compat"), cancels: true },
-  { name: "workerd without nodejs_compat", stores: ["memory"], prepare: workerd(), cancels: true },
+  { name: "workerd", stores: ["redis"], prepare: workerd("2025-10-01", "nodejs_compat"), cancels: true },
+  { name: "workerd, at a late date", stores: ["redis"], prepare: workerd("2026-12-01"), cancels: true },
+  { name: "workerd without nodejs_compat", stores: ["memory"], prepare: workerd("2025-01-01"), cancels: true },
   { name: "Bun", stores: ["folder", "redis"], prepare: script("bun", "--no-install") },
   { name: "Deno", stores: ["folder", "redis"], prepare: script("deno", "run", "--no-remote", ...DENO_FLAGS) },
   { name: "Next, standalone", stores: ["folder", "redis"], prepare: next },

@@ -1,7 +1,7 @@
 import { count, fields, isObject, items, type JsonObject, numberIn, someObject, text } from "../../util/json.js";
 import { hasError } from "../failure.js";
 import type { Usage } from "../usage.js";
-import type { AnswerFacts, EventKind, StreamReader, WireApi } from "../wire-api.js";
+import type { AnswerFacts, EventKind, StreamReader, Wholeness, WireApi } from "../wire-api.js";
 import { eventStream, exceptionFrame } from "./event-stream.js";
 import { modelPaths } from "./paths.js";
 import { bedrock } from "./vendor.js";
@@ -41,6 +41,10 @@ class ConverseStreamReader implements StreamReader {
   complete = false;
   #closing: JsonObject = {};
 
+  get endedTurn(): boolean {
+    return this.#closing.stopReason === "end_turn";
+  }
+
   read(data: unknown, name: string | undefined): EventKind {
     if (name === "error") return "error";
     if (!isObject(data)) return "malformed";
@@ -57,6 +61,18 @@ class ConverseStreamReader implements StreamReader {
 }
 
 const isEmpty = (delta: JsonObject) => delta.text === "" || fields(delta.reasoningContent).signature !== undefined;
+
+const blocksOf = (message: unknown) => items(fields(message).content).map(fields);
+
+const wholeness: Wholeness = {
+  isWhole: ({ output, stopReason }) => isObject(output) && typeof stopReason === "string",
+  isEmpty: ({ output, stopReason }) =>
+    stopReason === "end_turn" && blocksOf(fields(output).message).every((block) => block.text === ""),
+  asks(request) {
+    const last = fields(items(request.messages).at(-1));
+    return last.role === "user" && blocksOf(last).every(({ toolResult }) => toolResult === undefined);
+  },
+};
 
 /** Bedrock's one API for all its models. It has no codec, so it falls back only to other Bedrock targets. */
 const hasSystemTool = ({ toolConfig }: JsonObject) =>
@@ -88,6 +104,7 @@ export const converse: WireApi = {
     return { maxTokens: numberIn(maxTokens), temperature: numberIn(temperature), topP: numberIn(topP) };
   },
 
+  wholeness,
   facts,
   readStream: () => new ConverseStreamReader(),
   errorIn: (body) => (hasError(body) ? body : undefined),

@@ -1,5 +1,4 @@
 import { count, fields, isObject, type JsonObject, numberIn } from "../../util/json.js";
-import { hasError } from "../failure.js";
 import { NO_USAGE } from "../usage.js";
 import type { AnswerFacts, EventKind, StreamReader, WireApi } from "../wire-api.js";
 import { exceptionFrame } from "./event-stream.js";
@@ -55,7 +54,11 @@ function settingsIn(body: JsonObject) {
 
 /** InvokeModel for any other model. Each has bodies of its own, so this goes by what Bedrock adds to them all. */
 export const invokeAny: WireApi = {
-  ...modelPaths("invoke", "invoke-with-response-stream", (model) => !isClaude(model)),
+  ...modelPaths(
+    "invoke",
+    "invoke-with-response-stream",
+    (model, { accept }) => !isClaude(model) && !accept?.startsWith("image/"),
+  ),
   name: "invoke",
   vendor: bedrock,
   framing: chunks,
@@ -81,6 +84,7 @@ export const invokeAny: WireApi = {
       ),
     ),
   readStream: () => new AnyStreamReader(),
-  errorIn: (body) => (hasError(body) ? body : undefined),
+  // A model's own `error` or `message` is part of its answer.
+  errorIn: (body) => (fields(body).__type ? body : undefined),
   errorEvent: exceptionFrame,
 };

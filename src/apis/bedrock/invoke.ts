@@ -27,7 +27,12 @@ export const chunks = eventStream({
 export const hasGuardrail = (headers: HeaderMap): boolean =>
   headers["x-amzn-bedrock-guardrailidentifier"] !== undefined;
 
-const paths = modelPaths("invoke", "invoke-with-response-stream", isClaude);
+/** An application profile's ARN, or a route's name, does not say that it is Claude. Anthropic's own SDK does. */
+const paths = modelPaths(
+  "invoke",
+  "invoke-with-response-stream",
+  (model, headers) => isClaude(model) || (headers["user-agent"]?.startsWith("Anthropic") ?? false),
+);
 
 /** An answer gives Anthropic's name for the model, and the price goes by Bedrock's, which says where it ran. */
 const unnamed = (facts: AnswerFacts): AnswerFacts => ({ ...facts, model: undefined });

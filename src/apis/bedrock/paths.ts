@@ -1,3 +1,4 @@
+import type { HeaderMap } from "../failure.js";
 import type { Intent, WireApi } from "../wire-api.js";
 
 /** The model, which as an ARN may have slashes that were not escaped, and the action. */
@@ -12,10 +13,10 @@ function intentOf(path: string): (Intent & { readonly action: string }) | undefi
 }
 
 /** The paths of an API with these two actions, for the models that it `takes`. */
-export function modelPaths(whole: string, streamed: string, takes = (_model: string) => true) {
-  const serves = (path: string) => {
+export function modelPaths(whole: string, streamed: string, takes = (_model: string, _headers: HeaderMap) => true) {
+  const serves = (path: string, _query = "", headers: HeaderMap = {}) => {
     const intent = intentOf(path);
-    return (intent?.action === whole || intent?.action === streamed) && takes(intent.model);
+    return (intent?.action === whole || intent?.action === streamed) && takes(intent.model, headers);
   };
   return {
     serves,

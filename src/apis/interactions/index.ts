@@ -52,6 +52,7 @@ export const interactions: WireApi = {
     return { maxTokens: numberIn(max_output_tokens), temperature: numberIn(temperature), topP: numberIn(top_p) };
   },
 
+  wholeness: { isWhole: ({ status }) => typeof status === "string" },
   facts,
   readStream: () => new InteractionStreamReader(),
   errorIn,

@@ -7,7 +7,7 @@ import { answerEdit } from "../attempt/translate-answer.js";
 import type { Inference, LlmRequest } from "../request.js";
 import type { BodyReader, Outlet } from "./body-reader.js";
 import type { Continuation } from "./continuation.js";
-import { reframing } from "./reframe.js";
+import { reframer } from "./reframe.js";
 import { StreamGuard } from "./stream-guard.js";
 import { StreamTranslator } from "./stream-translator.js";
 import { AnswerReader, ErrorReader } from "./whole-body.js";
@@ -64,5 +64,6 @@ function answerReader(
   };
   if (worded.api.framing !== api.framing) head.headers["content-type"] = api.framing.contentType;
   // Every encoder writes server-sent events.
-  return new StreamGuard(terms, head, reframing(outlet, translator ? sse : worded.api.framing, api.framing));
+  const reframe = reframer(translator ? sse : worded.api.framing, api.framing);
+  return new StreamGuard({ ...terms, reframe }, head, outlet);
 }

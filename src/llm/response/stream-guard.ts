@@ -21,6 +21,8 @@ export interface StreamTerms {
   readonly isContinued?: boolean | undefined;
   /** Rewrites the events. Without one, they pass byte for byte. */
   readonly translator?: StreamTranslator | undefined;
+  /** For a caller that takes the events in other frames. */
+  readonly reframe?: ((events: Uint8Array) => Uint8Array) | undefined;
 }
 
 /**
@@ -150,8 +152,12 @@ export class StreamGuard implements BodyReader {
   }
 
   #pass(bytes: Uint8Array): void {
-    this.#held.push(bytes);
+    this.#hold(bytes);
     if (this.#flowing) this.#release();
+  }
+
+  #hold(events: Uint8Array): void {
+    this.#held.push(this.#terms.reframe?.(events) ?? events);
   }
 
   #release(): void {
@@ -165,7 +171,7 @@ export class StreamGuard implements BodyReader {
     const { translator } = this.#terms;
     const lost = translator?.finish();
     if (lost) return { ...lost, ...seen };
-    if (translator) this.#held.push(encode(translator.take()));
+    if (translator) this.#hold(encode(translator.take()));
     if (this.#isEmpty)
       return { verdict: "ok", ...seen, isEmpty: true, reply: { head: this.#head, body: this.#held.take() } };
     this.#release();

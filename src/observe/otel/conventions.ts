@@ -11,6 +11,9 @@ const APIS: Readonly<Record<string, { operation: string; provider: string }>> = 
   responses: { operation: "chat", provider: "openai" },
   embeddings: { operation: "embeddings", provider: "openai" },
   gemini: { operation: "generate_content", provider: "gcp.gemini" },
+  interactions: { operation: "generate_content", provider: "gcp.gemini" },
+  invoke: { operation: "chat", provider: "aws.bedrock" },
+  converse: { operation: "chat", provider: "aws.bedrock" },
   "gemini-embeddings": { operation: "embeddings", provider: "gcp.gemini" },
 };
 

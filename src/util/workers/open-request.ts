@@ -46,6 +46,9 @@ export class OpenRequest {
     this.run(() => {
       open.delete(this);
       this.#release?.();
+      // The timers that this request was to ring may be about to die with it.
+      const [heir] = open;
+      heir?.run(() => ringNearTimers(performance.now()));
     });
   }
 
@@ -72,7 +75,7 @@ export class OpenRequest {
     if (!open.has(this)) return;
     setTimeout(this.#beat, BEAT_MS);
     const now = performance.now();
-    if (now - beatAt >= BEAT_MS) {
+    if (now - beatAt >= 0.9 * BEAT_MS) {
       beats++;
       beatAt = now;
       ringNearTimers(now);

@@ -1,6 +1,6 @@
 // One application, for every runtime. Its instances are made as the module loads, and shared by all requests.
 import Anthropic from "@anthropic-ai/sdk";
-import { createStormjib, policy } from "stormjib";
+import { createStormjib, fallback, policy } from "stormjib";
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -8,7 +8,7 @@ const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export function application(settings = "{}") {
   const { url, instances = {} } = JSON.parse(settings);
   const jibs = Object.fromEntries(Object.entries(instances).map(([name, options]) => [name, createStormjib(options)]));
-  const oneAtATime = policy({ limits: { concurrency: 1 }, retry: { baseDelay: 10 }, timeouts: { attempt: 500 } });
+  const oneAtATime = policy({ limits: { concurrency: 1 }, retry: { baseDelay: 10 }, timeouts: { attempt: 1000 } });
 
   function ask({ instance, headers, ...body }, more) {
     const claude = new Anthropic({ baseURL: url, apiKey: "made-up", fetch: jibs[instance].fetch, maxRetries: 0 });
@@ -36,13 +36,18 @@ export function application(settings = "{}") {
       return "left";
     },
     spend: async ({ instance }) => JSON.stringify(await jibs[instance].spend()),
-    policy: ({ model }) =>
-      oneAtATime.run(async ({ signal }) => {
-        const body = JSON.stringify({ model, messages: [{ role: "user", content: "Hello" }] });
-        const response = await fetch(`${url}/v1/chat/completions`, { method: "POST", body, signal });
-        return (await response.json()).choices[0].message.content;
-      }),
+    policy: () => oneAtATime.run(chat),
+    async fallback() {
+      const strategies = ["first", "second"].map((name) => ({ name, run: chat, timeout: 1000 }));
+      return (await fallback(strategies)).value;
+    },
   };
+
+  async function chat({ signal }) {
+    const body = JSON.stringify({ model: "gpt-4o", messages: [{ role: "user", content: "Hello" }] });
+    const response = await fetch(`${url}/v1/chat/completions`, { method: "POST", body, signal });
+    return (await response.json()).choices[0].message.content;
+  }
 
   return async (request) => {
     if (request.method !== "POST") return new Response("ready");
@@ -51,7 +56,7 @@ export function application(settings = "{}") {
       const answer = await actions[action](asked);
       return answer instanceof Response ? answer : new Response(answer);
     } catch (error) {
-      return new Response(error.stack, { status: error.status ?? 500 });
+      return new Response(error.stack, { status: error.status ?? 1000 });
     }
   };
 }
