@@ -66,7 +66,8 @@ export class Providers {
       ({ from = 0, to = Infinity, share = 1 }, index) => second >= from && second < to && draw(index) < share,
     );
     if (spell) FAULTS[spell.fault](reply, spell);
-    else if (target.limit && this.#throttles(target, reply)) return reply;
+    else if (second < (target.limit?.to ?? (target.limit ? Infinity : 0)) && this.#throttles(target, reply))
+      return reply;
     else if (call.poison && !target.takesPoison) reply.error(call.poison);
     else reply.answer();
     return reply;

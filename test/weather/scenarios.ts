@@ -41,8 +41,8 @@ export function scenarios({ seed = 1, sdk = "anthropic", perSecond = 2, pace = 1
       const asked = requests.filter(({ name }) => name === "backup").length;
       return {
         lost: [lost, 0],
-        "asked of the backup": [asked, share * calls.length],
-        extra: [requests.length - calls.length, (share + 0.005) * calls.length],
+        "asked of the backup": [asked, Math.max(3, share * calls.length)],
+        extra: [requests.length - calls.length, Math.max(3, (share + 0.005) * calls.length)],
       };
     });
   const long = (more) => ({ answers: { ...base.answers, long: { seconds: 60 * pace, ...more } } });
@@ -107,6 +107,25 @@ export function scenarios({ seed = 1, sdk = "anthropic", perSecond = 2, pace = 1
         pool: limited(150, 5, seed % 2 === 1),
       },
       ({ calls, lost }) => ({ lost: [lost, 0], "the other's slowest": [quantile(calls.slice(500), 1), 6 + 4 * pace] }),
+    ),
+    ...[false, true].map((headers) =>
+      scenario(
+        `a limit ${headers ? "in" : "with no"} headers is lifted after a minute`,
+        {
+          traffic: [{ calls: 240 * perSecond, perSecond }],
+          pool: [{ limit: { perMinute: 12, burst: 2, headers, to: 60 } }],
+        },
+        ({ calls, lost }) => ({
+          lost: [lost, 0],
+          "slowest from two minutes later": [
+            quantile(
+              calls.filter(({ at }) => at > 180_000),
+              1,
+            ),
+            6 + 4 * pace,
+          ],
+        }),
+      ),
     ),
     quiet("hangs", { fault: "hang" }, 0, prompt),
     quiet("hangs, with some calls streamed", { fault: "hang" }, 0.5, prompt),

@@ -10,7 +10,7 @@ import { dice } from "./luck.js";
  *   `{ share, seconds, from }`, for the prompts that take longer wherever they go.
  * - `pool`, and perhaps a `backup`: each target is `{ spells, limit, slowness, api }`. The SDK alone calls the first.
  * - A spell is `{ fault, from, to, share }` and what its fault needs: see `faults.ts`.
- * - A limit is `{ perMinute, burst, headers, retryAfter }`.
+ * - A limit is `{ perMinute, burst, headers, retryAfter, to }`, and is lifted at `to`.
  * - `options` are added to Stormjib's.
  *
  * `isLoud` leaves out the faults that an SDK would not retry.

@@ -12,8 +12,15 @@ export class Departures {
   #latestOrdinary = 0;
   #latestProven = 0;
 
+  /** The latest are a run that chance does not explain: all that are kept, or a few where there had been none. */
+  get isUnbroken(): boolean {
+    const run = this.#run;
+    const [before = -Infinity, last = 0] = [this.#numbers.at(-run - 1), this.#numbers.at(-1)];
+    return run === KEPT || (run > RUN && last - before > KEPT / DENSE);
+  }
+
   /** How many of the latest came one after another. */
-  get run(): number {
+  get #run(): number {
     const numbers = this.#numbers;
     return numbers.filter((number, index) => number + numbers.length - 1 - index === numbers.at(-1)).length;
   }
@@ -53,6 +60,6 @@ export class Departures {
   get #surgeFrom(): number | undefined {
     const [first = 0, last = 0] = [this.#numbers[0], this.#numbers.at(-1)];
     if (this.#numbers.length === KEPT && KEPT / (last - first + 1) >= DENSE) return first;
-    return this.run >= RUN ? last - this.run + 1 : undefined;
+    return this.#run >= RUN ? last - this.#run + 1 : undefined;
   }
 }

@@ -1,11 +1,11 @@
+import { LONGEST_REST_MS } from "../gate/breaker.js";
 import { ExperimentBudget } from "./experiment-budget.js";
 import { type AnswerKind, History, type Symptom } from "./history.js";
 
-/** So many answers, with no probe lost between them, end an illness. */
+/** So many answers, with no probe lost between them, end an illness. One disproves that all are refused. */
 const ANSWERS_TO_RECOVER = 2;
 /** Probes are this many usual answers apart, since each keeps its caller waiting. */
 const PROBE_SPACING = 6;
-const LONGEST_PROBE_INTERVAL_MS = 30_000;
 
 interface Illness {
   readonly symptom: Symptom;
@@ -46,7 +46,7 @@ export class Evidence {
   shuns(kind: AnswerKind | undefined, now: number): boolean {
     const illness = this.#illness;
     if (!illness) return false;
-    return now < illness.probeAt + (kind === illness.kind ? 0 : 2 * LONGEST_PROBE_INTERVAL_MS);
+    return now < illness.probeAt + (kind === illness.kind ? 0 : 2 * LONGEST_REST_MS);
   }
 
   /** Decides, after a departure or a proof, whether the target is ill. */
@@ -54,7 +54,8 @@ export class Evidence {
     const history = this[kind];
     if (this.#illness || !history.departures[symptom].showIllness) return;
     const answerMs = history.usualMs + (symptom === "slow" ? history.slowAfterMs(1) : 0);
-    const intervalMs = Math.min(PROBE_SPACING * answerMs, LONGEST_PROBE_INTERVAL_MS);
+    // A refusal keeps nobody waiting.
+    const intervalMs = Math.min((symptom === "refusing" ? 1 : PROBE_SPACING) * answerMs, LONGEST_REST_MS);
     this.#illness = { symptom, kind, since: now, intervalMs, probeAt: now + intervalMs, answers: 0 };
     this.#onChange();
   }
@@ -72,7 +73,7 @@ export class Evidence {
     const illness = this.#illness;
     if (!illness || startedAt < illness.since) return;
     illness.probeAt = now;
-    if (++illness.answers < ANSWERS_TO_RECOVER) return;
+    if (++illness.answers < ANSWERS_TO_RECOVER && illness.symptom !== "refusing") return;
     this[illness.kind].departures[illness.symptom].clear();
     this.#illness = undefined;
     this.#recoveredAt = now;

@@ -1,5 +1,6 @@
 import type { Attempt } from "../loop/attempt.js";
 import type { Candidate } from "../loop/candidate.js";
+import { lookAgainAt } from "../loop/look-again.js";
 import type { Outcome } from "../loop/outcome.js";
 import { bestFirst } from "../loop/pool-rules.js";
 import { canStart } from "../loop/select-target.js";
@@ -7,12 +8,6 @@ import type { RetrySettings } from "../settings.js";
 import type { Target } from "../target.js";
 import type { AnswerKind, Symptom } from "./history.js";
 import { Observation } from "./observation.js";
-
-/** A caller whose requests are often bad has shorter runs of 400s by chance. */
-const SUSPICIOUS_REFUSALS = 4;
-/** A call that waits on evidence looks again after this share of its time so far. */
-const LOOK_AGAIN = 1 / 8;
-const SOONEST_LOOK_MS = 20;
 
 export interface ExperimentTerms {
   readonly kind: AnswerKind;
@@ -54,8 +49,9 @@ export class Experiments<T extends Target> {
     if (kind === "whole" || !allowsRivals) return;
     // A stream that has delivered content keeps its attempt, so a trial of pace must hold its content back.
     const { slow } = history.departures;
+    const isProbe = evidence.symptom === "slow" || evidence.symptom === "silent";
     const isSuspect = slow.isRecent && slow.isSurge && (evidence.budget.allowsOne || evidence.budget.pending > 0);
-    attempt.isHeld = (evidence.symptom === "slow" || isSuspect) && this.#wellOthers(now).length > 0;
+    attempt.isHeld = (isProbe || isSuspect) && this.#wellOthers(now).length > 0;
   }
 
   /** For a call with attempts running. */
@@ -70,7 +66,7 @@ export class Experiments<T extends Target> {
     if (rival && this.#begin(subject, rival, now)) return { rival, symptom: subject.symptom };
     const mayYetGetOne = subject.metIllness || subject.evidence.budget.pending > 0;
     if (subject.symptom === "slow" && !(mayYetGetOne && this.#wellOthers(now).length > 0)) subject.attempt.release();
-    return subject.attempt.contentAt === undefined ? Math.min(lookAt, lookAgainAt(subject, now)) : lookAt;
+    return subject.attempt.contentAt === undefined ? Math.min(lookAt, lookAgainAt(subject.startedAt, now)) : lookAt;
   }
 
   /** For a call whose attempt was refused as a bad request: `target` or `caller` once it is known who is at fault. */
@@ -78,12 +74,12 @@ export class Experiments<T extends Target> {
     const subject = this.#observations.findLast(({ attempt }) => !attempt.isHedge);
     if (subject?.symptom !== "refusing" || this.#wellOthers(now).length === 0) return "caller";
     if (subject.evidence.symptom === "refusing") return "target";
-    const isSuspect = subject.history.departures.refusing.run >= SUSPICIOUS_REFUSALS;
+    const isSuspect = subject.history.departures.refusing.isUnbroken;
     const hadRival = subject !== this.#observations.at(-1);
     if (!isSuspect || hadRival || subject.attempt.target.gate.gotThroughAt(now) > subject.startedAt) return "caller";
     const rival = this.#rivalFor(subject, now);
     if (rival && this.#begin(subject, rival, now)) return { rival, symptom: "refusing" };
-    return subject.evidence.budget.pending > 0 ? lookAgainAt(subject, now) : "caller";
+    return subject.evidence.budget.pending > 0 ? lookAgainAt(subject.startedAt, now) : "caller";
   }
 
   /** The attempt has won. Any others have yet to be stopped. */
@@ -135,7 +131,8 @@ export class Experiments<T extends Target> {
     const subject = this.#trial?.subject;
     if (!subject?.symptom) return;
     const isProof = winner !== subject && subject.isBlamedBy(winner, now);
-    this.close(isProof ? 0 : -1);
+    const rivalHadItsTime = now - (this.#observations.at(-1) as Observation<T>).startedAt > subject.history.usualMs;
+    this.close(!isProof && rivalHadItsTime ? -1 : 0);
     if (isProof) subject.proven(subject.symptom, now);
   }
 
@@ -159,7 +156,7 @@ export class Experiments<T extends Target> {
     // With no history, only a stream that has not even been opened is odd by itself.
     const isUnopened = this.#terms.kind === "stream" && history.waitMs.count === 0 && !attempt.isHeard;
     // A straggler among calls that are answered must not use up what an outage would need.
-    const isStraggler = attempt.target.gate.provenAt > startedAt;
+    const isStraggler = attempt.target.gate.provenAt > startedAt || evidence.budget.pending > 0;
     return (isUnopened || waitedMs >= history.overdueMs) && (!isStraggler || evidence.budget.isFull);
   }
 
@@ -185,7 +182,3 @@ export class Experiments<T extends Target> {
 }
 
 const sizeOf = ({ target }: Attempt) => target.load?.inputTokens ?? 0;
-
-function lookAgainAt({ startedAt }: { readonly startedAt: number }, now: number): number {
-  return now + Math.max(SOONEST_LOOK_MS, LOOK_AGAIN * (now - startedAt));
-}

@@ -20,6 +20,7 @@ export class Observation<T extends Target> {
   readonly #number: number;
   readonly #lateMs: number;
   #paceKnownAt: number | undefined;
+  #firstTokens: number | undefined;
 
   /** `halfTimeMs` is half of the time that the call has. */
   constructor(attempt: Attempt<T>, kind: AnswerKind, halfTimeMs: number) {
@@ -52,7 +53,9 @@ export class Observation<T extends Target> {
       return now < this.startedAt + this.#lateMs ? this.startedAt + this.#lateMs : this.depart("silent", now);
     }
     if (this.#paceKnownAt === Infinity) return Infinity;
-    const slowAt = outputAt + this.history.slowAfterMs(outputTokens);
+    // What came with the first content took no time, and stands only for the size of the next piece.
+    this.#firstTokens ??= outputTokens;
+    const slowAt = outputAt + this.history.slowAfterMs(Math.max(this.#firstTokens, outputTokens - this.#firstTokens));
     this.#paceKnownAt ??= slowAt;
     if (now < this.#paceKnownAt) return this.#paceKnownAt;
     this.#paceKnownAt = Infinity;

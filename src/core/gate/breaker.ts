@@ -4,12 +4,12 @@ import type { Permit } from "./permit.js";
 import { TripRule } from "./trip-rule.js";
 
 const FIRST_PROBE_INTERVAL_MS = 250;
-const LONGEST_PROBE_INTERVAL_MS = 1500;
+export const LONGEST_PROBE_INTERVAL_MS = 1500;
 /** A probe that has gone unrefused for this long gives up its place. */
 const PROBE_PLACE_MS = 2000;
 /** A failure that takes longer than this costs its caller real time. */
 const SLOW_FAILURE_MS = 1000;
-const LONGEST_REST_MS = 30_000;
+export const LONGEST_REST_MS = 30_000;
 
 export type BreakerState = "closed" | "open" | "half-open";
 
@@ -30,12 +30,15 @@ export class Breaker {
   #lastFailureTookMs = 0;
   /** Callers who have a backup are spared slow probes until then. */
   #restUntil = 0;
+  /** Nobody had tried the target for so long that its failures are old news, until there is another. */
+  #isOutdated = false;
 
   /** The earliest time at which an attempt could start; `Infinity` until a probe ends. */
   admitsAt(settings: BreakerSettings, hasBackup: boolean): number {
     if (this.state === "closed") return -Infinity;
     const blocking = this.#probes.at(-settings.probes);
     if (settings.cooldownMs !== undefined) return blocking ? Infinity : this.#nextProbeAt;
+    if (this.#isOutdated) return -Infinity;
     const probeAt = Math.max(this.#nextProbeAt, blocking ? blocking.startedAt + PROBE_PLACE_MS : -Infinity);
     return hasBackup ? Math.max(probeAt, this.#restUntil) : Math.min(probeAt, this.#looksRecoveredAt());
   }
@@ -52,6 +55,8 @@ export class Breaker {
   start(permit: Permit, settings: BreakerSettings): void {
     if (this.state === "closed") return;
     const now = permit.startedAt;
+    this.#isOutdated ||=
+      this.#probes.length === 0 && now > Math.max(this.#nextProbeAt, this.#restUntil) + 4 * LONGEST_REST_MS;
     this.state = "half-open";
     this.#probes.push(permit);
     if (settings.cooldownMs === undefined) {
@@ -106,6 +111,7 @@ export class Breaker {
     }
     this.state = this.#probes.length > 0 ? "half-open" : "open";
     this.#successes = 0;
+    this.#isOutdated = false;
     // A request that has failed before may be failing for reasons of its own.
     if (permit.waiter.failures === 0) this.#lastFailureAt = now;
     this.#lastFailureTookMs = tookMs;

@@ -1,4 +1,3 @@
-import { Alarm, type AlarmOwner } from "../../util/alarm.js";
 import type { Clock } from "../../util/clock.js";
 import { Evidence } from "../evidence/evidence.js";
 import type { Symptom } from "../evidence/history.js";
@@ -9,12 +8,10 @@ import { RetryBucket } from "../retry/retry-bucket.js";
 import { Breaker, type BreakerState } from "./breaker.js";
 import { isUnhealthy } from "./health.js";
 import { InFlight } from "./in-flight.js";
-import { Lanes } from "./lanes.js";
 import { hintOf, Pause } from "./pause.js";
 import type { Permit } from "./permit.js";
-import { isQueued } from "./queue.js";
-import { precedes, Rounds } from "./turn-order.js";
 import type { Waiter } from "./waiter.js";
+import { type Entrance, WaitingRoom } from "./waiting-room.js";
 
 const UNUSABLE_MS = 60_000;
 /** How much each attempt moves the share that is failing. */
@@ -35,17 +32,17 @@ export interface HealthEvent {
 }
 
 /** The state that all calls to one target share, and the queues in which they wait for it. */
-export class Gate implements AlarmOwner {
+export class Gate implements Entrance {
   readonly clock: Clock;
   readonly breaker = new Breaker();
   readonly evidence: Evidence = new Evidence(() =>
     this.#announce(this.health(this.clock.now()), this.evidence.symptom),
   );
+  readonly waiting: WaitingRoom;
   readonly paused = new Pause();
   /** Absent until there is a reason to pace, unless the gate was made with one. */
   pacer: Pacer | undefined;
   running = 0;
-  queued = 0;
   startedAt = -Infinity;
   answeredAt = -Infinity;
   throttledAt = -Infinity;
@@ -58,20 +55,19 @@ export class Gate implements AlarmOwner {
   unusableUntil = -Infinity;
 
   readonly #onHealth: (event: HealthEvent) => void;
-  readonly #alarm = new Alarm(this);
   readonly #bucket = new RetryBucket();
-  readonly #lanes = new Lanes();
-  #admitting = false;
   readonly #inFlight = new InFlight();
-  readonly #rounds = new Rounds();
-  /** While the breaker is open, the newest call to wait that has never failed here. */
-  #freshest: Waiter | undefined;
   #name = "";
 
   constructor(clock: Clock, onHealth: (event: HealthEvent) => void, pacer?: Pacer) {
     this.pacer = pacer;
     this.clock = clock;
     this.#onHealth = onHealth;
+    this.waiting = new WaitingRoom(this);
+  }
+
+  get queued(): number {
+    return this.waiting.size;
   }
 
   health(now: number): HealthState {
@@ -79,7 +75,7 @@ export class Gate implements AlarmOwner {
     return this.evidence.symptom ?? this.breaker.state;
   }
 
-  /** Nothing is known against the target. It may still be busy: see `admits`. */
+  /** Nothing is known against the target. It may still be busy: see `waiting.admits`. */
   isWell(now: number): boolean {
     return this.health(now) === "closed";
   }
@@ -89,16 +85,17 @@ export class Gate implements AlarmOwner {
     return Math.max(this.provenAt, this.#inFlight.latestBefore(now - 2 * this.setback.tookMs));
   }
 
-  /** Whether the waiter may start now, without overtaking anyone. */
-  admits(waiter: Waiter, now: number): boolean {
-    const lane = this.#lanes.for(waiter.target.limits);
-    const ahead = waiter.retryCost > 0 ? lane.queued : lane.firstTries.size;
-    return ahead === 0 && this.#admitsAt(waiter, now) <= now;
+  opensAt({ target, retryCost, hasBackup }: Waiter, now: number): number {
+    const healthyAt =
+      this.breaker.state === "closed"
+        ? this.#bucket.affordsAt(retryCost)
+        : this.breaker.admitsAt(target.breaker, hasBackup);
+    return Math.max(healthyAt, this.paused.until, this.pacer?.admitsAt(target, now) ?? -Infinity);
   }
 
   /** The configuration has changed, and with it perhaps the limits that calls will bring. */
   reconfigured(): void {
-    for (const lane of this.#lanes.all) lane.reconfigured();
+    for (const lane of this.waiting.lanes.all) lane.reconfigured();
     this.pacer?.setLimits.reconfigured();
   }
 
@@ -120,36 +117,14 @@ export class Gate implements AlarmOwner {
 
   /** The earliest that the target's rate limits allow the waiter's turn, when it shares the queue out with `peers` others. */
   turnAt(waiter: Waiter, peers: number, now: number): number {
-    if (!this.pacer) return now;
-    const lane = this.#lanes.for(waiter.target.limits);
-    const { priority, arrival, tenant, round = tenant === undefined ? undefined : this.#rounds.peek(tenant) } = waiter;
-    const ahead = lane.stayed ?? lane.firstTries.countAhead({ priority, round, arrival });
-    return this.pacer.turnAt(waiter.target, ahead / (1 + peers), now);
-  }
-
-  enqueue(waiter: Waiter, now: number): void {
-    const queue = this.#lanes.for(waiter.target.limits).queueFor(waiter);
-    this.#giveRound(waiter);
-    if (waiter.failures === 0 && this.breaker.state !== "closed") this.#freshest = waiter;
-    queue.add(waiter);
-    this.queued++;
-    if (queue.first === waiter) this.#setAlarm(now);
-  }
-
-  dequeue(waiter: Waiter, now: number): void {
-    const queue = this.#lanes.for(waiter.target.limits).queueFor(waiter);
-    const wasFirst = queue.first === waiter;
-    queue.remove(waiter);
-    if (this.#freshest === waiter) this.#freshest = undefined;
-    this.queued--;
-    if (wasFirst && !this.#admitting) this.#setAlarm(now);
+    return this.pacer?.turnAt(waiter.target, this.waiting.countAhead(waiter) / (1 + peers), now) ?? now;
   }
 
   /** Takes a slot. */
   enter(waiter: Waiter, now: number): Permit {
     const { target, retryCost } = waiter;
     const before = this.breaker.state;
-    const lane = this.#lanes.for(target.limits);
+    const lane = this.waiting.lanes.for(target.limits);
     const place = this.breaker.nextPlace();
     const permit = {
       waiter,
@@ -164,8 +139,7 @@ export class Gate implements AlarmOwner {
     };
     this.#name = target.name;
     this.#inFlight.add(permit);
-    this.#giveRound(waiter);
-    if (waiter.round !== undefined) this.#rounds.served(waiter.round, this.queued > 0);
+    this.waiting.rounds.serve(waiter, this.queued > 0);
     this.evidence.started(now);
     this.breaker.start(permit, target.breaker);
     lane.running++;
@@ -181,13 +155,13 @@ export class Gate implements AlarmOwner {
   sent({ pace }: Permit, now: number): void {
     if (!pace) return;
     this.pacer?.sent(pace, now);
-    if (!this.#admitting && this.queued > 0) this.#setAlarm(now);
+    this.waiting.reschedule(now);
   }
 
   /** The attempt's response has said how the target's rate limits stand. */
   limitsRead({ pace }: Permit, readings: readonly LimitReading[], now: number): void {
-    if (pace && this.pacer?.read(pace, readings, now)) this.reconsiderWaiting(now);
-    if (!this.#admitting && this.queued > 0) this.#setAlarm(now);
+    if (pace && this.pacer?.read(pace, readings, now)) this.waiting.reconsider(now);
+    this.waiting.reschedule(now);
   }
 
   /** The attempt's answer has begun. */
@@ -234,7 +208,7 @@ export class Gate implements AlarmOwner {
     else this.breaker.dismissed(permit);
     if (outcome.verdict === "throttled") {
       this.throttledAt = now;
-      this.#rounds.returned(permit.waiter.round ?? Infinity);
+      this.waiting.rounds.returned(permit.waiter);
       this.pacer ??= new Pacer();
     }
     if (outcome.verdict === "unusable") return this.#markUnusable(outcome, now);
@@ -246,32 +220,6 @@ export class Gate implements AlarmOwner {
     if (now + ms <= Math.max(now, this.paused.until)) return false;
     this.#startSlowly();
     return this.paused.extend(ms, now);
-  }
-
-  /** Asks every waiting call whether it still wants to wait. */
-  reconsiderWaiting(now: number): void {
-    for (const lane of this.#lanes.all) {
-      if (lane.stayed !== undefined) continue;
-      lane.stayed = 0;
-      for (const waiter of [...lane.retries.toArray(), ...lane.firstTries.toArray()]) {
-        if (isQueued(waiter)) waiter.reconsider(now);
-        if (isQueued(waiter)) lane.stayed++;
-      }
-      lane.stayed = undefined;
-    }
-  }
-
-  /** Starts as many waiting calls as may go. */
-  admitWaiting(now: number): void {
-    if (this.#admitting || this.queued === 0) return;
-    this.#admitting = true;
-    for (let waiter = this.#next(now); waiter; waiter = this.#next(now)) waiter.admit(now);
-    this.#admitting = false;
-    this.#setAlarm(now);
-  }
-
-  onAlarm(now: number): void {
-    this.admitWaiting(now);
   }
 
   #fail(permit: Permit, failure: Failure, now: number): boolean {
@@ -301,61 +249,8 @@ export class Gate implements AlarmOwner {
     this.pacer.startSlowly();
   }
 
-  #giveRound(waiter: Waiter): void {
-    if (waiter.tenant !== undefined) waiter.round ??= this.#rounds.take(waiter.tenant);
-  }
-
   #announce(state: HealthState, reason?: string): void {
     // Later, so that a listener never sees, or calls into, a gate in the middle of a change.
     queueMicrotask(() => this.#onHealth({ target: this.#name, state, reason }));
-  }
-
-  /** The first of each queue. */
-  #heads(): Waiter[] {
-    const heads: Waiter[] = [];
-    for (const { firstTries, retries } of this.#lanes.all) {
-      if (firstTries.first) heads.push(firstTries.first);
-      if (retries.first) heads.push(retries.first);
-    }
-    return heads;
-  }
-
-  #next(now: number): Waiter | undefined {
-    // A probe that has failed before may fail for reasons of its own.
-    const probe = this.breaker.state !== "closed" && this.#freshest;
-    if (probe && this.#admitsAt(probe, now) <= now) return probe;
-    let next: Waiter | undefined;
-    for (const head of this.#heads())
-      if ((!next || precedes(head, next)) && this.#admitsAt(head, now) <= now) next = head;
-    return next;
-  }
-
-  #setAlarm(now: number): void {
-    this.#alarm.set(
-      this.#heads().reduce((at, head) => Math.min(at, this.#admitsAt(head, now)), Infinity),
-      now,
-    );
-  }
-
-  /** A call may pass one in another lane only while that one is held by a limit that the two do not share. */
-  #wouldOvertake(waiter: Waiter, now: number): boolean {
-    if (this.#lanes.all.length < 2) return false;
-    const own = this.#lanes.for(waiter.target.limits);
-    return this.#lanes.all.some((lane) => {
-      const ahead = lane.firstTries.first;
-      if (lane === own || !ahead || !precedes(ahead, waiter)) return false;
-      return this.#lanes.hasRoom(lane.limits) && !this.pacer?.holdsApart(ahead.target, waiter.target, now);
-    });
-  }
-
-  /** `Infinity` where only the start or the end of another attempt can make room. */
-  #admitsAt(waiter: Waiter, now: number): number {
-    const { target, retryCost, hasBackup } = waiter;
-    if (!this.#lanes.hasRoom(target.limits) || this.#wouldOvertake(waiter, now)) return Infinity;
-    const healthyAt =
-      this.breaker.state === "closed"
-        ? this.#bucket.affordsAt(retryCost)
-        : this.breaker.admitsAt(target.breaker, hasBackup);
-    return Math.max(healthyAt, this.paused.until, this.pacer?.admitsAt(target, now) ?? -Infinity);
   }
 }

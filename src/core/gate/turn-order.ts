@@ -19,30 +19,38 @@ export function precedes(a: Turn, b: Turn): boolean {
   return a.round === b.round ? a.arrival < b.arrival : (a.round ?? 0) < (b.round ?? 0);
 }
 
+interface Tenant {
+  /** Absent where all calls are one tenant's. */
+  readonly tenant: string | undefined;
+  round?: number | undefined;
+}
+
 /** Makes tenants take turns at one target: each has one call in a round, from the round that is being served. */
 export class Rounds {
   #current = 0;
   readonly #latest = new Map<string, number>();
 
-  peek(tenant: string): number {
-    return Math.max(this.#current, (this.#latest.get(tenant) ?? -1) + 1);
+  /** The round that a call has, or would be given. */
+  peek({ tenant, round }: Tenant): number | undefined {
+    return round ?? (tenant === undefined ? undefined : Math.max(this.#current, (this.#latest.get(tenant) ?? -1) + 1));
   }
 
-  take(tenant: string): number {
-    const round = this.peek(tenant);
+  assign(call: Tenant): void {
+    if (call.tenant === undefined || call.round !== undefined) return;
+    call.round = this.peek(call);
     if (this.#latest.size >= MOST_TENANTS) this.#latest.delete(this.#latest.keys().next().value as string);
-    this.#latest.set(tenant, round);
-    return round;
-  }
-
-  /** The call has not been served after all. */
-  returned(round: number): void {
-    this.#current = Math.min(this.#current, round);
+    this.#latest.set(call.tenant, call.round ?? 0);
   }
 
   /** With nobody left waiting, no tenant is owed a turn or owes one. */
-  served(round: number, othersWait: boolean): void {
-    this.#current = round;
+  serve(call: Tenant, othersWait: boolean): void {
+    this.assign(call);
+    this.#current = call.round ?? this.#current;
     if (!othersWait && this.#latest.size > 1) this.#latest.clear();
+  }
+
+  /** The call has not been served after all. */
+  returned({ round = Infinity }: Tenant): void {
+    this.#current = Math.min(this.#current, round);
   }
 }

@@ -3,6 +3,7 @@ import type { Clock } from "../../util/clock.js";
 import type { Symptom } from "../evidence/history.js";
 import type { Permit } from "../gate/permit.js";
 import type { Target } from "../target.js";
+import type { Admission } from "./admission.js";
 import type { Candidate } from "./candidate.js";
 import { type AttemptTimeout, type Interruption, interrupted, type Outcome } from "./outcome.js";
 
@@ -24,20 +25,6 @@ export interface AttemptOwner<T extends Target, O extends Outcome> {
   review(now: number): void;
   conclude(attempt: Attempt<T, O>, outcome: O, now: number): void;
   crash(error: unknown): void;
-}
-
-/** A call's slot at a target, which becomes an attempt if its preparation says so. */
-export interface Admission<T extends Target> {
-  readonly candidate: Candidate<T>;
-  readonly permit: Permit;
-  /** How long the call waited for it. */
-  readonly waitMs: number;
-  /** It is for a rival to an attempt that is slow. */
-  readonly isHedge: boolean;
-  /** It is for an experiment on an attempt that departed in this way. */
-  readonly symptom?: Symptom | undefined;
-  /** Why it is at a lesser target than the call's first. */
-  readonly movedBecause?: string | undefined;
 }
 
 /** One try at one target, and the timeouts that watch it. */
@@ -128,7 +115,7 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
     this.outputAt ??= now;
     if (!this.isHeld) {
       this.#answering(now);
-      this.target.gate.admitWaiting(now);
+      this.target.gate.waiting.admit(now);
     }
     if (isFirst) this.#owner.review(now);
   }

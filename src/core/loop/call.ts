@@ -8,13 +8,14 @@ import type { Symptom } from "../evidence/history.js";
 import { nextArrival } from "../gate/turn-order.js";
 import { RetryState } from "../retry/retry-state.js";
 import type { Target } from "../target.js";
-import { type Admission, Attempt, type AttemptOwner } from "./attempt.js";
+import { type Admission, takeSlot } from "./admission.js";
+import { Attempt, type AttemptOwner } from "./attempt.js";
 import { Candidate, type CandidateOwner } from "./candidate.js";
 import type { CallTerms, Job, NotReady, Preparation, Ready } from "./job.js";
+import { lookAgainAt } from "./look-again.js";
 import type { CutShort, Ending, Failure, Interruption, Outcome } from "./outcome.js";
 import { canStart, hasBackup, shortlist } from "./select-target.js";
 import { Waiting } from "./waiting.js";
-import { whyMoved } from "./why-moved.js";
 
 const NONE: readonly never[] = [];
 const SETTLED: Ending = { kind: "settled" };
@@ -42,8 +43,6 @@ export class Call<T extends Target, O extends Outcome>
   #preparing: readonly Admission<T>[] = NONE;
   #running = 0;
   #hedgeAt = Infinity;
-  /** From when the wait limit counts. */
-  #limitedSince: number;
   #ending: Ending | undefined;
 
   constructor(job: Job<T, O>, terms: CallTerms<T>, signal: AbortSignal | undefined, priority: number) {
@@ -51,13 +50,13 @@ export class Call<T extends Target, O extends Outcome>
     const probeKind = experiments?.allowsRivals ? experiments.kind : undefined;
     const applicant = { priority, arrival: nextArrival(), tenant, probeKind };
     this.clock = clock;
-    this.startedAt = this.#limitedSince = clock.now();
+    this.startedAt = clock.now();
     this.#job = job;
     this.#terms = terms;
     this.#followers = signal && Followers.of(signal);
     this.#candidates = targets.map((target) => new Candidate(this, target, applicant));
     for (const candidate of this.#candidates) if (candidate.target.rank < firstRank) candidate.standing = "passed";
-    this.#waiting = new Waiting(this.#candidates, retry);
+    this.#waiting = new Waiting(this.#candidates, terms, this.startedAt);
     this.#experiments = experiments && new Experiments(experiments, this.#candidates, retry);
   }
 
@@ -131,8 +130,8 @@ export class Call<T extends Target, O extends Outcome>
     if (this.#isIdle) this.#carryOn(now);
     else if (outcome.reason !== "lost_race") this.#alarm.set(now, now);
 
-    if (wentDown) gate.reconsiderWaiting(now);
-    gate.admitWaiting(now);
+    if (wentDown) gate.waiting.reconsider(now);
+    gate.waiting.admit(now);
   }
 
   get #isIdle(): boolean {
@@ -143,24 +142,15 @@ export class Call<T extends Target, O extends Outcome>
     return this.startedAt + this.#terms.timeoutMs;
   }
 
-  get #waitUntil(): number {
-    return Math.min(this.#deadline, this.#limitedSince + (this.#terms.waitLimitMs ?? Infinity));
-  }
-
   get #waitingSince(): number {
     return this.last?.endedAt ?? this.startedAt;
   }
 
   #countFailure(attempt: Attempt<T, O>, failure: Failure, now: number): void {
-    const { candidate, isHedge } = attempt;
-    // An SDK gives each of its own tries the whole of its timeout.
-    if (failure.reason === "timeout" && this.#terms.renewsWaitLimit) this.#limitedSince = now;
+    if (failure.reason === "timeout") this.#waiting.timedOut(now);
     this.#retries ??= new RetryState(this.#terms.retry, this.#candidates, this.startedAt);
-    this.#retries.add(attempt, failure, this.#waiting.roomMs(this.#waitUntil, now), now, this.clock.random());
-    // Calls take turns at probing an open target, so that none uses up its attempts on behalf of the rest.
-    if (candidate.target.gate.breaker.state !== "closed")
-      [candidate.arrival, candidate.round] = [nextArrival(), undefined];
-    if (failure.verdict === "caller" && !isHedge && !this.#ending) this.#interrupt({ kind: "lost_race" });
+    this.#retries.add(attempt, failure, this.#waiting.roomMs(now), now, this.clock.random());
+    if (failure.verdict === "caller" && !attempt.isHedge && !this.#ending) this.#interrupt({ kind: "lost_race" });
   }
 
   #carryOn(now: number): void {
@@ -172,7 +162,7 @@ export class Call<T extends Target, O extends Outcome>
 
   /** Whether a refusal is being tested, by this call or by another whose result it now waits for. */
   #doubtsRefusal(now: number): boolean {
-    if (!this.#retries?.isRefused || !this.#experiments || now >= this.#waitUntil) return false;
+    if (!this.#retries?.isRefused || !this.#experiments || now >= this.#waiting.until) return false;
     const advice = this.#experiments.reviewRefusal(now);
     if (advice === "target") this.#retries.isRefused = false;
     if (typeof advice === "string") return false;
@@ -191,7 +181,7 @@ export class Call<T extends Target, O extends Outcome>
 
   #choose(now: number): void {
     const waitedMs = this.attempts.reduce((sum, { waitMs }) => sum + waitMs, now - this.#waitingSince);
-    const horizon = this.#waiting.horizon(waitedMs, this.#waitUntil, now);
+    const horizon = this.#waiting.horizon(waitedMs, now);
     let candidates = shortlist(this.#candidates, horizon);
     while (!this.#vet(candidates)) candidates = shortlist(this.#candidates, horizon);
     const ready = now < horizon.waitUntil && candidates.find((candidate) => canStart(candidate, now));
@@ -215,29 +205,17 @@ export class Call<T extends Target, O extends Outcome>
     return allSuit;
   }
 
-  #prepare(candidate: Candidate<T>, now: number, symptom?: Symptom): void {
+  #prepare(candidate: Candidate<T>, now: number, rival?: Symptom | "hedge"): void {
     const { hedging } = this.#terms;
-    const isHedge = !this.#isIdle || symptom !== undefined;
-    const mayHedge = hedging && !isHedge && !this.attempts.some((earlier) => earlier.isHedge);
-    const first = this.#candidates[0] as Candidate<T>;
-    const hasMoved = candidate.target.rank > first.target.rank;
-    const movedBecause = hasMoved ? (symptom ?? (isHedge ? "hedge" : whyMoved(first, this.attempts, now))) : undefined;
-    const permit = candidate.target.gate.enter(candidate, now);
-    const admission = {
-      candidate,
-      permit,
-      isHedge,
-      symptom,
-      movedBecause,
-      waitMs: isHedge ? 0 : now - this.#waitingSince,
-    };
+    const mayHedge = hedging && !rival && !this.attempts.some((earlier) => earlier.isHedge);
+    const admission = takeSlot(candidate, this.#candidates[0] as Candidate<T>, rival, this.#waitingSince, now);
     this.#preparing = [...this.#preparing, admission];
     this.#hedgeAt = mayHedge ? now + hedging.delayMs(candidate.target) : Infinity;
     this.#alarm.set(Math.min(this.#deadline, this.#hedgeAt), now);
     this.scope.runInAsyncScope(
       whenDone<Preparation<T, O>>,
       undefined,
-      () => this.#job.prepare(candidate.target, permit),
+      () => this.#job.prepare(candidate.target, admission.permit),
       (preparation) => {
         const isWanted = this.#preparing.includes(admission);
         this.#preparing = this.#preparing.filter((other) => other !== admission);
@@ -267,11 +245,11 @@ export class Call<T extends Target, O extends Outcome>
     if (notReady.kind === "skip") candidate.standing = "ruledOut";
     this.#experiments?.close(1);
     if (this.#isIdle && until) {
-      this.#alarm.set(this.#waitUntil, now);
+      this.#alarm.set(this.#waiting.until, now);
       void until.then(() => this.reconsider(this.clock.now()));
     } else if (this.#isIdle) this.#carryOn(now);
-    else this.#follow(until ? now + (now - this.startedAt) : now, now);
-    candidate.target.gate.admitWaiting(now);
+    else this.#follow(lookAgainAt(this.startedAt, now), now);
+    candidate.target.gate.waiting.admit(now);
   }
 
   #cancelPreparations(): void {
@@ -280,7 +258,7 @@ export class Call<T extends Target, O extends Outcome>
     for (const { candidate, permit } of cancelled) {
       const now = this.clock.now();
       candidate.target.gate.release(permit, now);
-      candidate.target.gate.admitWaiting(now);
+      candidate.target.gate.waiting.admit(now);
     }
   }
 
@@ -291,7 +269,7 @@ export class Call<T extends Target, O extends Outcome>
     this.#hedgeAt = Infinity;
     this.#vet(this.#candidates);
     const rival = hasRoom && hedging?.rivalFor(slow.candidate, this.#candidates, now);
-    if (rival) this.#prepare(rival, now);
+    if (rival) this.#prepare(rival, now, "hedge");
     else this.review(now);
   }
 

@@ -26,6 +26,7 @@ export class Candidate<T extends Target = Target> implements Waiter {
   arrival: number;
   heapIndex = -1;
   failures = 0;
+  lastFailure: string | undefined;
   failingSince: number | undefined;
   retryCost = 0;
   hasBackup = false;

@@ -23,7 +23,7 @@ export function backoffEnd({ notBefore, advice, target }: Candidate, now: number
 }
 
 export function canStart(candidate: Candidate, now: number): boolean {
-  return backoffEnd(candidate, now) === undefined && candidate.target.gate.admits(candidate, now);
+  return backoffEnd(candidate, now) === undefined && candidate.target.gate.waiting.admits(candidate, now);
 }
 
 /** While the candidate is held up by a failure, its own or the target's, the earliest that this could end. */

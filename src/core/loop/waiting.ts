@@ -1,15 +1,19 @@
 import { isQueued } from "../gate/queue.js";
 import { SDK_RETRIES } from "../retry/retry-state.js";
 import type { RetrySettings } from "../settings.js";
+import type { Target } from "../target.js";
 import type { Candidate } from "./candidate.js";
+import type { CallTerms } from "./job.js";
+import { lookAgainAt } from "./look-again.js";
 import type { WaitDenied } from "./outcome.js";
 import { awaitsRation, backoffEnd, type Horizon, stalledUntil, whyNotWait } from "./select-target.js";
 
-/** A call that was advised to wait looks this often, or after a quarter of its wait so far, for others being answered. */
-const ADVICE_LOOK_MS = 500;
-
 /** One call's places in its targets' queues, and how much of its patience it has used. */
 export class Waiting {
+  /** When the call stops waiting for anything at all. */
+  until: number;
+  readonly #terms: CallTerms<Target>;
+  readonly #deadline: number;
   readonly #candidates: readonly Candidate[];
   readonly #retry: RetrySettings;
   /** Time spent held up by failures, which is what `maxWait` bounds. */
@@ -18,19 +22,28 @@ export class Waiting {
   /** The longest that one try has been seen to cost: its failure, and the wait that it asked for. */
   #setbackMs = 0;
 
-  constructor(candidates: readonly Candidate[], retry: RetrySettings) {
+  constructor(candidates: readonly Candidate[], terms: CallTerms<Target>, startedAt: number) {
     this.#candidates = candidates;
-    this.#retry = retry;
+    this.#terms = terms;
+    this.#retry = terms.retry;
+    this.#deadline = startedAt + terms.timeoutMs;
+    this.until = this.#limitFrom(startedAt);
+  }
+
+  /** An SDK gives each of its own tries the whole of its timeout. */
+  timedOut(now: number): void {
+    if (this.#terms.renewsWaitLimit) this.until = this.#limitFrom(now);
   }
 
   /** The longest wait that the call would sit out because a target asked for it. */
-  roomMs(waitUntil: number, now: number): number {
+  roomMs(now: number): number {
+    const waitUntil = this.until;
     const { maxWaitMs, isMaxWaitSet } = this.#retry;
     return isMaxWaitSet || waitUntil === Infinity ? Math.min(maxWaitMs, waitUntil - now) : waitUntil - now;
   }
 
   /** How much longer the call will wait, having waited for `waitedMs` in all. */
-  horizon(waitedMs: number, waitUntil: number, now: number): Horizon {
+  horizon(waitedMs: number, now: number): Horizon {
     const { maxAttempts, switchAfterMs } = this.#retry;
     if (this.#stalledMs > 0 && this.#candidates.some((candidate) => awaitsRation(candidate, maxAttempts, now)))
       this.#stalledMs = 0;
@@ -38,8 +51,8 @@ export class Waiting {
       now,
       // Rounded, so that a sliver left by floating point does not count as time to wait.
       switchAt: now + Math.round(switchAfterMs - waitedMs),
-      patienceEndsAt: now + Math.round(this.#patienceMs(waitUntil, now) - this.#stalledMs),
-      waitUntil,
+      patienceEndsAt: now + Math.round(this.#patienceMs(now) - this.#stalledMs),
+      waitUntil: this.until,
       peers: this.#candidates.length - 1,
     };
   }
@@ -55,10 +68,10 @@ export class Waiting {
       if (denied) return denied;
       stalled &&= stalledUntil(candidate, now) !== undefined;
       const backoff = backoffEnd(candidate, now);
-      if (backoff === undefined) candidate.target.gate.enqueue(candidate, now);
+      if (backoff === undefined) candidate.target.gate.waiting.add(candidate, now);
       else wakeAt = Math.min(wakeAt, backoff);
       if (backoff !== undefined && candidate.advice)
-        wakeAt = Math.min(wakeAt, now + Math.max(ADVICE_LOOK_MS, (now - candidate.advice.givenAt) / 4));
+        wakeAt = Math.min(wakeAt, lookAgainAt(candidate.advice.givenAt, now));
     }
     if (shortlisted.length < this.#candidates.length && switchAt > now) wakeAt = Math.min(wakeAt, switchAt);
     if (stalled) this.#stalledSince = now;
@@ -74,18 +87,22 @@ export class Waiting {
       const { gate } = candidate.target;
       // Waiting for one's turn at a target that is answering is no stall.
       if (since !== undefined && candidate.retryCost === 0 && gate.answeredAt > since) since = undefined;
-      gate.dequeue(candidate, now);
+      gate.waiting.remove(candidate, now);
     }
     if (since !== undefined) this.#stalledMs += now - since;
   }
 
+  #limitFrom(time: number): number {
+    return Math.min(this.#deadline, time + (this.#terms.waitLimitMs ?? Infinity));
+  }
+
   /** Unless the user has said otherwise, a call outlasts the tries that an SDK would have made by itself. */
-  #patienceMs(waitUntil: number, now: number): number {
+  #patienceMs(now: number): number {
     const { maxWaitMs, isMaxWaitSet } = this.#retry;
     if (isMaxWaitSet) return maxWaitMs;
     for (const { target } of this.#candidates) {
       const { tookMs, hintMs } = target.gate.setback;
-      this.#setbackMs = Math.max(this.#setbackMs, tookMs + (hintMs <= this.roomMs(waitUntil, now) ? hintMs : 0));
+      this.#setbackMs = Math.max(this.#setbackMs, tookMs + (hintMs <= this.roomMs(now) ? hintMs : 0));
     }
     return Math.max(maxWaitMs, (1 + SDK_RETRIES) * this.#setbackMs);
   }

@@ -1,3 +1,4 @@
+import { LONGEST_PROBE_INTERVAL_MS } from "../gate/breaker.js";
 import { hintOf } from "../gate/pause.js";
 import type { Outcome } from "../loop/outcome.js";
 import type { TargetTerms } from "../settings.js";
@@ -13,9 +14,7 @@ const UNITS: readonly Unit[] = ["requests", "inputTokens", "outputTokens", "toke
 const COOLS_MS = 60_000;
 /** The share of a limit to take back when the client that had crowded us out of it has left room. */
 const FAIR_SHARE = 0.5;
-
-/** How often a call tests a limit for an hour or a day that is said to be used up. */
-const PROBE_INTERVAL_MS = 1500;
+const UNREPORTED_ANSWERS = 5;
 
 /** One attempt's place in the pacer's accounts. */
 export interface Pace {
@@ -61,6 +60,7 @@ export class Pacer {
   #lastStartedAt = 0;
   #isInformed = false;
   #isWary = false;
+  #unreported = 0;
   /** The limit that the latest refusal showed to be used up though we had kept to it, so by another client. */
   #contested: { readonly unit: Unit; readonly since: number } | undefined;
 
@@ -90,7 +90,7 @@ export class Pacer {
     const amounts = this.#estimator.estimate(load);
     for (const limit of setLimits) at = Math.max(at, limit.admitsAt(amounts));
     for (const { unit, bucket } of this.#learnedLimits) {
-      const probeAt = bucket.isLongTerm ? this.#lastStartedAt + PROBE_INTERVAL_MS : Infinity;
+      const probeAt = bucket.isLongTerm ? this.#lastStartedAt + LONGEST_PROBE_INTERVAL_MS : Infinity;
       at = Math.max(at, Math.min(bucket.affordsAt(amounts[unit]), probeAt));
     }
     return at;
@@ -207,6 +207,9 @@ export class Pacer {
       this.#search.throttled({ sentAt: pace.startedAt, isNews: isFirstTry, isExplained, size }, now);
       this.#contested = pace.drained && { unit: pace.drained, since: now };
     }
+    // Limits that answers no longer report may have been lifted. If not, the next report restores them.
+    if (outcome.verdict === "ok") this.#unreported = pace.isRead ? 0 : this.#unreported + 1;
+    if (this.#unreported === UNREPORTED_ANSWERS) [this.#learnedLimits, this.#isInformed] = [[], false];
     if (outcome.verdict !== "ok" || !outcome.used || !pace.load) return;
     const counted = this.#estimator.learn(pace.load, outcome.used);
     // A response's headers have already corrected what was counted on arrival.

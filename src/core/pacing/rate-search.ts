@@ -7,6 +7,7 @@ const CUT = 0.9;
 /** The least that the climb back from a cut takes, in attempts and in time. */
 const CLIMB_ATTEMPTS = 15;
 const CLIMB_MS = 2000;
+const CLEARLY_PAST = 1.5;
 /** A climb lasts this many times as long as a refusal holds us up. */
 const PATIENCE = 10;
 const LONGEST_CLIMB_MS = 6000;
@@ -148,7 +149,9 @@ export class RateSearch {
     // A rate that holds nobody back is not being tested.
     if (heldBack) {
       const climb = this.#climb;
-      climb.progress += 1 / Math.max(CLIMB_ATTEMPTS, climb.ms * bucket.perMs);
+      // Well past the rate that was refused, the limit has been lifted, and a low rate should not take minutes to follow.
+      const attempts = climb.progress < CLEARLY_PAST ? CLIMB_ATTEMPTS : CLIMB_ATTEMPTS / 5;
+      climb.progress += 1 / Math.max(attempts, climb.ms * bucket.perMs);
       bucket.perMs = climb.from / CUT ** (climb.progress ** 3);
       this.#neededAt = now;
     } else if (now - this.#neededAt > FORGET_MS) this.forget();

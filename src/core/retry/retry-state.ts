@@ -1,5 +1,6 @@
 import { hintOf, LONGEST_TRUSTED_WAIT_MS } from "../gate/pause.js";
-import type { Admission } from "../loop/attempt.js";
+import { nextArrival } from "../gate/turn-order.js";
+import type { Admission } from "../loop/admission.js";
 import type { Candidate } from "../loop/candidate.js";
 import type { Failure } from "../loop/outcome.js";
 import type { RetrySettings } from "../settings.js";
@@ -52,12 +53,15 @@ export class RetryState {
     if (failure.billed && !symptom) this.#billed++;
 
     candidate.failures++;
+    candidate.lastFailure = failure.reason;
     candidate.failingSince ??= permit.startedAt;
     const isAnswering = othersGetThrough || gate.answeredAt > now - RECENT_MS;
     candidate.notBefore = now + backoffMs(this.#retry, candidate.failures, isAnswering, random);
     this.#takeHint(candidate, failure, isAnswering, roomMs, now);
     candidate.retryCost = this.#attemptsUsed > SDK_RETRIES ? retryCost(failure) : 0;
     candidate.standing = this.#standing(candidate, failure);
+    // Calls take turns at probing an open target, so that none uses up its attempts on behalf of the rest.
+    if (gate.breaker.state !== "closed") [candidate.arrival, candidate.round] = [nextArrival(), undefined];
     if (this.#billed >= this.#retry.maxBilled) {
       for (const tried of this.#candidates) if (tried.failures > 0) tried.standing = "ruledOut";
     }

@@ -16,7 +16,7 @@ export const askFleet =
     if (!delay) return undefined;
     const now = clock.now();
     if (delay.isPause) {
-      if (gate.pause(delay.ms, now)) gate.reconsiderWaiting(now);
+      if (gate.pause(delay.ms, now)) gate.waiting.reconsider(now);
     } else {
       const until = now + delay.ms + SCATTER_MS * clock.random();
       for (const limit of setLimits) if (limit.isOf(limits)) limit.heldUntil = until;
