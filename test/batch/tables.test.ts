@@ -38,9 +38,11 @@ describe("a file reads like a clean one", () => {
     ["with a byte-order mark and CRLF", "in.csv", `\uFEFF${CLEAN.replaceAll("\n", "\r\n")}`],
     ["under a title, with empty rows", "in.csv", `The "best", of May\n,\n${CLEAN.replace("\n8", "\n\n, \n8")},\n`],
     ["with its column spelt another way", "in.csv", CLEAN.replace("review text", " REVIEW_Text ")],
+    ["with a space after each comma", "in.csv", CLEAN.replace(/,(?! )/g, ", ")],
     ["with tabs", "in.tsv", TABS],
     ["as Excel's Unicode text", "in.txt", Buffer.from(`\uFEFF${TABS}`, "utf16le")],
     ["as a JSON array", "in.json", `\uFEFF${JSON.stringify(RECORDS, null, 2)}`],
+    ["as an array, whatever its name", "data.jsonl", JSON.stringify(RECORDS)],
     ["as JSON Lines", "data.jsonl", RECORDS.map((record) => JSON.stringify(record)).join("\n")],
   ])("%s", async (_how, name, content, delimiter?) => {
     const { run, rows } = await sheet(content, name);

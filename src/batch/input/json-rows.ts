@@ -9,12 +9,11 @@ import type { InputFile, Row, RowSource } from "./rows.js";
 
 /** Far more than any real record has fields. */
 const MOST_COLUMNS = 5000;
+const PEEK_BYTES = 1024;
 
 /** JSON Lines, or one JSON array. */
 export async function jsonRows(file: InputFile, defaults: LineDefaults): Promise<RowSource> {
-  const { buffer, bytesRead } = await file.handle.read({ position: 0 });
-  const isArray =
-    !/^\.(jsonl|ndjson)$/i.test(extname(file.path)) && /^\s*\[/.test(buffer.toString("utf8", 0, bytesRead));
+  const isArray = await holdsArray(file);
   const lines = () => (isArray ? readElements(file) : readLines(file.handle, file.size, LONGEST_LINE));
   return {
     async *rows() {
@@ -27,6 +26,16 @@ export async function jsonRows(file: InputFile, defaults: LineDefaults): Promise
       return [...names];
     },
   };
+}
+
+/** A file that is named as JSON Lines may only have a list for its first line, so there the end must agree. */
+async function holdsArray({ path, handle, size }: InputFile): Promise<boolean> {
+  const textAt = async (position: number) => {
+    const { buffer, bytesRead } = await handle.read({ position, length: PEEK_BYTES });
+    return buffer.toString("utf8", 0, bytesRead).trim();
+  };
+  if (!(await textAt(0)).startsWith("[")) return false;
+  return !/^\.(jsonl|ndjson)$/i.test(extname(path)) || (await textAt(Math.max(0, size - PEEK_BYTES))).endsWith("]");
 }
 
 function rowOf(line: Line, defaults: LineDefaults): Row {

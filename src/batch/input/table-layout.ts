@@ -14,6 +14,8 @@ export interface TableLayout {
   /** The header's row, from 1. */
   readonly headerRow: number;
   readonly header: readonly string[];
+  /** It was typed with a space after each delimiter, which is then no part of a cell. */
+  readonly isSpaced: boolean;
 }
 
 export const filledWidth = (cells: readonly string[]) => cells.findLastIndex((cell) => cell.trim() !== "") + 1;
@@ -41,7 +43,13 @@ export function findLayout(path: string, head: string, names: readonly string[],
     if (meant.length > 1)
       throw new BatchError(`In ${path}, {{${name}}} could mean ${meant.join(" or ")}. Rename one of them.`);
   }
-  return best;
+  const { delimiter, headerRow, header } = best;
+  const isSpaced =
+    delimiter !== "\t" &&
+    header.length > 1 &&
+    header.slice(1).every((cell) => cell.startsWith(" ")) &&
+    header.every((cell) => !cell.endsWith(" "));
+  return { delimiter, headerRow, isSpaced, header: isSpaced ? header.map((cell) => cell.trimStart()) : header };
 }
 
 function noHeader(path: string, readings: readonly { rows: string[][] }[], names: readonly string[]): string {

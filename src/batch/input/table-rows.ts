@@ -64,8 +64,12 @@ export class TableRows implements RowSource {
   }
 
   async *rows(): AsyncGenerator<Row> {
-    const { delimiter, headerRow } = this.#layout;
-    const records = pipeline(this.#text(), parse({ ...PARSING, delimiter, max_record_size: LONGEST_LINE }), () => {});
+    const { delimiter, headerRow, isSpaced: ltrim } = this.#layout;
+    const records = pipeline(
+      this.#text(),
+      parse({ ...PARSING, delimiter, ltrim, max_record_size: LONGEST_LINE }),
+      () => {},
+    );
     let number = 0;
     try {
       for await (const cells of records as AsyncIterable<string[]>) {

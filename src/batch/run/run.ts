@@ -10,6 +10,8 @@ import { chooseProbes } from "./probes.js";
 import type { Window } from "./window.js";
 
 const REQUEUE_MS = 250;
+/** Once a probe has been served, the others get this long to be sent, and then no more tries. */
+const PROBE_GRACE_MS = 1000;
 
 export interface RunParts {
   readonly engine: Engine;
@@ -29,8 +31,8 @@ export class Run {
   readonly #classifier: FailureClassifier;
   /** Lines keep failing, and it is not yet known whether they or the provider are at fault. */
   #suspectedOutage: EarlyEnd | undefined;
-  /** While probing, the probes that have had a final result. */
-  #servedProbes: number[] | undefined;
+  /** While probing, is told of each line that has had a final result. */
+  #onServed: ((line: number) => void) | undefined;
   #hasEverHalted = false;
 
   constructor(parts: RunParts, window: Window) {
@@ -67,18 +69,33 @@ export class Run {
     const { checked, stop } = this.#parts;
     const { index } = checked;
     for (let probes = chooseProbes(index); probes.size > 0 && !stop.reason; probes = chooseProbes(index)) {
-      const served: number[] = [];
-      this.#suspectedOutage = undefined;
-      this.#servedProbes = served;
-      await this.#send((line) => probes.has(line));
-      this.#servedProbes = undefined;
-      if (served.length === 0) return stop.request(outage);
-      const first = Math.min(...served);
+      const first = await this.#probe(probes, outage);
+      if (first === Infinity) return stop.request(outage);
       await this.#send((line) => line > first && index.isDue(line));
     }
   }
 
+  /** Returns the first of the lines that is served. */
+  async #probe(lines: ReadonlySet<number>, outage: EarlyEnd): Promise<number> {
+    let first = Infinity;
+    let grace: NodeJS.Timeout | undefined;
+    this.#onServed = (line) => {
+      first = Math.min(first, line);
+      grace ??= setTimeout(() => this.#suspect(outage), PROBE_GRACE_MS);
+    };
+    await this.#send((line) => lines.has(line));
+    clearTimeout(grace);
+    this.#onServed = undefined;
+    return first;
+  }
+
+  #suspect(outage: EarlyEnd): void {
+    this.#suspectedOutage = outage;
+    this.#halt();
+  }
+
   async #send(wants: (line: number) => boolean): Promise<void> {
+    this.#suspectedOutage = undefined;
     await this.#feed(wants);
     await this.#window.emptied();
   }
@@ -127,7 +144,7 @@ export class Run {
 
     const result = call.takeResult();
     const { code = "", message = "" } = result.error ?? {};
-    if (kind === "ok" || kind === "refused") this.#servedProbes?.push(result.line);
+    if (kind === "ok" || kind === "refused") this.#onServed?.(result.line);
     if (kind === "ok") {
       this.#classifier.answered(call);
       writer.answer(result);
@@ -136,13 +153,12 @@ export class Run {
     else if (kind === "failed" || (call.attempts > 0 && !(kind === "fatal" && stop.reason))) writer.failure(result);
 
     if (kind === "fatal") stop.request({ code, message: `${result.target}: ${message}` });
-    if (kind !== "outage" || this.#servedProbes || this.#isHalted) return;
+    if (kind !== "outage" || this.#onServed || this.#isHalted) return;
     if (call.attempts > 0 && !this.#hasUntriedLines()) return;
-    this.#suspectedOutage = {
+    this.#suspect({
       code: kind,
       message: `${result.target} has kept failing for longer than the retries: ${message}`,
-    };
-    this.#halt();
+    });
   };
 
   /** Once every line has been tried, stopping early saves nothing. */
