@@ -41,6 +41,7 @@ export function lineDefaults(options: BatchOptions): LineDefaults {
   );
   if (template?.names.length === 0)
     throw new BatchError("The template names no column, so every row would ask the same. Name one as {{column}}.");
+  if (template && !model) throw new BatchError("Say which model is to answer, as in --model claude-haiku-4-5.");
   const routes = new RouteTable(config);
   const passThrough = passesThrough(config);
   return {

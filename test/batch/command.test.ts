@@ -37,6 +37,17 @@ it("has every id once after kill -9 and a torn line, and repeats only what was i
   expect(readdirSync(bench.folder).sort()).toEqual(["in.jsonl", "out.jsonl", "stormjib.yaml"]);
 });
 
+it("finds the batch whose creation a kill cut off, and submits no line twice", async () => {
+  const control = ({ method, path }) => (method === "POST" && path.endsWith("batches") ? { delayMs: 60_000 } : {});
+  const bench = await workbench(linesOf(20), {}, { batches: { control } });
+  const { child, ended } = start(bench.folder, ["--provider-batch"]);
+  await until(() => bench.provider.batches.length === 1);
+  child.kill("SIGKILL");
+  await ended;
+  await bench.run({ providerBatch: true });
+  expect([bench.ids(), bench.provider.batches.length]).toEqual([idsUpTo(20).sort(), 1]);
+});
+
 it("refuses a second run, and after kill -9 counts the calls in flight against the budget", async () => {
   const bench = await workbench(linesOf(30));
   bench.provider.always({ fault: "stall" });
@@ -93,7 +104,9 @@ it("prices what is left in a dry run, with no key, and neither sends nor writes"
   const before = bench.text();
   bench.configure({ providers: {} });
   const { status, printed } = await start(bench.folder, ["--dry-run"]).ended;
-  expect(printed).toMatch(/OPENAI_API_KEY.*3 to run, 2 done already.*openai\/m +3 +\$0\.030/s);
+  expect(printed).toMatch(
+    /OPENAI_API_KEY.*3 to run, 2 done already.*openai\/m +3 +\$0\.030.*would save about \$0\.015/s,
+  );
   expect([status, bench.text(), bench.provider.requests.length]).toEqual([0, before, 2]);
 });
 

@@ -89,6 +89,21 @@ it("does not take someone else's batch of the same size for its own at Anthropic
   expect([bench.sizes(), bench.ids()]).toEqual([[2, 2], idsUpTo(4)]);
 });
 
+it("takes a body in any API to any provider, and answers in the API that was asked", async () => {
+  const line = (custom_id, url, body) => JSON.stringify({ custom_id, url, body });
+  const messages = [{ role: "user", content: "Hi" }];
+  const bench = await setUp("m", [
+    line("a", "/v1/messages", { model: "openai/gpt-4o-mini", max_tokens: 50, messages }),
+    line("b", "/v1/responses", { model: "gemini/gemini-2.5-flash", input: "Hi" }),
+    line("c", "/v1/responses", { model: "gpt-4o-mini", input: "Hi", stream: true }),
+    line("d", "/v1/embeddings", { model: "text-embedding-3-small", input: "Hi" }),
+    line("e", "/v1/messages", { model: "claude-haiku-4-5", max_tokens: 50, messages }),
+  ]);
+  expect((await bench.run()).progress).toMatchObject({ answered: 5, unpriced: 0 });
+  const kinds = bench.results().map(({ custom_id, response: { body } }) => `${custom_id} ${body.object ?? body.type}`);
+  expect([kinds.sort(), bench.live()]).toEqual([["a message", "b response", "c response", "d list", "e message"], []]);
+});
+
 it("has one model to a batch, and makes them smaller until the provider's queue takes them", async () => {
   const bench = await setUp("m", [...linesOf(8), chatLine("other", "Hi", "n")], { maxQueued: 4 });
   expect((await bench.run()).progress).toMatchObject({ answered: 9 });

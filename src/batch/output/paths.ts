@@ -65,10 +65,10 @@ export function isNew(paths: OutputPaths): boolean {
   return !existsSync(paths.results) || (isTableOutput(paths) && wasDeleted(paths.out, paths.digest));
 }
 
-/** Batches that a provider still has are kept, since they will be paid for. */
+/** Batches that a provider still has are kept, with their reservations, since they will be paid for. */
 export function clearIfNew(paths: OutputPaths): void {
   if (!isNew(paths)) return;
-  const { results, failed, replaced, journal, digest } = paths;
-  for (const path of [failed, replaced, journal]) rmSync(path, { force: true });
+  const { results, failed, replaced, journal, jobs, digest } = paths;
+  for (const path of [failed, replaced, ...(existsSync(jobs) ? [] : [journal])]) rmSync(path, { force: true });
   if (isTableOutput(paths)) for (const path of [results, digest]) rmSync(path, { force: true });
 }

@@ -54,7 +54,7 @@ async function locateResults(log: AppendLog, index: LineIndex): Promise<ResultFi
   for await (const { bytes = "", offset } of log.lines()) {
     const result = readResult(String(bytes));
     const line = result && index.lineOf(result.id);
-    if (!line || (result.isAnswer && index.fingerprint(line) !== result.fingerprint)) continue;
+    if (!line || index.fingerprint(line) !== result.fingerprint) continue;
     offsets[line] = offset;
     lengths[line] = bytes.length;
   }
@@ -92,7 +92,7 @@ function resultCells(row: Row, result: SavedResult | undefined, properties: stri
     const entry = row.entry();
     return entry && onlyError(`bad_line: ${checked.badLineOf(entry).problem}`);
   }
-  if (!result) return onlyError("not_run: run the same command again");
+  if (!result) return onlyError("not_run: it has no result yet");
   const { quality, text: answer, stop, problem, value } = judgeAnswer(result.body, check);
   const { code, message } = result.error;
   const error = result.isAnswer ? problem && `${quality}: ${problem}` : `${code}: ${message}`;

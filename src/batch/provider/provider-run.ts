@@ -68,7 +68,10 @@ export class ProviderRun {
       const hasAdvanced = progress.remaining < remaining;
       failedRounds = error && !hasAdvanced ? failedRounds + 1 : 0;
       if (error && failedRounds === 2) this.#parts.listener.notice(`Trying again: ${error.message}`);
-      if (error && failedRounds >= MOST_FAILED_ROUNDS) stop.request({ code: "outage", message: error.message });
+      // Until a deadline, an outage is sat out, since the lines may yet run live.
+      const awaitsDeadline = deadline < Infinity && Date.now() < deadline + LONGEST_POLL_MS;
+      if (error && failedRounds >= MOST_FAILED_ROUNDS && !awaitsDeadline)
+        stop.request({ code: "outage", message: error.message });
       pauseMs = hasAdvanced ? FIRST_POLL_MS : Math.min(1.5 * pauseMs, LONGEST_POLL_MS);
       const untilDeadline = deadline - Date.now();
       const waitMs = Math.max(pauseMs, error?.retryAfterMs ?? 0);

@@ -26,7 +26,7 @@ export function summary(
   const lines = [
     terminal.paint("bold", `${formatCount(answered)} of ${counted(total, "line")} answered`) +
       `${earlier} in ${formatDuration(elapsedMs)}, ${formatSpend(progress)}. Results: ${out}`,
-    ...row(truncated, "truncated: run it again with a higher --max-tokens to redo them"),
+    ...row(truncated, "truncated: to redo them, raise --max-tokens, or their own caps with --rerun-changed"),
     ...row(declined, "refused by the model"),
     ...row(empty, "empty"),
     ...row(invalid, `not as the schema says, and will be tried by the next run: see ${out}.failed`),
