@@ -2,14 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { BatchStatus } from "../../apis/batch/batch-api.js";
 import { messageOf } from "../../core/errors.js";
 import type { Transport } from "../../transport/transport.js";
-import type { Listener } from "../progress.js";
-import type { RunParts } from "../run/run.js";
 import { BatchApiError, BatchClient, batchApiOf } from "./client.js";
 import { Collector } from "./collector.js";
 import { findBatch } from "./find-batch.js";
-import { type JobMoney, NO_COST } from "./job-money.js";
-import type { Job, JobStore } from "./job-store.js";
-import { Submitter } from "./submitter.js";
+import { NO_COST } from "./job-money.js";
+import type { Job } from "./job-store.js";
+import { Submitter, type SubmitterParts } from "./submitter.js";
 
 const FIRST_POLL_MS = 100;
 const LONGEST_POLL_MS = 30_000;
@@ -18,15 +16,10 @@ const APPEARS_WITHIN_MS = 15_000;
 /** How many rounds in a row may meet nothing but errors: about five minutes' worth. */
 const MOST_FAILED_ROUNDS = 22;
 
-export interface ProviderRunParts extends RunParts {
-  readonly store: JobStore;
-  readonly money: JobMoney;
+export interface ProviderRunParts extends SubmitterParts {
   readonly transport: Transport;
-  readonly listener: Listener;
   /** If not, it only collects what an earlier run submitted. */
   readonly submits: boolean;
-  /** Epoch milliseconds. */
-  readonly deadline: number;
   readonly appearsWithinMs?: number | undefined;
 }
 

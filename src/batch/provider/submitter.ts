@@ -12,6 +12,7 @@ export interface SubmitterParts extends RunParts {
   readonly store: JobStore;
   readonly money: JobMoney;
   readonly listener: Listener;
+  /** Epoch milliseconds. */
   readonly deadline: number;
 }
 
