@@ -89,6 +89,14 @@ it("does not take someone else's batch of the same size for its own at Anthropic
   expect([bench.sizes(), bench.ids()]).toEqual([[2, 2], idsUpTo(4)]);
 });
 
+it("does not take a proxy's empty reply for a list that lacks its batch", async () => {
+  const creation = strike(isCreation, { fault: "reset", at: "headers" });
+  const list = strike(({ path }) => path.includes("limit="), { raw: { body: {} } }, { raw: { body: {} } });
+  const bench = await setUp("m", linesOf(2), { control: (request) => ({ ...creation(request), ...list(request) }) });
+  await bench.run();
+  expect([bench.sizes(), bench.ids()]).toEqual([[2], idsUpTo(2)]);
+});
+
 it("takes a body in any API to any provider, and answers in the API that was asked", async () => {
   const line = (custom_id, url, body) => JSON.stringify({ custom_id, url, body });
   const messages = [{ role: "user", content: "Hi" }];

@@ -1,4 +1,4 @@
-import { count, fields, items, text } from "../../util/json.js";
+import { count, fields, text } from "../../util/json.js";
 import { judgeError } from "../index.js";
 import { type BatchApi, joinLines, postJson } from "./batch-api.js";
 
@@ -27,7 +27,7 @@ export function anthropicBatches(basePath: string): BatchApi {
       };
     },
     listPath: (cursor) => `${batches}?limit=100${cursor ? `&after_id=${cursor}` : ""}`,
-    readPage: (page) => ({ batches: items(page.data), cursor: page.has_more ? text(page.last_id) : undefined }),
+    readPage: (page) => ({ batches: page.data, cursor: page.has_more ? text(page.last_id) : undefined }),
     readResult(line) {
       const id = text(line.custom_id);
       const { type, message, error } = fields(line.result);

@@ -59,7 +59,7 @@ export interface BatchApi {
   readStatus(json: JsonObject): BatchStatus;
   /** Newest first. */
   listPath(cursor: string | undefined): string;
-  readPage(json: JsonObject): { readonly batches: readonly unknown[]; readonly cursor: string | undefined };
+  readPage(json: JsonObject): { readonly batches: unknown; readonly cursor: string | undefined };
   readResult(line: JsonObject): BatchResult;
 }
 

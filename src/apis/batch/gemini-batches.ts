@@ -1,4 +1,4 @@
-import { count, fields, items, text } from "../../util/json.js";
+import { count, fields, text } from "../../util/json.js";
 import { type BatchApi, joinLines, postJson } from "./batch-api.js";
 
 /** By gRPC's code, which is what a line's error has. */
@@ -63,7 +63,7 @@ export function geminiBatches(basePath: string): BatchApi {
       };
     },
     listPath: (cursor) => `${api}/batches?pageSize=100${cursor ? `&pageToken=${encodeURIComponent(cursor)}` : ""}`,
-    readPage: (page) => ({ batches: items(page.operations), cursor: text(page.nextPageToken) }),
+    readPage: (page) => ({ batches: page.operations ?? [], cursor: text(page.nextPageToken) }),
     readResult({ key, response, error, status }) {
       const id = text(key);
       if (response) return { id, response: { status: 200, body: fields(response) } };

@@ -42,7 +42,7 @@ export function openaiBatches(basePath: string): BatchApi {
       };
     },
     listPath: (cursor) => `${batches}?limit=100${cursor ? `&after=${cursor}` : ""}`,
-    readPage: (page) => ({ batches: items(page.data), cursor: page.has_more ? text(page.last_id) : undefined }),
+    readPage: (page) => ({ batches: page.data, cursor: page.has_more ? text(page.last_id) : undefined }),
     readResult({ custom_id, response, error }) {
       const id = text(custom_id);
       const { status_code, request_id, body } = fields(response);

@@ -66,7 +66,8 @@ export class BatchClient {
 
   async sendOnce(call: BatchCall): Promise<{ headers: HeaderMap; json: JsonObject }> {
     const { head, body } = await this.#open(call);
-    const json = parseJson((await readText(body)) || "{}");
+    // The start of an upload may have no body in its reply.
+    const json = parseJson((await readText(body)) || (call.method === "POST" ? "{}" : ""));
     if (!isObject(json)) throw new BatchApiError("Its reply is cut short, or is not JSON.");
     return { headers: head.headers, json };
   }
@@ -86,6 +87,8 @@ export class BatchClient {
     let cursor: string | undefined;
     do {
       const page = this.api.readPage((await this.send({ method: "GET", path: this.api.listPath(cursor) })).json);
+      // Were this taken for an empty list, a batch that exists would be submitted again.
+      if (!Array.isArray(page.batches)) throw new BatchApiError("Its reply is no list of batches.");
       const batches = page.batches.map((batch) => this.readStatus(fields(batch)));
       yield* batches.filter(({ createdAt }) => !(createdAt < since));
       cursor = batches.every(({ createdAt }) => createdAt < since) ? undefined : page.cursor;

@@ -32,7 +32,7 @@ export class Submitter {
   }
 
   async submitDue(): Promise<void> {
-    const { store, stop, deadline } = this.#parts;
+    const { store, stop, deadline, listener } = this.#parts;
     if (!this.mayHaveWork || store.jobs.size >= this.#mostJobs) return;
     for await (const pack of this.#packer.packs()) {
       if (stop.reason || Date.now() >= deadline || !(await this.#submit(pack))) return;
@@ -40,7 +40,9 @@ export class Submitter {
     }
     this.mayHaveWork = false;
     // A batch costs less than was reserved for it, so while one is out there may yet be money for more.
-    if (this.#packer.obstacle && store.jobs.size === 0) stop.request(this.#packer.obstacle);
+    const { obstacle } = this.#packer;
+    if (obstacle && store.jobs.size === 0) stop.request(obstacle);
+    else if (obstacle) listener.notice(`The rest wait for these to come back. ${obstacle.message}`);
   }
 
   /** After a batch that the provider had no room for: smaller ones, and no more of them than it has now. */
