@@ -42,6 +42,8 @@ export type { HealthEvent } from "./core/gate/gate.js";
 export type { AttemptEvent, AttemptSummary, CallSummary } from "./core/loop/records.js";
 export type { PacedLimit } from "./core/pacing/pacer.js";
 export type { Verdict } from "./core/reasons.js";
+export type { BackupStatus } from "./llm/backups/backup-checks.js";
+export type { BackupObstacle } from "./llm/backups/obstacles.js";
 export type { AttemptRecord, CallRecord } from "./llm/record/records.js";
 export type { Skipped } from "./llm/routing/plan.js";
 export type { Alert, AlertName } from "./observe/alerts/alert.js";

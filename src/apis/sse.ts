@@ -3,7 +3,8 @@ import type { EventCursor, Framer, Framing, StreamEvent } from "./framing.js";
 
 const LF = 10;
 const CR = 13;
-const FIELD_OR_COMMENT = /^[\w-]*:|^(data|event|id|\s+)$/;
+/** A field may have no value, so a line of plain words is one that nobody knows, and is passed over. */
+const FIELD_OR_COMMENT = /^[\w-]*:|^[\w\s.-]+$/;
 
 /** Server-sent events. */
 export const sse: Framing = {

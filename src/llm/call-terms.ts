@@ -2,6 +2,7 @@ import type { PlainError } from "../apis/wire-api.js";
 import { type HedgeBudget, Hedging } from "../core/loop/hedging.js";
 import type { CallTerms } from "../core/loop/job.js";
 import type { Clock } from "../util/clock.js";
+import { mayEstimateCount } from "./layers/count-estimate.js";
 import type { LlmRequest } from "./request.js";
 import type { Affinity } from "./routing/affinity.js";
 import type { GateRegistry } from "./routing/gate-registry.js";
@@ -36,10 +37,11 @@ export function callTerms(
   const kind = inference?.stream ? "stream" : "whole";
   const timeoutMs = controls.timeoutMs ?? plan.targets[0].callTimeoutMs ?? Infinity;
   const { isCustomers } = plan.targets[0];
+  const hasQuickWayOut = replayError(request, plan) !== undefined || mayEstimateCount(request, plan);
   return {
     clock,
-    retry: replayError(request, plan)
-      ? { ...retry, maxAttempts: 2, maxWaitMs: retry.switchAfterMs, isMaxWaitSet: true }
+    retry: hasQuickWayOut
+      ? { ...retry, maxAttempts: Math.max(2, targets.length), maxWaitMs: retry.switchAfterMs, isMaxWaitSet: true }
       : retry,
     targets,
     timeoutMs,

@@ -10,6 +10,7 @@ import { createTransport } from "../transport/index.js";
 import type { Transport } from "../transport/transport.js";
 import type { Clock } from "../util/clock.js";
 import { Emitter } from "../util/emitter.js";
+import { BackupChecks } from "./backups/backup-checks.js";
 import { UNMETERED } from "./billing/money-errors.js";
 import { type Quote, quote } from "./billing/quote.js";
 import type { EngineEvents } from "./events.js";
@@ -29,6 +30,7 @@ import { Router } from "./routing/router.js";
 interface Configured {
   readonly router: Router;
   readonly services: CallServices;
+  readonly backups: BackupChecks;
   readonly handler: Handler;
 }
 
@@ -61,6 +63,11 @@ export class Engine {
 
   get routes(): RouteTable {
     return this.#configured.router.table;
+  }
+
+  /** What has been learned, under this configuration, about whether backups can take their routes' calls. */
+  get backups(): BackupChecks {
+    return this.#configured.backups;
   }
 
   /** Present until the prices have loaded. A door must wait for it before it makes a call. */
@@ -107,12 +114,18 @@ export class Engine {
       hedgeBudget: this.#hedgeBudget,
       affinity: this.#affinity,
     };
-    return { router, services, handler: withLayers(callHandler(router, services), { events, plan: router.plan }) };
+    const backups = new BackupChecks(clock);
+    return {
+      router,
+      services,
+      backups,
+      handler: withLayers(callHandler(router, services, backups), { events, plan: router.plan }),
+    };
   }
 }
 
 /** The innermost handler: plans a request, and gives it to the loop. */
-function callHandler(router: Router, services: CallServices): Handler {
+function callHandler(router: Router, services: CallServices, backups: BackupChecks): Handler {
   const warned = new Set<string>();
   const warnOnce = ({ topic, message }: Warning) => {
     if (!warned.has(topic)) console.warn(`stormjib: ${message}`);
@@ -125,7 +138,7 @@ function callHandler(router: Router, services: CallServices): Handler {
       request.passThroughOutput === "text" && services.ledger.ceilings(request.controls.tenant).length > 0;
     const problem = plan.problem ?? (escapesBudget ? UNMETERED : undefined);
     if (problem) return refuse(request, plan, problem, responder, services.clock);
-    const call = new LlmCall(request, plan, responder, services);
+    const call = new LlmCall(request, plan, backups.watch(request, plan, responder), services);
     call.start();
     return call;
   };

@@ -18,6 +18,7 @@ import { CallBilling } from "./billing/call-billing.js";
 import { callTerms, replayError, type SharedState } from "./call-terms.js";
 import { Delivery, type Provenance } from "./delivery/delivery.js";
 import { type FinalError, finalError } from "./delivery/final-error.js";
+import { namingOtherTargets } from "./delivery/other-targets.js";
 import type { Responder } from "./delivery/responder.js";
 import type { EngineEvents } from "./events.js";
 import type { CallHandle } from "./handler.js";
@@ -223,14 +224,14 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
     let own = isCallersDoing || this.#delivery.status ? undefined : replayError(this.#request, this.#plan);
     if (!last && ending.kind === "settled") own = this.#billing?.refusal ?? noTarget(this.#skipped);
     if (own) return { failure: own, reason: own.code };
-    return finalError(attempts, last, this.#committedAttempt?.attempt, ending);
+    const error = finalError(attempts, last, this.#committedAttempt?.attempt, ending);
+    return this.#committedAttempt ? error : namingOtherTargets(error, attempts, this.#skipped);
   }
 
   #continueAfter(failure: LlmFailure): boolean {
     const patch = this.#continuation?.patchForRest(failure.cost?.usage);
     if (!patch) return false;
     this.#requests?.rebase(patch);
-    this.#delivery.keepAlive();
     return true;
   }
 

@@ -2,11 +2,11 @@ import { anthropic } from "./anthropic/errors.js";
 import { countTokens, messages } from "./anthropic/messages.js";
 import { batchEmbedContents, embedContent } from "./gemini/embeddings.js";
 import { gemini } from "./gemini/errors.js";
-import { generateContent, streamGenerateContent } from "./gemini/generate.js";
+import { countContents, generateContent, streamGenerateContent } from "./gemini/generate.js";
 import { chat } from "./openai/chat.js";
 import { embeddings } from "./openai/embeddings.js";
 import { openai } from "./openai/errors.js";
-import { responses } from "./openai/responses.js";
+import { compact, inputTokens, responses } from "./openai/responses.js";
 import type { ReceivedRequest } from "./types.js";
 import type { Endpoint, Vendor } from "./wire.js";
 
@@ -15,6 +15,9 @@ const BY_SUFFIX: [string, Endpoint][] = [
   ["/v1/messages/count_tokens", countTokens],
   ["/chat/completions", chat],
   ["/responses", responses],
+  ["/responses/input_tokens", inputTokens],
+  ["/responses/compact", compact],
+  [":countTokens", countContents],
   ["/embeddings", embeddings],
   [":generateContent", generateContent],
   [":streamGenerateContent", streamGenerateContent],

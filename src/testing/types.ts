@@ -101,6 +101,7 @@ export interface Reply {
 
 export interface ToolCall {
   name: string;
+  /** For a `custom` tool in Responses, `{ input: text }`. */
   input: object;
 }
 
@@ -153,7 +154,7 @@ export interface RawReply {
 }
 
 export interface ReceivedRequest {
-  /** Gemini's embedding methods count as `embeddings`, and token counting as `other`. */
+  /** Gemini's embedding methods count as `embeddings`, and token counting and compaction as `other`. */
   api: "messages" | "chat" | "responses" | "gemini" | "embeddings" | "other";
   method: string;
   /** With its query. */

@@ -75,12 +75,22 @@ export function duplicateIn(values: string[]): string | undefined {
   return values.find((value) => seen.size === seen.add(value).size);
 }
 
+const JSON_TYPES: unknown[] = ["object", "array", "string", "number", "integer", "boolean", "null"];
+
+/** The first `type` in a schema that JSON Schema does not have, such as Google's `OBJECT`. */
+export function foreignTypeIn(schema: unknown): unknown {
+  return [...subschemasOf(schema)].flatMap(({ type }) => type ?? []).find((type) => !JSON_TYPES.includes(type));
+}
+
+export const combinatorAtRoot = (schema: unknown): string | undefined =>
+  ["anyOf", "oneOf", "allOf"].find((keyword) => isRecord(schema) && keyword in schema);
+
 /** Every node of a JSON Schema, the root first. */
 export function* subschemasOf(schema: unknown): Generator<Record<string, unknown>> {
   if (!isRecord(schema)) return;
   yield schema;
   yield* subschemasOf(schema.items);
-  for (const group of [schema.properties, schema.$defs, schema.definitions, schema.anyOf, schema.allOf]) {
+  for (const group of [schema.properties, schema.$defs, schema.definitions, schema.anyOf, schema.oneOf, schema.allOf]) {
     for (const child of Object.values(group ?? {})) yield* subschemasOf(child);
   }
 }

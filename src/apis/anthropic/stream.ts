@@ -29,7 +29,10 @@ export class MessagesStreamReader implements StreamReader {
 
   read(data: unknown, name: string | undefined): EventKind {
     if (name === "error") return "error";
-    if (!isObject(data)) return name === undefined || /^(message|content_block)_/.test(name) ? "malformed" : "quiet";
+    if (!isObject(data)) {
+      const isDamaged = name === undefined ? text(data)?.includes('"') : /^(message|content_block)_/.test(name);
+      return isDamaged ? "malformed" : "quiet";
+    }
     switch (data.type) {
       case "content_block_delta":
         return isEmpty(fields(data.delta)) ? "quiet" : "content";

@@ -7,6 +7,13 @@ import { PATH, vendor } from "./vendor.js";
 /** Tools that the caller runs. The provider runs any other. */
 const CLIENT_TOOLS = new Set<unknown>(["function", "computer_use"]);
 
+/** The provider's tools that only read. */
+const READING_TOOLS = new Set<unknown>(["google_search", "google_maps", "url_context", "file_search", "retrieval"]);
+
+const serverTools = ({ tools }: JsonObject) =>
+  items(tools)
+    .map(fields)
+    .filter(({ type }) => !CLIENT_TOOLS.has(type));
 const isFileReference = ({ uri }: JsonObject) => text(uri)?.includes("/files/") ?? false;
 
 /** Gemini's Interactions API. It has no codec, so it falls back only to other Gemini targets. */
@@ -26,11 +33,11 @@ export const interactions: WireApi = {
     path: `/${PATH.exec(callerPath)?.[1] ?? "v1beta"}/interactions`,
     patch: { model },
   }),
-  usesServerTools: (body) => interactions.hasSideEffects(body),
+  usesServerTools: (body) => body.environment != null || serverTools(body).length > 0,
   hasSideEffects: (body) =>
     body.background === true ||
     (body.environment ?? body.webhook_config) != null ||
-    items(body.tools).some((tool) => !CLIENT_TOOLS.has(fields(tool).type)),
+    serverTools(body).some(({ type }) => !READING_TOOLS.has(type)),
   usesStoredState: (body) =>
     (body.previous_interaction_id ?? body.cached_content ?? body.continuation_token ?? body.environment) != null ||
     someObject(body, isFileReference),

@@ -3,7 +3,7 @@ import { judgeError, wireApiAt } from "../../apis/index.js";
 import { NO_USAGE } from "../../apis/usage.js";
 import type { WireApi } from "../../apis/wire-api.js";
 import { messageOf } from "../../core/errors.js";
-import { withModel } from "../../llm/attempt/translate-answer.js";
+import { firstCallOnly, withModel } from "../../llm/attempt/translate-answer.js";
 import { toUsd } from "../../spend/unit-prices.js";
 import type { JsonObject } from "../../util/json.js";
 import { type LineResult, unsentResult } from "../output/result.js";
@@ -122,7 +122,11 @@ function readAnswer(
   const reading = (answer: JsonObject) => ({ status: 200, body: JSON.stringify(answer), error: null, isFinal: false });
   try {
     const events = api.codec?.readAnswer(body).map((event) => withModel(event, job.model));
-    return reading(api !== asked && events && asked.codec ? asked.codec.writeAnswer(events, request) : body);
+    if (api === asked || !events || !asked.codec) return reading(body);
+    const isSerial =
+      events.filter(({ type }) => type === "toolCall").length > 1 &&
+      !asked.codec.readRequest(request, {}).parallelCalls;
+    return reading(asked.codec.writeAnswer(isSerial ? events.filter(firstCallOnly()) : events, request));
   } catch (error) {
     // In its own API, an answer need not be one that a codec can carry. It must only have come to an end.
     if (api === asked && api.facts(body).stopReason) return reading(body);

@@ -33,8 +33,20 @@ export function logCall(log: Logger, record: CallRecord): void {
     inputTokens: usage.inputTokens,
     outputTokens: usage.outputTokens,
     costUsd,
+    passedOver: passedOver(record),
   };
   log[outcome === "failed" ? "warn" : "info"](line, "call");
+}
+
+/** In a call that its first choice did not answer, each target that was skipped or that refused, and why. */
+function passedOver({ outcome, fellBackFrom, skipped, attempts }: CallRecord): string | undefined {
+  if (outcome === "ok" && !fellBackFrom) return undefined;
+  const refusals = attempts.filter(({ verdict }) => verdict === "unfit" || verdict === "unusable");
+  const notes = [
+    ...skipped.map(({ target, reason }) => `${clip(target)} was skipped: ${reason}`),
+    ...refusals.map(({ target, reason }) => `${clip(target)} refused with ${reason}`),
+  ];
+  return [...new Set(notes)].join("; ") || undefined;
 }
 
 function readable({ level, time, msg, ...fields }: Record<string, string | number | null>, terminal: Terminal): string {
@@ -57,6 +69,7 @@ function readable({ level, time, msg, ...fields }: Record<string, string | numbe
     outcome === "ok" && `${inputTokens} in, ${outputTokens} out`,
     costUsd === null ? "unpriced" : costUsd && `$${Number(costUsd).toFixed(6)}`,
     tenant !== DEFAULT_TENANT && tenant,
+    fields.passedOver,
   ];
   // A stream that broke had already been sent its 200.
   const ending = outcome === "aborted" ? "left" : outcome === "failed" && status === 200 ? "cut" : String(status);

@@ -14,9 +14,10 @@ export function networkFailure(
   const fault = networkFault(error);
   const neverSent = !hasHead && (fault === "unreachable" || fault === "untrusted");
   const reason = neverSent ? "unreachable" : "connection_lost";
-  const what = neverSent ? `Could not reach ${origin}` : `The connection to ${origin} failed`;
+  const lost = hasHead ? "Connection lost in mid-answer" : `The connection to ${origin} failed`;
+  const what = neverSent ? `Could not reach ${origin}` : lost;
   return {
-    ...ownFailure(reason, `${what}: ${describeNetworkError(error)}`),
+    ...ownFailure(reason, `${what}: ${describeNetworkError(error)}.`),
     refused: neverSent,
     billed: hasHead,
     // An error that is not the network's, from a stubbed `fetch` perhaps, is as likely to be a mistake as a typo is.

@@ -16,21 +16,25 @@ export function withModel(event: AnswerEvent, model: string): AnswerEvent {
   return event.type === "start" && !event.model ? { ...event, model } : event;
 }
 
+/** Not every target can be held to one call at a time. The model asks for the others again in its next turn. */
+export function firstCallOnly(): (event: AnswerEvent) => boolean {
+  let calls = 0;
+  return ({ type }) => {
+    if (type === "toolCall") calls++;
+    return calls < 2 || (type !== "toolCall" && type !== "toolInput");
+  };
+}
+
 /** What must be done to one attempt's answer on its way through the neutral form. */
 export function answerEdit(request: LlmRequest, { target, worded }: Outgoing): Edit {
   const { model, prompt } = worded as TargetRequest;
-  let calls = 0;
-  // Not every target can be held to one call at a time. The model asks for the others again in its next turn.
-  const isExtra = () => calls > 1 && prompt?.parallelCalls === false;
+  const isWanted = prompt?.parallelCalls === false ? firstCallOnly() : () => true;
   return (event) => {
-    if (event.type === "start") return [withModel(event, model)];
-    if (event.type !== "toolCall") return event.type === "toolInput" && isExtra() ? [] : [event];
-    calls++;
-    if (event.reasoning && target.entry?.provider.host.wantsReasoningBack) {
+    if (event.type === "toolCall" && event.reasoning && target.entry?.provider.host.wantsReasoningBack) {
       target.state.reasoning ??= new RecentTexts(MOST_CALLS, MOST_CHARACTERS);
       target.state.reasoning.set(reasoningKey(request, event.id), event.reasoning);
     }
-    return isExtra() ? [] : [event];
+    return isWanted(event) ? [withModel(event, model)] : [];
   };
 }
 

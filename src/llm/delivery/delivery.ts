@@ -3,6 +3,7 @@ import type { Framing } from "../../apis/framing.js";
 import type { PlainError } from "../../apis/wire-api.js";
 import { KEEP_ALIVE_MS } from "../../config/defaults.js";
 import { StormjibError } from "../../core/errors.js";
+import { traitsOf } from "../../core/reasons.js";
 import type { HttpHead, HttpHeaders } from "../../transport/transport.js";
 import { Alarm, type AlarmOwner } from "../../util/alarm.js";
 import { decode, encode } from "../../util/bytes.js";
@@ -32,6 +33,7 @@ export class Delivery implements AlarmOwner {
   readonly #request: LlmRequest;
   readonly #responder: Responder;
   readonly #keepAlive = new Alarm(this);
+  #wroteAt = -Infinity;
 
   constructor(request: LlmRequest, responder: Responder, clock: Clock) {
     this.#request = request;
@@ -39,7 +41,7 @@ export class Delivery implements AlarmOwner {
     this.clock = clock;
   }
 
-  /** The stream has nothing to say for now, and is kept alive until the next `open`. */
+  /** From now until the call ends, its stream is never silent for long. */
   keepAlive(): void {
     const now = this.clock.now();
     this.#keepAlive.set(now + KEEP_ALIVE_MS, now);
@@ -47,7 +49,8 @@ export class Delivery implements AlarmOwner {
 
   /** Begins, or takes up again, the body that the caller will keep. */
   open(head: HttpHead, provenance: Provenance): void {
-    this.#keepAlive.clear();
+    // A response that is passed on unread may be cut anywhere, so nothing can be put into it.
+    if (head.status >= 300) this.#keepAlive.clear();
     this.#openOnce(this.#stamp(head, provenance));
   }
 
@@ -59,6 +62,7 @@ export class Delivery implements AlarmOwner {
   }
 
   write(chunk: Uint8Array): boolean {
+    this.#wroteAt = this.clock.now();
     return this.#responder.write(chunk);
   }
 
@@ -88,9 +92,13 @@ export class Delivery implements AlarmOwner {
   }
 
   onAlarm(): void {
-    this.#openOnce(this.#anonymousHead());
-    this.#responder.write(this.#framing.keepAlive);
-    this.keepAlive();
+    const now = this.clock.now();
+    if (now >= this.#wroteAt + KEEP_ALIVE_MS) {
+      const { inference, http } = this.#request;
+      this.#openOnce(this.#anonymousHead());
+      this.write(inference?.api.keepAlive?.(http.headers) ?? this.#framing.keepAlive);
+    }
+    this.#keepAlive.set(this.#wroteAt + KEEP_ALIVE_MS, now);
   }
 
   /** Only a request to a wire API is kept alive, or opened before it has a response. */
@@ -115,7 +123,10 @@ export class Delivery implements AlarmOwner {
   #ownReply(error: PlainError, retryAfterMs = 0): Reply {
     const headers: HttpHeaders = { "content-type": "application/json" };
     if (retryAfterMs > 0) headers["retry-after"] = String(Math.ceil(retryAfterMs / 1000));
-    const body = this.#request.vendor.errorBody({ ...error, message: `Stormjib: ${error.message}` });
+    // Inside a stream there is no status to go by, so clients decide from the words whether to retry.
+    const advice =
+      this.status !== undefined && traitsOf(error.code).verdict === "transient" ? " Retry your request." : "";
+    const body = this.#request.vendor.errorBody({ ...error, message: `Stormjib: ${error.message}${advice}` });
     return { head: { status: error.status, statusText: "", headers }, body: encode(JSON.stringify(body)) };
   }
 

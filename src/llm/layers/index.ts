@@ -3,6 +3,7 @@ import type { EngineEvents } from "../events.js";
 import type { Handler, Layer } from "../handler.js";
 import type { LlmRequest } from "../request.js";
 import type { RoutePlan } from "../routing/plan.js";
+import { countEstimateLayer } from "./count-estimate.js";
 import { isolateLayer } from "./isolate.js";
 import { recordLayer } from "./record.js";
 import { TRANSCRIPT, transcriptLayer } from "./transcript.js";
@@ -24,6 +25,7 @@ export function withLayers(handler: Handler, { events, plan }: LayerParts): Hand
       },
       plan,
     ),
+    countEstimateLayer(plan),
     isolateLayer,
   ];
   return layers.reduceRight((next, layer) => layer(next), handler);

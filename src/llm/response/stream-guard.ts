@@ -10,6 +10,9 @@ import type { BodyReader, Outlet } from "./body-reader.js";
 import { MOST_HELD_BYTES, MOST_PASSED_BYTES } from "./reply-limits.js";
 import type { StreamTranslator } from "./stream-translator.js";
 
+/** Data that a proxy sends only to show that it lives: a comment, or nothing. It is left out, as clients trip on it. */
+const FILLER = /^\s*(:|(null|"")?\s*$)/;
+
 export interface StreamTerms {
   readonly api: WireApi;
   /** As the target got it. */
@@ -90,7 +93,8 @@ export class StreamGuard implements BodyReader {
     let from = 0;
     for (let event = this.#next(cursor); event; event = this.#next(cursor)) {
       const data = parseJson(event.data) ?? event.data;
-      const kind = this.#kindOf(event, data);
+      const isFiller = event.name === undefined && FILLER.test(event.data);
+      const kind = isFiller ? "quiet" : this.#kindOf(event, data);
       const isSound = kind === "last" ? this.#reader.complete : kind !== "error" && kind !== "malformed";
       if (kind === "content") this.#onContent(data);
       const fault = isSound ? translator?.read(data, kind === "last") : this.#fault(kind, data);
@@ -99,7 +103,7 @@ export class StreamGuard implements BodyReader {
         return this.#conclude(fault);
       }
       if (kind === "last") this.#onLast();
-      if (kind === "usage" && hidesUsage && !translator) {
+      if ((isFiller || (kind === "usage" && hidesUsage)) && !translator) {
         this.#pass(cursor.slice(from, event.start));
         from = cursor.position;
       }

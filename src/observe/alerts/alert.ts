@@ -1,5 +1,12 @@
 export type AlertName =
-  "error_rate" | "p95_latency" | "budget_warning" | "budget_spent" | "breaker_open" | "target_ill" | "target_unusable";
+  | "error_rate"
+  | "p95_latency"
+  | "budget_warning"
+  | "budget_spent"
+  | "breaker_open"
+  | "target_ill"
+  | "target_unusable"
+  | "backup_blocked";
 
 export interface Alert {
   readonly name: AlertName;

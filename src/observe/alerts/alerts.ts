@@ -6,6 +6,7 @@ import { Emitter } from "../../util/emitter.js";
 import type { RollingStats } from "../stats/stats.js";
 import type { Alert, Finding } from "./alert.js";
 import { inBackground } from "./background-clock.js";
+import { backupFindings } from "./backup-findings.js";
 import { BudgetWatch } from "./budget-watch.js";
 import type { Retrying } from "./courier.js";
 import { Dispatch } from "./dispatch.js";
@@ -100,7 +101,7 @@ export class Alerts implements Sleeper {
   }
 
   async #look(): Promise<void> {
-    const { clock, gates, ledger } = this.#engine;
+    const { clock, gates, ledger, backups } = this.#engine;
     const settings = this.#settings;
     this.#isLooking = true;
     // While the store is down, budget alerts stay as they were.
@@ -110,6 +111,7 @@ export class Alerts implements Sleeper {
     const findings = [
       ...rateFindings(rates, settings),
       ...this.#targets.findings(gates.snapshot(), settings, now),
+      ...backupFindings(backups.read(settings.windowMs)),
       ...this.#budgetFindings,
     ];
     for (const change of this.#tracker.update(findings, now)) await this.#announce(change);

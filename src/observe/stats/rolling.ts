@@ -1,3 +1,4 @@
+import { cachedShare, type Usage } from "../../apis/usage.js";
 import { Quantiles } from "../../util/quantiles.js";
 
 const SLICES = 20;
@@ -16,6 +17,8 @@ export interface Rates {
   readonly p50Ms: number | null;
   readonly p95Ms: number | null;
   readonly p99Ms: number | null;
+  /** Of the input tokens, the share that was read from providers' prompt caches. `null` with none. */
+  readonly cachedShare: number | null;
 }
 
 export type CallResult = "ok" | "rescued" | "error";
@@ -24,6 +27,8 @@ interface Slice {
   readonly index: number;
   readonly results: Record<CallResult, number>;
   readonly latencies: Quantiles;
+  inputTokens: number;
+  cacheReadTokens: number;
 }
 
 /** Counts and latencies over a window that moves in steps, in memory that does not grow with traffic. */
@@ -40,16 +45,24 @@ export class Rolling {
     this.#sliceMs = windowMs / SLICES;
   }
 
-  add(result: CallResult, latencyMs: number | undefined, now: number): void {
+  add(result: CallResult, latencyMs: number | undefined, now: number, usage?: Usage): void {
     const index = Math.floor(now / this.#sliceMs);
     let slice = this.#slices.at(-1);
     if (slice?.index !== index) {
       if (this.#isEmpty(now)) this.#firstAt = now;
-      slice = { index, results: { ok: 0, rescued: 0, error: 0 }, latencies: new Quantiles() };
+      slice = {
+        index,
+        results: { ok: 0, rescued: 0, error: 0 },
+        latencies: new Quantiles(),
+        inputTokens: 0,
+        cacheReadTokens: 0,
+      };
       this.#slices.push(slice);
     }
     this.addedAt = now;
     slice.results[result]++;
+    slice.inputTokens += usage?.inputTokens ?? 0;
+    slice.cacheReadTokens += usage?.cacheReadTokens ?? 0;
     if (latencyMs !== undefined) slice.latencies.add(latencyMs);
   }
 
@@ -62,6 +75,7 @@ export class Rolling {
   read(now: number): Rates {
     const slices = this.#isEmpty(now) ? [] : this.#slices;
     const total = (result: CallResult) => slices.reduce((sum, { results }) => sum + results[result], 0);
+    const tokens = (kind: "inputTokens" | "cacheReadTokens") => slices.reduce((sum, slice) => sum + slice[kind], 0);
     const latencies = new Quantiles();
     for (const slice of slices) latencies.merge(slice.latencies);
     const count = total("ok") + total("rescued") + total("error");
@@ -75,6 +89,7 @@ export class Rolling {
       p50Ms: latencies.at(0.5),
       p95Ms: latencies.at(0.95),
       p99Ms: latencies.at(0.99),
+      cachedShare: cachedShare({ inputTokens: tokens("inputTokens"), cacheReadTokens: tokens("cacheReadTokens") }),
     };
   }
 }

@@ -1,5 +1,6 @@
 import type { HealthEvent } from "../../core/gate/gate.js";
 import type { PacedLimit } from "../../core/pacing/pacer.js";
+import type { BackupStatus } from "../../llm/backups/backup-checks.js";
 import type { Engine } from "../../llm/engine.js";
 import type { CallRecord } from "../../llm/record/records.js";
 import { isCallersDoing, resultOf } from "./result.js";
@@ -24,6 +25,8 @@ export interface TargetStats extends Rates {
 export interface Stats extends Rates {
   readonly windowMs: number;
   readonly targets: Readonly<Record<string, TargetStats>>;
+  /** For each route that has had calls, whether its other targets could have taken them. */
+  readonly backups: readonly BackupStatus[];
 }
 
 /** Rolling figures for an engine's calls, overall and for each target. */
@@ -67,6 +70,7 @@ export class RollingStats {
       ...this.overall(),
       windowMs: this.#windowMs,
       targets: Object.fromEntries(targets.sort(([a], [b]) => a.localeCompare(b))),
+      backups: this.#engine.backups.read(this.#windowMs),
     };
   }
 
@@ -74,14 +78,14 @@ export class RollingStats {
     const now = this.#engine.clock.now();
     const result = resultOf(record);
     const latencyMs = record.firstContentMs ?? record.durationMs;
-    if (result) this.#overall.add(result, latencyToCount(result, latencyMs), now);
+    if (result) this.#overall.add(result, latencyToCount(result, latencyMs), now, record.usage);
     for (const attempt of record.attempts) {
       const { target, verdict, offsetMs, durationMs } = attempt;
       if (verdict === "unfit" || isCallersDoing(attempt)) continue;
       const ownResult = verdict === "ok" ? (result ?? "ok") : "error";
       // One that continues a broken stream began after the call's first content, and its own is not on record.
       const ownMs = offsetMs > latencyMs ? undefined : Math.min(durationMs, latencyMs - offsetMs);
-      this.#for(target).add(ownResult, latencyToCount(ownResult, ownMs), now);
+      this.#for(target).add(ownResult, latencyToCount(ownResult, ownMs), now, attempt.usage);
     }
   }
 

@@ -31,6 +31,13 @@ export function checkModel(body: MessagesRequest): void {
   if (alwaysThinks && thinking === "disabled") unsupported('"thinking.type.disabled"');
   if (alwaysThinks && version > 5 && forcesTool) unsupported("Forced `tool_choice`");
   if (version < 4.8 && body.messages.some(({ role }) => role === "system")) unsupported('The message role "system"');
+  const isFast = family === "opus" ? version >= 4.6 && version !== 4.7 : family === "fable" && version >= 5.2;
+  if (body.speed === "fast" && !isFast) unsupported("`speed`");
+  if (body.inference_geo != null && version < 4.6) unsupported("`inference_geo`");
+  const clearsThinking = JSON.stringify(body.context_management ?? {}).includes("clear_thinking_");
+  if (clearsThinking && !alwaysThinks && (thinking ?? "disabled") === "disabled") {
+    reject("`clear_thinking_20251015` strategy requires `thinking` to be enabled or adaptive");
+  }
 
   const cap = version >= 4.6 ? 128_000 : 64_000;
   if (body.max_tokens > cap) {

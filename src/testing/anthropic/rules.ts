@@ -1,6 +1,6 @@
 import type { Issuer } from "../issuer.js";
 import type { ReceivedRequest } from "../types.js";
-import { duplicateIn, type Flaw, parse, reject, subschemasOf } from "../validation.js";
+import { combinatorAtRoot, duplicateIn, type Flaw, foreignTypeIn, parse, reject, subschemasOf } from "../validation.js";
 import { headerOf } from "../wire.js";
 import { blocksIn, checkConversation } from "./conversation.js";
 import { checkModel } from "./models.js";
@@ -9,6 +9,7 @@ import { BETA_FIELDS, type MessagesRequest, messagesSchema, type Prompt, promptS
 const STRICT_VERSION = "2026-10-21";
 const VERSIONS = ["2023-01-01", "2023-06-01", STRICT_VERSION];
 const MAX_CACHE_MARKS = 4;
+const FORMATS = ["date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid"];
 
 export function validateMessages(request: ReceivedRequest, issuer: Issuer): void {
   const version = versionOf(request);
@@ -46,6 +47,13 @@ function checkPrompt(prompt: Prompt, request: ReceivedRequest, issuer: Issuer): 
 function checkTools({ tools = [], tool_choice: choice, thinking }: Prompt): void {
   const names = tools.flatMap((tool) => tool.name ?? []);
   if (duplicateIn(names)) reject("tools: Tool names must be unique.");
+  for (const [index, tool] of tools.entries()) {
+    const place = `tools.${index}.custom.input_schema`;
+    const schema = "input_schema" in tool ? tool.input_schema : undefined;
+    if (combinatorAtRoot(schema))
+      reject(`${place}: input_schema does not support oneOf, allOf, or anyOf at the top level`);
+    if (foreignTypeIn(schema)) reject(`${place}: JSON schema is invalid. It must match JSON Schema draft 2020-12`);
+  }
   if (choice?.type !== "any" && choice?.type !== "tool") return;
   if (tools.length === 0) reject(`tool_choice.${choice.type} may only be specified while providing tools`);
   if (choice.type === "tool" && !names.includes(choice.name)) {
@@ -60,6 +68,10 @@ function checkOutputSchema({ output_config }: Prompt): void {
     if (node.type === "object" && node.additionalProperties !== false) {
       reject(`${place}, 'additionalProperties' must be explicitly set to false`);
     }
+    if (foreignTypeIn(node)) reject(`${place}, the schema is not valid JSON Schema`);
+    if (node.oneOf) reject("output_config.format.schema: Schema type 'oneOf' is not supported");
+    if (node.format !== undefined && !FORMATS.includes(String(node.format)))
+      reject(`${place}, format '${node.format}' is not supported`);
     const bound = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"].find((keyword) => keyword in node);
     if (bound) reject(`${place}, property '${bound}' is not supported`);
   }
@@ -67,9 +79,14 @@ function checkOutputSchema({ output_config }: Prompt): void {
 
 function checkCacheMarks({ system, tools = [], messages }: Prompt): void {
   const parts = [...tools, ...(Array.isArray(system) ? system : []), ...messages.flatMap(blocksIn)];
-  const marks = parts.filter((part) => "cache_control" in part && part.cache_control).length;
-  if (marks > MAX_CACHE_MARKS) {
-    reject(`A maximum of ${MAX_CACHE_MARKS} blocks with cache_control may be provided. Found ${marks}.`);
+  const lifetimes = parts.flatMap((part) =>
+    "cache_control" in part && part.cache_control ? (part.cache_control.ttl ?? "5m") : [],
+  );
+  if (lifetimes.length > MAX_CACHE_MARKS) {
+    reject(`A maximum of ${MAX_CACHE_MARKS} blocks with cache_control may be provided. Found ${lifetimes.length}.`);
+  }
+  if (lifetimes.some((ttl, index) => ttl === "1h" && lifetimes[index - 1] === "5m")) {
+    reject("A ttl='1h' cache_control block must not come after a ttl='5m' cache_control block.");
   }
 }
 

@@ -1,4 +1,5 @@
 import { type Answer, wordsOf } from "../answer.js";
+import { reject } from "../validation.js";
 import { content, type Endpoint, framing, type StreamEvent } from "../wire.js";
 import { gemini } from "./errors.js";
 import { validateGenerate, versionOf } from "./rules.js";
@@ -63,3 +64,12 @@ function lastChunk(answer: Answer, parts: object[]): object {
   };
   return chunk(answer, parts, usage, FINISH_REASONS[answer.stop]);
 }
+
+export const countContents: Endpoint = {
+  api: "other",
+  vendor: gemini,
+  validate({ body }) {
+    if (!body?.contents && !body?.generateContentRequest) reject("contents is not specified");
+  },
+  body: ({ usage }) => ({ totalTokens: usage.inputTokens }),
+};

@@ -1,6 +1,6 @@
 import type { Issuer } from "../issuer.js";
 import type { ReceivedRequest } from "../types.js";
-import { duplicateIn, parse, reject } from "../validation.js";
+import { duplicateIn, parse, reject, subschemasOf } from "../validation.js";
 import { rejectFlaw } from "./errors.js";
 import { type GenerateRequest, generateSchema, type Part } from "./schema.js";
 
@@ -30,7 +30,7 @@ export function validateGenerate(request: ReceivedRequest, issuer: Issuer): void
     reject("Requests ending with a model turn are not supported.");
   }
   checkTools(body, version);
-  checkGenerationConfig(body, version);
+  checkGenerationConfig(body, model, version);
 }
 
 function turnsOf({ contents }: GenerateRequest): Turn[] {
@@ -103,16 +103,30 @@ function checkTools({ tools = [], toolConfig, generationConfig }: GenerateReques
   if (allowed.some((name) => !names.includes(name))) {
     reject("`allowed_function_names` should be a subset of the provided `function_declarations` names.");
   }
+  if (version < 3 && names.length > 0 && tools.some((tool) => tool.googleSearch)) {
+    reject("Tool use with function calling is unsupported");
+  }
   if (version < 3 && names.length > 0 && mode !== "NONE" && generationConfig?.responseMimeType === "application/json") {
     reject("Function calling with a response mime type: 'application/json' is unsupported");
   }
 }
 
-function checkGenerationConfig({ generationConfig: config = {} }: GenerateRequest, version: number): void {
+function checkGenerationConfig(
+  { generationConfig: config = {} }: GenerateRequest,
+  model: string,
+  version: number,
+): void {
   if (config.responseSchema && (config.responseMimeType ?? "text/plain") === "text/plain") {
     reject("`response_schema` with a response mime type: 'text/plain' is unsupported");
   }
   const { thinkingBudget, thinkingLevel } = config.thinkingConfig ?? {};
+  if ([...subschemasOf(config.responseJsonSchema)].some((node) => "const" in node)) {
+    reject("Unknown name \"const\" at 'generation_config.response_json_schema': Cannot find field.");
+  }
+  const mostBudget = model.startsWith("gemini-2.5-pro") ? 32_768 : 24_576;
+  if (version >= 2.5 && Number(thinkingBudget) > mostBudget) {
+    reject(`The thinking budget ${thinkingBudget} is invalid. Please choose a value up to ${mostBudget}.`);
+  }
   if (thinkingLevel === undefined) return;
   if (thinkingBudget !== undefined) reject("You can only set only one of thinking budget and thinking level.");
   if (version < 3) reject("Thinking level is not supported for this model.");

@@ -1,17 +1,20 @@
 import type { ReceivedRequest } from "../types.js";
 import { parse, reject } from "../validation.js";
 import { type ChatRequest, chatSchema } from "./chat-schema.js";
+import { checkVendorsRules } from "./compatible-rules.js";
 import { rejectFlaw, rejectInvalid, rejectMissing } from "./errors.js";
 import {
   checkJsonSchema,
   checkMentionsJson,
   checkTuning,
+  gptVersionOf,
   isReasoningModel,
   rejectUnsupported,
 } from "./shared-rules.js";
 
 export function validateChat(request: ReceivedRequest): void {
   const model = request.model || rejectMissing("model");
+  checkVendorsRules(model, request);
   const body = parse(chatSchema, request.body, rejectFlaw);
   if (body.stream_options && !body.stream) onlyAllowed("stream_options", "'stream' is enabled");
   checkMessages(body);
@@ -79,6 +82,18 @@ function checkFormat({ response_format: format, messages }: ChatRequest): void {
 }
 
 function checkModel(model: string, body: ChatRequest): void {
+  if (/^(gpt-[\d.]+|o\d)-(pro|codex)/.test(model)) {
+    reject("This model is only supported in v1/responses and not in v1/chat/completions.", {
+      status: 404,
+      param: "model",
+    });
+  }
+  if (body.tools?.length && gptVersionOf(model) >= 5.6 && body.reasoning_effort !== "none") {
+    reject(
+      `Function tools with reasoning_effort are not supported for ${model} in /v1/chat/completions. Please use /v1/responses instead.`,
+      { param: "reasoning_effort" },
+    );
+  }
   if (body.max_tokens != null) {
     if (isReasoningModel(model)) rejectUnsupported("max_tokens", " Use 'max_completion_tokens' instead.");
     if (body.max_completion_tokens != null) {

@@ -71,6 +71,8 @@ export const chatSchema = v.strictObject({
   presence_penalty: v.nullish(between(-2, 2)),
   ...unchecked("audio", "function_call", "functions", "logit_bias", "logprobs", "modalities", "prediction"),
   ...unchecked("seed", "verbosity", "web_search_options"),
+  // OpenRouter's and Mistral's.
+  ...unchecked("cache_control", "session_id", "random_seed"),
 });
 
 export type ChatRequest = v.InferOutput<typeof chatSchema>;

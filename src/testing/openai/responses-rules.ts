@@ -1,9 +1,9 @@
 import type { Issuer } from "../issuer.js";
 import type { ReceivedRequest } from "../types.js";
-import { parse, reject } from "../validation.js";
+import { isRecord, parse, reject } from "../validation.js";
 import { rejectFlaw, rejectMissing } from "./errors.js";
 import { type Item, type ResponsesRequest, responsesSchema } from "./responses-schema.js";
-import { checkJsonSchema, checkMentionsJson, checkTuning } from "./shared-rules.js";
+import { checkJsonSchema, checkMentionsJson, checkTuning, gptVersionOf, rejectUnsupported } from "./shared-rules.js";
 
 export function validateResponses(request: ReceivedRequest, issuer: Issuer): void {
   const body = parse(responsesSchema, request.body, rejectFlaw);
@@ -16,8 +16,21 @@ export function validateResponses(request: ReceivedRequest, issuer: Issuer): voi
   // Nothing is stored here, so a call or result that may be in stored state gets the benefit of the doubt.
   checkToolPairing(items, usesStoredState || items.some((item) => item.type === "item_reference"));
   checkTools(body);
+  const loadsTools = declaredTools(request.body).some(({ type, namespace }) => namespace || type === "tool_search");
+  if (loadsTools && gptVersionOf(request.model ?? "") < 5.4) rejectUnsupported("tools");
   checkFormat(body, request);
   checkTuning(request.model ?? "", body, body.reasoning?.effort, "reasoning.effort");
+}
+
+/** The tools of a request and of its input items, with the namespace of any that is in one. */
+export function declaredTools(body: ReceivedRequest["body"]) {
+  const recordsIn = (list: unknown) => (Array.isArray(list) ? list.filter(isRecord) : []);
+  return [body, ...recordsIn(body?.input)]
+    .flatMap((holder) => recordsIn(holder?.tools))
+    .flatMap((tool) => {
+      const namespace = tool.type === "namespace" ? String(tool.name) : undefined;
+      return (namespace ? recordsIn(tool.tools) : [tool]).map(({ type, name }) => ({ type, name, namespace }));
+    });
 }
 
 function checkReasoning(item: Item, { store }: ResponsesRequest, issuer: Issuer): void {

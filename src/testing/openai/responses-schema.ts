@@ -102,6 +102,7 @@ export const responsesSchema = v.strictObject({
   max_output_tokens: v.nullish(integer(16)),
   stream_options: v.nullish(v.object({ include_usage: v.optional(v.never()) })),
   ...unchecked("access_programs", "background", "background_options", "context_management", "conversation", "image"),
+  ...unchecked("client_metadata"),
   ...unchecked("include", "max_tool_calls", "previous_response_id", "prompt", "storage_routing", "truncation"),
 });
 

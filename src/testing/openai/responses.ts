@@ -1,12 +1,27 @@
 import { type Answer, piecesOf, wordsOf } from "../answer.js";
 import { content, type Endpoint, type Failure, framing, namedEvent, type StreamEvent } from "../wire.js";
 import { openai } from "./errors.js";
-import { validateResponses } from "./responses-rules.js";
+import { declaredTools, validateResponses } from "./responses-rules.js";
 
 type Item = { id: string } & (
   | { type: "reasoning"; summary: { type: "summary_text"; text: string }[]; encrypted_content: string }
   | { type: "message"; status: string; role: "assistant"; content: OutputText[] }
-  | { type: "function_call"; status: string; call_id: string; name: string; arguments: string }
+  | {
+      type: "function_call";
+      status: string;
+      call_id: string;
+      name: string;
+      namespace?: string | undefined;
+      arguments: string;
+    }
+  | {
+      type: "custom_tool_call";
+      status: string;
+      call_id: string;
+      name: string;
+      namespace?: string | undefined;
+      input: string;
+    }
 );
 type OutputText = { type: "output_text"; text: string; annotations: []; logprobs: [] };
 /** An event before it is numbered. */
@@ -18,6 +33,28 @@ export const responses: Endpoint = {
   validate: validateResponses,
   body: (answer) => finished(answer, itemsOf(answer)),
   stream: { events, failure },
+};
+
+export const inputTokens: Endpoint = {
+  api: "other",
+  vendor: openai,
+  validate: validateResponses,
+  body: ({ usage }) => ({ object: "response.input_tokens", input_tokens: usage.inputTokens }),
+};
+
+export const compact: Endpoint = {
+  api: "other",
+  vendor: openai,
+  validate: validateResponses,
+  body(answer) {
+    const { id, created_at, usage } = finished(answer, []);
+    const summary = {
+      id: answer.issuer.id("cmp_"),
+      type: "compaction",
+      encrypted_content: answer.issuer.signature("openai"),
+    };
+    return { id, object: "response.compaction", created_at, output: [summary], usage };
+  },
 };
 
 function inProgress({ id, model, request: { body = {} } }: Answer) {
@@ -78,8 +115,11 @@ function itemsOf(answer: Answer): Item[] {
     items.push({ id: issuer.id("msg_"), type: "message", status, role: "assistant", content: [part] });
   }
   for (const { name, input } of answer.toolCalls) {
-    const call = { call_id: issuer.id("call_"), name, arguments: JSON.stringify(input) };
-    items.push({ id: issuer.id("fc_"), type: "function_call", status, ...call });
+    const { type, namespace } = declaredTools(answer.request.body).find((tool) => tool.name === name) ?? {};
+    const call = { status, call_id: issuer.id("call_"), name, namespace };
+    if (type === "custom" && "input" in input)
+      items.push({ id: issuer.id("ctc_"), type: "custom_tool_call", ...call, input: String(input.input) });
+    else items.push({ id: issuer.id("fc_"), type: "function_call", ...call, arguments: JSON.stringify(input) });
   }
   return items;
 }
@@ -105,6 +145,7 @@ function* events(answer: Answer): Generator<StreamEvent> {
 function emptied(item: Item): Item {
   if (item.type === "reasoning") return { ...item, summary: [] };
   const status = "in_progress";
+  if (item.type === "custom_tool_call") return { ...item, status, input: "" };
   return item.type === "message" ? { ...item, status, content: [] } : { ...item, status, arguments: "" };
 }
 
@@ -125,6 +166,10 @@ function* stepsOf(item: Item): Generator<Step> {
         yield ["output_text.done", { content_index, text: part.text, logprobs: [] }];
         yield ["content_part.done", { content_index, part }];
       }
+      break;
+    case "custom_tool_call":
+      for (const delta of piecesOf(item.input)) yield ["custom_tool_call_input.delta", { delta }];
+      yield ["custom_tool_call_input.done", { input: item.input }];
       break;
     case "function_call":
       for (const delta of piecesOf(item.arguments)) yield ["function_call_arguments.delta", { delta }];

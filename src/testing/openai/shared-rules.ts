@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { between, isRecord, reject, subschemasOf, unchecked } from "../validation.js";
+import { between, combinatorAtRoot, foreignTypeIn, isRecord, reject, subschemasOf, unchecked } from "../validation.js";
 
 export const name = v.pipe(
   v.string(),
@@ -39,14 +39,21 @@ export const commonFields = {
   ...unchecked("prompt_cache_key", "prompt_cache_options", "prompt_cache_retention"),
 };
 
+const FORMATS = ["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
+
 /** A tool's parameters or an output format. Strict mode takes only closed objects with every field required. */
 export function checkJsonSchema(schema: unknown, strict: boolean | null | undefined, param: string): void {
   const refuse = (reason: string) => reject(`Invalid schema: ${reason}.`, { param, code: "invalid_json_schema" });
   if (isRecord(schema) && (schema.type ?? "object") !== "object") {
     refuse(`schema must be a JSON Schema of 'type: "object"', got 'type: "${schema.type}"'`);
   }
+  if (foreignTypeIn(schema)) refuse(`'${foreignTypeIn(schema)}' is not valid under any of the given schemas`);
+  if (combinatorAtRoot(schema)) refuse("schema must not have 'oneOf'/'anyOf'/'allOf' at the top level");
   if (!strict) return;
   for (const node of subschemasOf(schema)) {
+    if (node.oneOf) refuse("'oneOf' is not permitted");
+    if (node.format !== undefined && !FORMATS.includes(String(node.format)))
+      refuse(`'${node.format}' is not a valid format`);
     if (node.type !== "object") continue;
     if (node.additionalProperties !== false)
       refuse("'additionalProperties' is required to be supplied and to be false");
@@ -66,7 +73,7 @@ export function rejectUnsupported(param: string, advice = ""): never {
   reject(message, { param, code: "unsupported_parameter" });
 }
 
-const gptVersionOf = (model: string) => Number(/^gpt-(\d+(?:\.\d+)?)/.exec(model)?.[1]);
+export const gptVersionOf = (model: string) => Number(/^gpt-(\d+(?:\.\d+)?)/.exec(model)?.[1]);
 
 export function isReasoningModel(model: string): boolean {
   return /^o\d/.test(model) || (gptVersionOf(model) >= 5 && !/-(chat|search)|^gpt-35/.test(model));
@@ -75,12 +82,20 @@ export function isReasoningModel(model: string): boolean {
 interface Tuning {
   temperature?: number | null;
   top_p?: number | null;
+  prompt_cache_options?: unknown;
 }
 
 /** Reasoning models take no sampling unless reasoning is off, and older ones take no effort. Other names take both. */
 export function checkTuning(model: string, tuning: Tuning, effort: string | null | undefined, effortParam: string) {
   const version = gptVersionOf(model);
   if (effort && version < 5) rejectUnsupported(effortParam);
+  if (tuning.prompt_cache_options != null && version < 5.6) rejectUnsupported("prompt_cache_options");
+  if (effort === "none" && /-pro|-astra|^gpt-6\.\d-sol|^gpt-5(-|$)/.test(model)) {
+    reject(`Unsupported value: 'none' is not supported with the '${model}' model.`, {
+      param: effortParam,
+      code: "unsupported_value",
+    });
+  }
   const offByDefault = version >= 5.1 && version < 5.5;
   if (!isReasoningModel(model) || effort === "none" || (!effort && offByDefault)) return;
   if ((tuning.temperature ?? 1) !== 1) {

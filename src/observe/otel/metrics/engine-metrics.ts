@@ -1,6 +1,7 @@
 import type { Engine } from "../../../llm/engine.js";
 import type { CallRecord } from "../../../llm/record/records.js";
 import { errorTypeOf, serviceOf } from "../conventions.js";
+import { defineBackupGauge } from "./backup-metrics.js";
 import { defineGauges } from "./gauges.js";
 import { genAiMetrics, TOKEN_KINDS } from "./gen-ai-metrics.js";
 import { type Instruments, metric, SECOND_BOUNDS } from "./instruments.js";
@@ -20,6 +21,7 @@ export function engineMetrics(
   const countAttempts = attemptMetrics(instruments);
   const countInference = genAiMetrics(instruments, isLatest);
   defineGauges(instruments, engine, targets);
+  defineBackupGauge(instruments, engine);
 
   return (record) => {
     const standing = standingOf(record, engine);
@@ -46,6 +48,8 @@ function standingOf({ requestedModel = "", outcome }: CallRecord, engine: Engine
   return outcome === "ok" ? "answered" : "asked";
 }
 
+const SHARE_BOUNDS = [0, 0.25, 0.5, 0.75, 0.9, 0.95];
+
 type Count = (record: CallRecord, label: (target: string) => string) => void;
 
 function callMetrics(instruments: Instruments): Count {
@@ -56,12 +60,17 @@ function callMetrics(instruments: Instruments): Count {
     metric("stormjib.queue.wait", "s", "How long a call waited for its first attempt, or until it gave up."),
     SECOND_BOUNDS,
   );
+  const cachedShare = instruments.histogram(
+    metric("stormjib.input.cached", "1", "The share of an answered call's input that was read from a prompt cache."),
+    SHARE_BOUNDS,
+  );
   return (record, label) => {
     const { outcome, fellBackFrom, attempts } = record;
     const target = label(record.target);
     const [first] = attempts;
     calls(1, { "stormjib.target": target, "stormjib.outcome": outcome });
     if (outcome === "failed") errors(1, { "stormjib.target": target, "error.type": errorTypeOf(record) });
+    if (outcome === "ok" && record.cachedShare !== null) cachedShare(record.cachedShare, { "stormjib.target": target });
     if (fellBackFrom) fallbacks(1, { "stormjib.target": target, "stormjib.fell_back_from": label(fellBackFrom) });
     queueWait((first?.waitMs ?? record.durationMs) / 1000, { "stormjib.target": first ? label(first.target) : target });
   };

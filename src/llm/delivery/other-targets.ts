@@ -1,0 +1,51 @@
+import { isApiError, messageIn, outOfList } from "../../apis/failure.js";
+import { decode } from "../../util/bytes.js";
+import { fields, isObject, isTooDeep, parseJson } from "../../util/json.js";
+import { jsonReply, type LlmAttempt, type Reply } from "../outcome.js";
+import type { Skipped } from "../routing/plan.js";
+import type { FinalError } from "./final-error.js";
+
+const LONGEST_QUOTE = 300;
+
+/**
+ * Adds to an outage's error why each backup was no help. The error's own words stay first and whole, since clients
+ * match on them.
+ */
+export function namingOtherTargets(
+  error: FinalError,
+  attempts: readonly LlmAttempt[],
+  skipped: readonly Skipped[],
+): FinalError {
+  const { failure, attempt } = error;
+  if (attempt?.outcome?.verdict === "caller" && "head" in failure) return error;
+  const lastAt = new Map(attempts.map((tried) => [tried.target.name, tried]));
+  const refusals = [...lastAt.values()].filter(
+    (tried) => tried.target.name !== attempt?.target.name && isRefusal(tried),
+  );
+  const notes = [...skipped.map(({ target, reason }) => `${target} was skipped: ${reason}`), ...refusals.map(describe)];
+  if (notes.length === 0) return error;
+  const note = notes.join("; ");
+  const noted =
+    "head" in failure
+      ? withNote(failure, `(Stormjib: ${note})`)
+      : { ...failure, message: `${failure.message} (${note})` };
+  return { ...error, failure: noted };
+}
+
+const isRefusal = ({ outcome }: LlmAttempt) => outcome?.verdict === "unfit" || outcome?.verdict === "unusable";
+
+/** The words are taken from the reply, which has already been cleared of our keys. */
+function describe({ target, outcome }: LlmAttempt): string {
+  const words = outcome?.reply && messageIn(parseJson(decode(outcome.reply.body)));
+  return `${target.name} refused with ${outcome?.reason}${words ? `: ${words.slice(0, LONGEST_QUOTE)}` : ""}`;
+}
+
+function withNote(reply: Reply, note: string): Reply {
+  const body = outOfList(parseJson(decode(reply.body)));
+  if (!isObject(body) || isTooDeep(body)) return reply;
+  const message = `${messageIn(body) ?? ""} ${note}`.trim();
+  return jsonReply(
+    reply.head,
+    isApiError(body) ? { ...body, error: { ...fields(body.error), message } } : { ...(body as object), message },
+  );
+}
