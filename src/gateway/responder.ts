@@ -62,7 +62,13 @@ export class NodeResponder implements Responder {
   }
 
   fail(): void {
-    this.#response.write("", () => setTimeout(() => this.abandon(), BREAK_OFF_DELAY_MS));
+    this.#response.write("", () => setTimeout(() => this.#reset(), BREAK_OFF_DELAY_MS));
+  }
+
+  /** Clients retry after a reset, and some of them after no other way of breaking off. */
+  #reset(): void {
+    const { socket } = this.#response;
+    if (socket && !socket.destroyed) socket.resetAndDestroy();
   }
 
   abandon(): void {

@@ -45,7 +45,10 @@ describe.each(AGENTS)("$name", (agent) => {
     const { expectDone, own, other } = await session(agent, { backup, primary, files: 3, detour: true });
     expectDone();
     expect(other.requests.map(turnOf).slice(0, 2)).toEqual([1, 2]);
-    expect(own.requests.filter(hasTools)[0].state).toBe("answered");
+    expect([0, -1].map((index) => own.requests.filter(hasTools).at(index).state)).toEqual(["answered", "answered"]);
+    // The tool that the backup searched for has been loaded.
+    if (agent.detour)
+      expect(other.requests[1].raw.toString()).toMatch(/can now be called|"tool_reference"|"tool_addition"/);
   });
 
   test.each(["reset", "end"])("gets over a stream that is cut by a %s", async (fault) => {
@@ -59,3 +62,19 @@ describe.each(AGENTS)("$name", (agent) => {
     expect(records.filter(({ outcome }) => outcome === "failed")).toMatchObject([{ status: 200 }]);
   });
 });
+
+test.each(AGENTS.filter(({ vendor }) => vendor === "anthropic"))(
+  "$name compacts when its backup's context is full",
+  async (agent) => {
+    let overflows = 0;
+    const { expectDone, other } = await session(agent, {
+      backup: VENDORS[1],
+      files: 4,
+      primary: () => DOWN,
+      secondary: (request, reply) => (turnOf(request) === 3 && overflows++ === 0 ? { error: "context_length" } : reply),
+      options: { retry: { maxAttempts: 4 } },
+    });
+    expectDone();
+    expect(other.requests.filter(({ raw }) => /summary/i.test(raw.subarray(-8000).toString()))).not.toEqual([]);
+  },
+);

@@ -80,12 +80,13 @@ wire_api = "responses"
 /** An empty home, and a folder to work in that holds `files`. */
 export function workspace(files) {
   const root = mkdtempSync(join(tmpdir(), "stormjib-agent-"));
-  const [home, folder] = [join(root, "home"), join(root, "work")];
-  for (const path of [home, folder]) mkdirSync(path);
+  const [home, folder, temporary] = ["home", "work", "tmp"].map((name) => join(root, name));
+  for (const path of [home, folder, temporary]) mkdirSync(path);
   writeAll(folder, files);
   return {
     home,
     folder,
+    temporary,
     read: (name) => readFileSync(join(folder, name), "utf8"),
     remove: () => rmSync(root, { recursive: true, force: true, maxRetries: 5 }),
   };
@@ -99,7 +100,7 @@ function writeAll(folder, files = {}) {
 }
 
 /** Runs an agent to its end, with none of this process's environment. */
-export function run({ command: [program, ...args], flags = [], env, files }, { home, folder }) {
+export function run({ command: [program, ...args], flags = [], env, files }, { home, folder, temporary }) {
   const outside = Object.values(networkInterfaces())
     .flat()
     .some(({ internal }) => !internal);
@@ -107,7 +108,14 @@ export function run({ command: [program, ...args], flags = [], env, files }, { h
   writeAll(home, files);
   const options = {
     cwd: folder,
-    env: { HOME: home, PWD: folder, PATH: `${dirname(process.execPath)}:/usr/bin:/bin`, NO_COLOR: "1", ...env },
+    env: {
+      HOME: home,
+      TMPDIR: temporary,
+      PWD: folder,
+      PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
+      NO_COLOR: "1",
+      ...env,
+    },
     timeout: LONGEST_RUN_MS,
     killSignal: "SIGKILL",
   };

@@ -22,25 +22,27 @@ const modelMaking = (calls) => (request) => {
 
 /**
  * Has an agent read `files` files and edit the last, through a gateway whose route leads to its own vendor and then to
- * `backup`. `primary(request, reply)` may replace a reply of its own vendor, and `options` are added to the gateway's.
+ * `backup`. `primary` and `secondary` may replace a reply of each, and `options` are added to the gateway's.
  */
 export async function session(
   agent,
-  { backup, primary = (_, reply) => reply, files = 1, detour = false, options = {} },
+  { backup, primary = (_, reply) => reply, secondary = (_, reply) => reply, files = 1, detour = false, options = {} },
 ) {
   const names = Array.from({ length: files }, (_, index) => `note-${index}.txt`);
   const last = names.at(-1);
   const place = workspace(Object.fromEntries(names.map((name) => [name, name === last ? `${WORD}\n` : `${name}\n`])));
   onTestFinished(place.remove);
+  const reads = names.map((name) => agent.read(place.folder, name));
   const model = modelMaking([
+    ...reads.slice(0, 1),
     ...(detour && agent.detour ? [agent.detour] : []),
-    ...names.map((name) => agent.read(place.folder, name)),
+    ...reads.slice(1),
     agent.edit(place.folder, last, WORD, NEW_WORD),
   ]);
 
   const [own, other] = await Promise.all([provider(), provider()]);
   own.always((request) => primary(request, model(request)));
-  other.always(model);
+  other.always((request) => secondary(request, model(request)));
   const { url, records, instance } = await gateway(own.url, {
     providers: {
       [backup.provider]: { api: backup.api, baseUrl: baseUrl(backup.api ?? "openai", other.url), apiKey: "key" },
@@ -53,7 +55,9 @@ export async function session(
   const requests = [...own.requests, ...other.requests];
   function expectDone() {
     const told = `${result.stdout}\n${result.stderr}\n${JSON.stringify(records.map(({ skipped, attempts }) => [skipped, attempts.map(({ reason }) => reason)]))}`;
-    expect(requests.filter(({ state }) => state === "rejected").length, told).toBe(0);
+    // A provider refuses what another account of its kind has signed, and is then asked again without that.
+    const strict = backup.api === agent.vendor ? other.requests : requests;
+    expect(strict.filter(({ state }) => state === "rejected").length, told).toBe(0);
     expect(result.status, told).toBe(0);
     expect(result.stdout, told).toContain(LAST_WORDS);
     expect(place.read(last)).toBe(`${NEW_WORD}\n`);

@@ -40,7 +40,7 @@ const SINCE = {
   toolsNeedResponses: 5.4,
   reasoningMode: 5.6,
   cacheOptions: 5.6,
-  configurationUpdates: 6,
+  configurationUpdates: 5.6,
   noCacheRetention: 6,
 };
 
