@@ -50,6 +50,10 @@ export function outage({
       options,
     });
 
+    // Loading on first use must not eat into the few seconds for which the primary is well.
+    if (quiet) await (await contenders[contender]({ url: backup.url })).ask("Question 1.");
+    const warmUps = backup?.countRequests() ?? 0;
+
     return async () => {
       provider.startClock();
       backup?.startClock();
@@ -61,7 +65,7 @@ export function outage({
         calls: calls.length,
         lost: calls.length - answered.length,
         silent: calls.filter((call) => call.outcome === "wrong").length,
-        wasted: provider.countRequests() + (backup?.countRequests() ?? 0) - answered.length,
+        wasted: provider.countRequests() + (backup?.countRequests() ?? 0) - warmUps - answered.length,
         p50Ms: median(durations),
         p90Ms: percentile(durations, 0.9),
         p99Ms: percentile(durations, 0.99),

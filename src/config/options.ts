@@ -9,7 +9,7 @@ export interface RetryOptions {
   baseDelay?: Duration;
   /** The highest that ceiling goes. `Retry-After` may exceed it. Default 10 s. */
   maxDelay?: Duration;
-  /** The most that one call waits, in all, on backoff, pauses and open breakers. Default 60 s. */
+  /** The most that one call waits, in all, on backoff, pauses and open breakers. Default 60 s, or more to sit out a `Retry-After`. */
   maxWait?: Duration;
   /** How long a call waits for a healthy target before it turns to the next. Default 2 s. */
   switchAfter?: Duration;

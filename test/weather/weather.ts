@@ -41,7 +41,9 @@ export function drawWeather(seed, { isLoud = false } = {}) {
     spells: [die.pick({ fault: "status", status: 503 }, { fault: "hang" }, { fault: "unreachable" })],
   };
   const backup = die.pick(undefined, undefined, ...backups, down);
-  return { seed, sdk: die.pick("anthropic", "openai"), traffic, answers, pool, backup };
+  const sdk = die.pick("anthropic", "openai");
+  const isUnrouted = !backup && pool.length === 1 && die.chance(0.5);
+  return { seed, sdk, traffic, answers, pool, backup, ...(isUnrouted && { options: { providers: {}, routes: {} } }) };
 }
 
 function drawSpell(die, seconds, isLoud) {

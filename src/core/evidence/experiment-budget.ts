@@ -26,7 +26,7 @@ export class ExperimentBudget {
 
   /** Returns what it cost: one call, or as many as its size is worth. */
   take(size: number): number {
-    const cost = Math.max(1, size / (this.#meanSize || Infinity));
+    const cost = Math.max(1, Math.round(size / (this.#meanSize || Infinity)));
     this.adjust(-cost);
     return cost;
   }

@@ -144,6 +144,8 @@ export class Experiments<T extends Target> {
     const isFree = subject.metIllness && (rival !== attempt.candidate || provenAt > latest.startedAt);
     if (!isFree && !(evidence.budget.allowsOne && this.#isWorthPaying(subject, now))) return false;
     this.close(0);
+    // A stream that begins just after its rival was sent may still crawl, and the experiment is paid for either way.
+    attempt.isHeld ||= this.#terms.kind === "stream" && attempt.outputAt === undefined;
     evidence.budget.pending++;
     this.#trial = { subject, rival, cost: isFree ? 0 : evidence.budget.take(sizeOf(attempt)) };
     return true;
