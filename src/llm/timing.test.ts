@@ -22,7 +22,7 @@ const ROUTE = {
 };
 
 /** One call on a virtual clock, over a transport that the test speaks for. */
-function call({ streamed = true, headers = {}, ...options } = {}) {
+function call({ streamed = true, headers = {}, body: more, ...options } = {}) {
   const clock = new VirtualClock();
   const sent = [];
   const exchange = (request, receiver) => {
@@ -46,7 +46,7 @@ function call({ streamed = true, headers = {}, ...options } = {}) {
   const end = (ending = "end") => Object.assign(got, { ending, endAt: clock.time });
   const responder = { open, write, end, fail: end, send: (head, body) => [open(head), write(body), end()] };
   const engine = new Engine(validate(optionsSchema, options), clock, { exchange });
-  const body = JSON.stringify({ model: "m", stream: streamed });
+  const body = JSON.stringify({ model: "m", stream: streamed, ...more });
   engine.handle(
     new LlmRequest({ method: "POST", origin: "http://127.0.0.1:1", path: "/v1/messages", headers, body }),
     responder,
@@ -119,6 +119,33 @@ test("with no history, a stream with no headers gets a rival after 60 s, and kee
     ["1", 0, undefined],
     ["2", MINUTE, undefined],
   ]);
+});
+
+test("with no history, a silent call gets a rival while its deadline leaves time for one", () => {
+  const { clock, sent } = call({ ...ROUTE, streamed: false, timeouts: { call: 20_000 } });
+  clock.advance(12_000);
+  expect(sent.map(({ origin }) => origin.at(-1))).toEqual(["1", "2"]);
+  expect(sent[1].at).toBeGreaterThanOrEqual(10_000);
+});
+
+test("a stream that begins just after its rival was sent reaches its caller at once", () => {
+  const { clock, sent, got } = call(ROUTE);
+  clock.advance(61_000);
+  sent[0].head();
+  sent[0].say(OPENING + CONTENT);
+  expect(got.body).toContain(CONTENT);
+  expect(sent[1].abortedAt).toBe(61_000);
+});
+
+test.each([
+  ["fallback is off", { headers: { "x-stormjib-fallback": "off" } }],
+  ["the key may be a customer's", { headers: { "x-api-key": "theirs" } }],
+  ["experiments are off", { experiments: false }],
+  ["the request has side effects", { body: { mcp_servers: [{}] } }],
+])("a silent call gets no rival where %s", (_, terms) => {
+  const { clock, sent } = call({ ...ROUTE, ...terms });
+  clock.advance(9 * MINUTE);
+  expect(sent).toHaveLength(1);
 });
 
 test("our early headers stop the SDK's clock, so we keep it, and try again", () => {

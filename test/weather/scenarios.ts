@@ -115,8 +115,8 @@ export function scenarios({ seed = 1, sdk = "anthropic", perSecond = 2, pace = 1
           traffic: [{ calls: 240 * perSecond, perSecond }],
           pool: [{ limit: { perMinute: 12, burst: 2, headers, to: 60 } }],
         },
-        ({ calls, lost }) => ({
-          lost: [lost, 0],
+        async ({ calls, lost }, weather) => ({
+          lost: [lost, (await run(weather, { alone: true })).lost / 2],
           "slowest from two minutes later": [
             quantile(
               calls.filter(({ at }) => at > 180_000),

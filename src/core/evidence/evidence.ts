@@ -18,15 +18,19 @@ interface Illness {
 
 /** What a target's answers, and those of their rivals, have shown about it. */
 export class Evidence {
-  readonly stream = new History();
-  readonly whole = new History();
   readonly budget = new ExperimentBudget();
   readonly #onChange: () => void;
+  readonly #histories: Partial<Record<AnswerKind, History>> = {};
   #illness: Illness | undefined;
   #recoveredAt = -Infinity;
 
   constructor(onChange: () => void) {
     this.#onChange = onChange;
+  }
+
+  history(kind: AnswerKind): History {
+    this.#histories[kind] ??= new History();
+    return this.#histories[kind];
   }
 
   /** Absent unless the target has been shown to be ill. */
@@ -51,7 +55,7 @@ export class Evidence {
 
   /** Decides, after a departure or a proof, whether the target is ill. */
   weigh(kind: AnswerKind, symptom: Symptom, now: number): void {
-    const history = this[kind];
+    const history = this.history(kind);
     if (this.#illness || !history.departures[symptom].showIllness) return;
     const answerMs = history.usualMs + (symptom === "slow" ? history.slowAfterMs(1) : 0);
     // A refusal keeps nobody waiting.
@@ -74,7 +78,7 @@ export class Evidence {
     if (!illness || startedAt < illness.since) return;
     illness.probeAt = now;
     if (++illness.answers < ANSWERS_TO_RECOVER && illness.symptom !== "refusing") return;
-    this[illness.kind].departures[illness.symptom].clear();
+    this.history(illness.kind).departures[illness.symptom].clear();
     this.#illness = undefined;
     this.#recoveredAt = now;
     this.budget.refill();

@@ -14,7 +14,7 @@ const FAR = 2.5;
 /** With fewer answers than this to go by, the margin is wider in proportion. */
 const ENOUGH = 8;
 /** Less than this may be a pause of our own process. */
-const NOTICEABLE_MS = 250;
+const NOTICEABLE_MS = 400;
 /** What counts as late at a target that has never answered. */
 const LATE_UNKNOWN_MS = 60_000;
 const LONGEST_PACE_WINDOW_MS = 5000;
@@ -31,22 +31,22 @@ export class History {
   readonly #msPerToken = new Samples();
 
   get usualMs(): number {
-    return Math.max(this.waitMs.at(USUAL), NOTICEABLE_MS / FAR);
+    return Math.max(this.waitMs.at(USUAL), NOTICEABLE_MS / 4);
   }
 
   /** When an attempt with no content departs from the usual. */
   get lateMs(): number {
-    return this.waitMs.count === 0 ? LATE_UNKNOWN_MS : margin(this.waitMs) * this.usualMs;
+    return this.waitMs.count === 0 ? LATE_UNKNOWN_MS : Math.max(margin(this.waitMs) * this.usualMs, NOTICEABLE_MS);
   }
 
   /** When it is far past every recent answer, and so worth a rival even if no other attempt is late. */
   get overdueMs(): number {
-    return Math.max(this.lateMs, FAR * this.waitMs.at(1));
+    return Math.max(this.lateMs, FAR * Math.max(this.waitMs.at(1), NOTICEABLE_MS));
   }
 
   /** How long after its first content a stream that has made only so many tokens is far under the usual pace. */
   slowAfterMs(tokens: number): number {
-    const windowMs = Math.min(Math.max(this.#flowMs.at(USUAL), NOTICEABLE_MS), LONGEST_PACE_WINDOW_MS);
+    const windowMs = Math.min(Math.max(this.#flowMs.at(USUAL), NOTICEABLE_MS / 2), LONGEST_PACE_WINDOW_MS);
     return Math.max(windowMs, 2 * margin(this.#msPerToken) * this.#msPerToken.at(USUAL) * Math.max(tokens, 1));
   }
 

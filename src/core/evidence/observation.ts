@@ -18,14 +18,15 @@ export class Observation<T extends Target> {
 
   readonly #kind: AnswerKind;
   readonly #number: number;
-  readonly #lateMs: number;
+  #lateMs: number;
+  #hadGrace = false;
   #paceKnownAt: number | undefined;
   #firstTokens: number | undefined;
 
   /** `halfTimeMs` is half of the time that the call has. */
   constructor(attempt: Attempt<T>, kind: AnswerKind, halfTimeMs: number) {
     const { evidence } = attempt.target.gate;
-    const history = evidence[kind];
+    const history = evidence.history(kind);
     const soonestMs = history.waitMs.count === 0 ? 0 : PROBE_MARGIN * history.usualMs;
     this.attempt = attempt;
     this.evidence = evidence;
@@ -33,7 +34,9 @@ export class Observation<T extends Target> {
     this.#kind = kind;
     this.#number = ++history.started;
     const isProbe = evidence.symptom === "silent" && soonestMs > 0;
-    this.#lateMs = isProbe ? soonestMs : Math.max(soonestMs, Math.min(history.lateMs, halfTimeMs));
+    // With no history to wait for, an illness has to be shown early enough for the calls behind this one.
+    const latestMs = soonestMs > 0 ? halfTimeMs : halfTimeMs / 2;
+    this.#lateMs = isProbe ? soonestMs : Math.max(soonestMs, Math.min(history.lateMs, latestMs));
   }
 
   get startedAt(): number {
@@ -48,21 +51,29 @@ export class Observation<T extends Target> {
   /** Notes any departure so far, and returns when there could next be one. */
   look(now: number): number {
     const { outputAt, outputTokens } = this.attempt;
-    if (outputAt === undefined) {
-      if (this.symptom) return Infinity;
-      return now < this.startedAt + this.#lateMs ? this.startedAt + this.#lateMs : this.depart("silent", now);
-    }
+    if (outputAt === undefined) return this.symptom ? Infinity : this.#lookForSilence(now);
     if (this.#paceKnownAt === Infinity) return Infinity;
     // What came with the first content took no time, and stands only for the size of the next piece.
     this.#firstTokens ??= outputTokens;
     const slowAt = outputAt + this.history.slowAfterMs(Math.max(this.#firstTokens, outputTokens - this.#firstTokens));
     this.#paceKnownAt ??= slowAt;
-    if (now < this.#paceKnownAt) return this.#paceKnownAt;
+    if (now < this.#paceKnownAt && slowAt < Infinity) return this.#paceKnownAt;
     this.#paceKnownAt = Infinity;
     if (now >= slowAt) return this.depart("slow", now);
     this.history.departures.slow.ordinary(this.#number);
     this.attempt.release();
     return Infinity;
+  }
+
+  #lookForSilence(now: number): number {
+    const overMs = now - this.startedAt - this.#lateMs;
+    // A look that comes late means that our own process was held up, and the answer may be lying unread.
+    if (overMs > 0 && !this.#hadGrace) {
+      this.#hadGrace = true;
+      this.#lateMs += 3 * overMs;
+    }
+    const lateAt = this.startedAt + this.#lateMs;
+    return now < lateAt ? lateAt : this.depart("silent", now);
   }
 
   depart(symptom: Symptom, now: number): number {

@@ -5,7 +5,7 @@ const KEPT = 64;
 export class Samples {
   readonly #values: number[] = [];
   #added = 0;
-  #sorted = new Float64Array();
+  #sorted: readonly number[] = [];
   #sortedAt = 0;
 
   get count(): number {
@@ -20,7 +20,7 @@ export class Samples {
   at(share: number): number {
     // Sorting costs more than the rest of a healthy call, so it waits until an eighth are new.
     if (this.#added - this.#sortedAt > this.#sorted.length / 8) {
-      this.#sorted = Float64Array.from(this.#values).sort();
+      this.#sorted = this.#values.toSorted((a, b) => a - b);
       this.#sortedAt = this.#added;
     }
     return this.#sorted[Math.ceil(share * this.#sorted.length) - 1] ?? Infinity;

@@ -50,8 +50,8 @@ export class Gate implements Entrance {
   provenAt = -Infinity;
   /** Of the latest attempts. */
   failingShare = 0;
-  /** How long the latest failure took, and the wait that it asked for. */
-  setback = { tookMs: 0, hintMs: 0 };
+  /** When the latest attempt failed with no answer begun, how long that took, and the wait that it asked for. */
+  setback = { at: -Infinity, tookMs: 0, hintMs: 0 };
   unusableUntil = -Infinity;
 
   readonly #onHealth: (event: HealthEvent) => void;
@@ -72,7 +72,7 @@ export class Gate implements Entrance {
 
   health(now: number): HealthState {
     if (this.unusableUntil > now) return "unusable";
-    return this.evidence.symptom ?? this.breaker.state;
+    return this.breaker.state === "closed" ? (this.evidence.symptom ?? "closed") : this.breaker.state;
   }
 
   /** Nothing is known against the target. It may still be busy: see `waiting.admits`. */
@@ -200,8 +200,8 @@ export class Gate implements Entrance {
       return false;
     }
     let wentDown = false;
-    if (outcome.reason !== "lost_race")
-      this.setback = { tookMs: now - permit.startedAt, hintMs: outcome.retryAfterMs ?? 0 };
+    if (outcome.reason !== "lost_race" && permit.contentAt === undefined)
+      this.setback = { at: now, tookMs: now - permit.startedAt, hintMs: outcome.retryAfterMs ?? 0 };
     // An illness is watched by probes of its own.
     const isExplained = outcome.reason === "lost_race" && this.evidence.wasIllSince(permit.startedAt);
     if (!isExplained && isUnhealthy(permit, outcome, this, now)) wentDown = this.#fail(permit, outcome, now);

@@ -42,7 +42,7 @@ export class Hedging {
   }
 
   delayMs({ gate }: Target): number {
-    const { waitMs } = gate.evidence[this.#kind];
+    const { waitMs } = gate.evidence.history(this.#kind);
     return this.#setDelayMs ?? (waitMs.count < FEWEST_SAMPLES ? Infinity : SLOW_OVER_P90 * waitMs.at(0.9));
   }
 

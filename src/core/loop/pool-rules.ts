@@ -6,7 +6,7 @@ const STALE_AFTER_ANSWERS = 10;
 
 /** How long a member takes for each answer that it gives, or `NaN` where that is not known. */
 function costOf({ target: { gate }, probeKind = "whole" }: Candidate): number {
-  const history = gate.evidence[probeKind];
+  const history = gate.evidence.history(probeKind);
   const usualMs = history.waitMs.count > 0 ? history.usualMs : NaN;
   const isStale = gate.clock.now() - gate.startedAt > STALE_AFTER_ANSWERS * usualMs;
   // Squared, since a member that fails fast also looks idle.

@@ -101,7 +101,8 @@ export class Waiting {
     const { maxWaitMs, isMaxWaitSet } = this.#retry;
     if (isMaxWaitSet) return maxWaitMs;
     for (const { target } of this.#candidates) {
-      const { tookMs, hintMs } = target.gate.setback;
+      const { at, tookMs, hintMs } = target.gate.setback;
+      if (now > at + tookMs + hintMs) continue;
       this.#setbackMs = Math.max(this.#setbackMs, tookMs + (hintMs <= this.roomMs(now) ? hintMs : 0));
     }
     return Math.max(maxWaitMs, (1 + SDK_RETRIES) * this.#setbackMs);
