@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { describe, expect, it } from "vitest";
@@ -144,6 +144,17 @@ describe("a table of results", () => {
 });
 
 describe("a later run", () => {
+  it.each(["out.jsonl", "out.csv"])("resumes what 0.1.0 wrote as %s", async (name) => {
+    const { folder, provider, run } = await workbench([]);
+    cpSync(new URL("released/in.jsonl", import.meta.url), join(folder, "in.jsonl"));
+    for (const suffix of ["", ".spend"])
+      cpSync(new URL(`released/out.jsonl${suffix}`, import.meta.url), join(folder, name + suffix));
+    const before = readFileSync(join(folder, name), "utf8");
+    const { progress } = await run({ model: "gpt-4o", budgetUsd: 1 }, join(folder, name));
+    expect([progress.resumed, progress.answered, provider.requests.length]).toEqual([5, 6, 1]);
+    expect(readFileSync(join(folder, name), "utf8").startsWith(before)).toBe(true);
+  });
+
   it("counts flawed answers apart, and redoes the truncated ones when the cap is raised", async () => {
     const { run, rows, provider, prompts } = await sheet("review text\nfine\nlong\nrude\nmute\n");
     const replies = { long: { stop: "length" }, rude: { stop: "refusal" }, mute: { text: "" } };

@@ -46,8 +46,10 @@ test("any line is a request that can be sent, or has a problem that can be writt
       if (!entry) expect(bytes.toString().trim()).toBe("");
       else if ("problem" in entry) expect(JSON.parse(formatBadLine(entry)).error.message.length).toBeLessThan(600);
       else {
-        const { model, stream } = JSON.parse(entry.body());
-        expect([model, stream]).toEqual([entry.model, undefined]);
+        const { source, parsed } = entry.body();
+        const sent = JSON.parse(source);
+        expect(JSON.stringify(parsed)).toBe(JSON.stringify(sent));
+        expect([sent.model, sent.stream]).toEqual([entry.model, undefined]);
       }
     },
     { sendable: 0.15, bad: 0.15 },
