@@ -63,11 +63,23 @@ export const contenders = {
       maxRetries: 0,
       timeout: timeoutMs,
     });
+    const { experimental_retryableStreamText: retryableStreamText } = await import("ai-retry/stream-text");
+    const conditions = await import("ai-retry/stream-text/conditions");
+    // Only a retry around the call can recover from a stream's timeout, and only before its first content.
+    const open = (prompt) =>
+      quiet && backup
+        ? retryableStreamText({
+            ...request(prompt),
+            timeout: { firstChunkMs: timeoutMs },
+            retry: [conditions.timeout().switch({ model: backup, timeout: UNHURRIED_MS })],
+            onError() {},
+          })
+        : streamText({ ...request(prompt), onError() {} });
     return {
       ask: async (prompt) => (await generateText(request(prompt))).text,
       // `fullStream` reports errors and early ends; `textStream` would hide them, and count as silent losses.
-      stream: (prompt) =>
-        joinText(streamText({ ...request(prompt), onError() {} }).fullStream, (part) => {
+      stream: async (prompt) =>
+        joinText((await open(prompt)).fullStream, (part) => {
           if (part.type === "error") throw part.error;
           if (part.type === "finish" && part.finishReason !== "stop") throw new Error(part.finishReason);
           return part.type === "text-delta" ? part.text : "";
@@ -79,7 +91,9 @@ export const contenders = {
     const { ChatAnthropic } = await import("@langchain/anthropic");
     const { ChatOpenAI } = await import("@langchain/openai");
     // Its base delay of 1 s cannot be set.
-    const shared = { maxTokens: MAX_TOKENS, apiKey: API_KEY, maxRetries: ATTEMPTS - 1 };
+    // It falls back in the middle of a stream only if `invoke` gathers that stream, as cockatiel's caller does.
+    const gathers = quiet && streamed;
+    const shared = { streaming: gathers, maxTokens: MAX_TOKENS, apiKey: API_KEY, maxRetries: ATTEMPTS - 1 };
     const primary = { ...shared, model: CLAUDE, anthropicApiUrl: url, clientOptions: { timeout: timeoutMs } };
     // A fallback begins only after the primary's last retry, so with a backup the primary gets none.
     const once = new ChatAnthropic({ ...primary, maxRetries: 0 });
@@ -98,7 +112,8 @@ export const contenders = {
       : new ChatAnthropic(primary);
     return {
       ask: async (prompt) => (await model.invoke(prompt)).text,
-      stream: async (prompt) => joinText(await model.stream(prompt), (chunk) => chunk.text),
+      stream: async (prompt) =>
+        gathers ? (await model.invoke(prompt)).text : joinText(await model.stream(prompt), (chunk) => chunk.text),
     };
   },
 
