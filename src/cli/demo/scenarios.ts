@@ -59,10 +59,10 @@ export const SCENARIOS: Scenario[] = [
   {
     name: "Quiet outage",
     story: "no errors, but 2 s of silence first; a backup",
-    calls: 160,
-    spanMs: 4000,
+    calls: 100,
+    spanMs: 2500,
     hasBackup: true,
-    reply: ({ elapsedMs }) => (elapsedMs >= 1000 ? { ...ANSWER, delayMs: 2000 } : ANSWER),
+    reply: ({ elapsedMs }) => (elapsedMs >= 750 ? { ...ANSWER, delayMs: 2000 } : ANSWER),
   },
   {
     name: "Broken streams",
