@@ -64,7 +64,11 @@ export class Call<T extends Target, O extends Outcome>
     if (this.#isOver(this.startedAt)) return;
     this.#followers?.add(this);
     this.#terms.hedging?.budget.earn();
-    this.#choose(this.startedAt);
+    const [only] = this.#candidates;
+    // Most calls have nothing to choose between, and nothing to wait for.
+    if (only && this.#candidates.length === 1 && this.#vet(this.#candidates) && canStart(only, this.startedAt))
+      this.#prepare(only, this.startedAt);
+    else this.#choose(this.startedAt);
   }
 
   abort(reason: unknown): void {
@@ -209,7 +213,7 @@ export class Call<T extends Target, O extends Outcome>
     const { hedging } = this.#terms;
     const mayHedge = hedging && !rival && !this.attempts.some((earlier) => earlier.isHedge);
     const admission = takeSlot(candidate, this.#candidates[0] as Candidate<T>, rival, this.#waitingSince, now);
-    this.#preparing = [...this.#preparing, admission];
+    this.#preparing = rival ? [...this.#preparing, admission] : [admission];
     this.#hedgeAt = mayHedge ? now + hedging.delayMs(candidate.target) : Infinity;
     this.#alarm.set(Math.min(this.#deadline, this.#hedgeAt), now);
     this.scope.runInAsyncScope(
@@ -218,7 +222,8 @@ export class Call<T extends Target, O extends Outcome>
       () => this.#job.prepare(candidate.target, admission.permit),
       (preparation) => {
         const isWanted = this.#preparing.includes(admission);
-        this.#preparing = this.#preparing.filter((other) => other !== admission);
+        const isAlone = isWanted && this.#preparing.length === 1;
+        this.#preparing = isAlone ? NONE : this.#preparing.filter((other) => other !== admission);
         if (preparation.kind !== "ready") {
           if (isWanted) this.#withdraw(admission, preparation);
         } else if (isWanted) this.#attempt(admission, preparation);
