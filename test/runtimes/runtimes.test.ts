@@ -91,7 +91,7 @@ describe.each(RUNTIMES)("$name", (runtime) => {
     // Runtimes send again on a connection that they have used before.
     await send("call", asked);
     claude.next({ fault: "reset" });
-    const tools = [{ type: "web_search_20250305", name: "web_search" }];
+    const tools = [{ type: "code_execution_20250825", name: "code_execution" }];
     expect(await send("call", { ...asked, tools })).toMatchObject({ status: 502 });
     expect(claude.requests).toHaveLength(2);
     expect(claude.requests[1].headers).toHaveProperty("content-length");
