@@ -24,7 +24,6 @@ const COST = 0.00495;
 beforeEach(() => {
   vi.stubEnv("AWS_BEARER_TOKEN_BEDROCK", undefined);
   vi.stubEnv("AWS_PROFILE", undefined);
-  vi.stubEnv("AWS_EC2_METADATA_DISABLED", "true");
 });
 
 const claudeSdk = (baseURL, fetch, more = {}) =>

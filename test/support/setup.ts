@@ -7,3 +7,6 @@ for (const name of Object.keys(process.env)) {
 }
 
 fc.configureGlobal({ seed: Number(process.env.SEED ?? 20270104) });
+
+// Whatever a test leaves out, AWS's credential chain must not look for a metadata address.
+process.env.AWS_EC2_METADATA_DISABLED = "true";
