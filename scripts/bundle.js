@@ -37,7 +37,14 @@ const built = await Promise.all([
     footer: { js: lmdbFilesReference },
     plugins: [loadedApart(APART, "./vendor")],
   }),
-  ...APART.map((name) => bundle({ entryPoints: { [name]: name }, outdir: "dist/vendor", plugins: [builtinsOnDemand] })),
+  ...APART.map((name) =>
+    bundle({
+      entryPoints: { [name]: name },
+      outdir: "dist/vendor",
+      minifyWhitespace: true,
+      plugins: [builtinsOnDemand],
+    }),
+  ),
   bundle({ entryPoints: ["./dist/testing/index.js"], outdir: "dist/testing" }),
   bundle({
     entryPoints: ["./dist/cli/main.js"],
