@@ -59,6 +59,11 @@ export class Ledger {
     return ceilingsFor(tenant, this.budgets);
   }
 
+  /** How many of this process's calls wait for money in an account. */
+  waitingFor(account: Account): number {
+    return this.waitlist.waitingFor(accountKey(account));
+  }
+
   /** Never rejects. */
   async reserve(hold: Hold, ceilings: readonly BudgetCeiling[], claim: Claim): Promise<Funding> {
     const waitedFor = claim.account;

@@ -38,7 +38,10 @@ export interface BudgetStatus {
   readonly limitUsd: number;
   readonly spentUsd: number;
   readonly reservedUsd: number;
+  /** Neither spent nor reserved. */
   readonly remainingUsd: number;
+  /** Calls of this process that wait for its money. */
+  readonly waiting: number;
   /** Of the limit that is spent: 1 is all of it. */
   readonly share: number;
   /** ISO 8601. Absent for a total. */
@@ -98,7 +101,8 @@ export async function spendReport(ledger: Ledger, options: SpendOptions = {}): P
 }
 
 /** One for each budget; for a budget that each tenant has, one for every tenant that has used it. */
-async function budgetStatuses({ store, calendar, budgets, clock }: Ledger): Promise<BudgetStatus[]> {
+async function budgetStatuses(ledger: Ledger): Promise<BudgetStatus[]> {
+  const { store, calendar, budgets, clock } = ledger;
   const now = clock.wallTime();
   const day = calendar.day(now);
   const statusesOf = async (budget: Budget) => {
@@ -108,12 +112,13 @@ async function budgetStatuses({ store, calendar, budgets, clock }: Ledger): Prom
       budget.scope === "each"
         ? (await store.tenants(day, per)).filter((used) => appliesTo(budget, used.tenant, budgets))
         : await store.balances(day, [{ per, tenant }]);
-    return balances.map((balance) => status(budget, balance, resetsAt));
+    return balances.map((balance) => status(ledger, budget, balance, resetsAt));
   };
   return (await Promise.all(budgets.map(statusesOf))).flat();
 }
 
 function status(
+  ledger: Ledger,
   budget: Budget,
   balance: Balance & { readonly tenant?: string },
   resetsAt: string | undefined,
@@ -129,6 +134,7 @@ function status(
     spentUsd: toUsd(spent),
     reservedUsd: toUsd(reserved),
     remainingUsd: toUsd(Math.max(0, nanos - spent - reserved)),
+    waiting: soft ? 0 : ledger.waitingFor({ per, tenant }),
     share: nanos === 0 ? 1 : spent / nanos,
     resetsAt,
   };

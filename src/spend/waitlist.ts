@@ -37,6 +37,10 @@ export class Waitlist implements AlarmOwner {
     return this.#lines.has(account);
   }
 
+  waitingFor(account: string): number {
+    return this.#lines.get(account)?.size ?? 0;
+  }
+
   /** Resolves when the claim should ask again. */
   join(claim: Claim, account: string): Promise<void> {
     this.leave(claim);

@@ -44,6 +44,7 @@ export function callRecord(request: LlmRequest, plan: RoutePlan, end: CallEnd, c
     api: inference?.api.name ?? "other",
     stream: inference?.stream ?? false,
     tenant: controls.tenant,
+    tags: controls.tags,
     requestedModel: inference?.model,
     route: plan.route?.name,
     parameters: inference?.api.parameters(inference.body),

@@ -35,6 +35,8 @@ export interface CallRecord extends CallSummary<AttemptRecord> {
   readonly api: string;
   readonly stream: boolean;
   readonly tenant: string;
+  /** From `x-stormjib-tags`, by name. */
+  readonly tags: Readonly<Record<string, string>>;
   readonly requestedModel: string | undefined;
   /** The route that it matched, as that is configured. */
   readonly route: string | undefined;
