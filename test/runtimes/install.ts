@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -22,5 +23,5 @@ export default function setup({ provide }) {
   npm(project, "ci", "--prefer-offline");
   npm(project, "install", "--prefer-offline", join(scratch, tarball));
   provide("project", project);
-  return () => rmSync(scratch, { recursive: true });
+  return () => rm(scratch, { recursive: true });
 }
