@@ -92,11 +92,12 @@ export const contenders = {
     const { ChatOpenAI } = await import("@langchain/openai");
     // Its base delay of 1 s cannot be set.
     // It falls back in the middle of a stream only if `invoke` gathers that stream, as cockatiel's caller does.
+    // The backup is not streamed, since `ChatOpenAI` would then download a tokenizer.
     const gathers = quiet && streamed;
-    const shared = { streaming: gathers, maxTokens: MAX_TOKENS, apiKey: API_KEY, maxRetries: ATTEMPTS - 1 };
+    const shared = { maxTokens: MAX_TOKENS, apiKey: API_KEY, maxRetries: ATTEMPTS - 1 };
     const primary = { ...shared, model: CLAUDE, anthropicApiUrl: url, clientOptions: { timeout: timeoutMs } };
     // A fallback begins only after the primary's last retry, so with a backup the primary gets none.
-    const once = new ChatAnthropic({ ...primary, maxRetries: 0 });
+    const once = new ChatAnthropic({ ...primary, streaming: gathers, maxRetries: 0 });
     const watched = streamed
       ? once.withConfig({ timeout: timeoutMs })
       : once.pipe((message) => unlessEmpty(message.text) && message);
