@@ -3,6 +3,9 @@ import { FAULTS } from "./faults.js";
 import { luck } from "./luck.js";
 import { Reply } from "./reply.js";
 
+/** Node's `fetch` gives up on a body that is silent for this long. */
+const BODY_TIMEOUT_MS = 300_000;
+
 /** A weather's targets. Nothing is sent anywhere: they stand in for the transport, or for `fetch`. */
 export class Providers {
   /** Every request: its `call`, its target's `name`, when it came, and its `reply`. */
@@ -33,6 +36,11 @@ export class Providers {
   fetch = (url, { body, signal }) =>
     new Promise((resolve, reject) => {
       let stream;
+      let idle;
+      const heard = () => {
+        this.clock.cancel(idle);
+        idle = this.clock.in(BODY_TIMEOUT_MS, () => onError(new TypeError("terminated")));
+      };
       const onError = (error) => {
         reply.abort();
         if (stream) stream.error(error);
@@ -40,11 +48,18 @@ export class Providers {
       };
       const start = (controller) => {
         stream = controller;
+        heard();
       };
       const reply = this.#serve(new URL(url).origin, body, {
         onHead: (head) => resolve(new Response(new ReadableStream({ start, cancel: () => reply.abort() }), head)),
-        onData: (chunk) => stream.enqueue(chunk),
-        onEnd: () => stream.close(),
+        onData: (chunk) => {
+          heard();
+          stream.enqueue(chunk);
+        },
+        onEnd: () => {
+          this.clock.cancel(idle);
+          stream.close();
+        },
         onError,
       });
       signal.addEventListener("abort", () => onError(signal.reason));

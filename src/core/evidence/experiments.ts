@@ -72,7 +72,11 @@ export class Experiments<T extends Target> {
   /** For a call whose attempt was refused as a bad request: `target` or `caller` once it is known who is at fault. */
   reviewRefusal(now: number): Advice<T> | "target" | "caller" {
     const subject = this.#observations.findLast(({ attempt }) => !attempt.isHedge);
-    if (subject?.symptom !== "refusing" || this.#wellOthers(now).length === 0) return "caller";
+    if (subject?.symptom !== "refusing") return "caller";
+    // A backup that refuses so much is no judge of a request that its first choice may yet answer.
+    const isDoubtfulBackup = subject.attempt.movedBecause && subject.history.departures.refusing.isSurge;
+    if (isDoubtfulBackup && this.#candidates[0]?.standing !== "ruledOut") return "target";
+    if (this.#wellOthers(now).length === 0) return "caller";
     if (subject.evidence.symptom === "refusing") return "target";
     const isSuspect = subject.history.departures.refusing.isUnbroken;
     const hadRival = subject !== this.#observations.at(-1);
@@ -141,7 +145,9 @@ export class Experiments<T extends Target> {
     const { attempt, evidence } = subject;
     const latest = this.#observations.at(-1) as Observation<T>;
     const { provenAt } = attempt.target.gate;
-    const isFree = subject.metIllness && (rival !== attempt.candidate || provenAt > latest.startedAt);
+    // The SDK alone would never have been stuck at a backup, so past its timeout the call is owed another try.
+    const isOwed = attempt.movedBecause && now - latest.startedAt >= this.#terms.timeLimitMs;
+    const isFree = isOwed || (subject.metIllness && (rival !== attempt.candidate || provenAt > latest.startedAt));
     if (!isFree && !(evidence.budget.allowsOne && this.#isWorthPaying(subject, now))) return false;
     this.close(0);
     // A stream that begins just after its rival was sent may still crawl, and the experiment is paid for either way.

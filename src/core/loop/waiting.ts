@@ -13,7 +13,7 @@ export class Waiting {
   /** When the call stops waiting for anything at all. */
   until: number;
   readonly #terms: CallTerms<Target>;
-  readonly #deadline: number;
+  readonly #startedAt: number;
   readonly #candidates: readonly Candidate[];
   readonly #retry: RetrySettings;
   /** Time spent held up by failures, which is what `maxWait` bounds. */
@@ -26,7 +26,7 @@ export class Waiting {
     this.#candidates = candidates;
     this.#terms = terms;
     this.#retry = terms.retry;
-    this.#deadline = startedAt + terms.timeoutMs;
+    this.#startedAt = startedAt;
     this.until = this.#limitFrom(startedAt);
   }
 
@@ -93,7 +93,7 @@ export class Waiting {
   }
 
   #limitFrom(time: number): number {
-    return Math.min(this.#deadline, time + (this.#terms.waitLimitMs ?? Infinity));
+    return Math.min(this.#startedAt + this.#terms.timeoutMs, time + (this.#terms.waitLimitMs ?? Infinity));
   }
 
   /** Unless the user has said otherwise, a call outlasts the tries that an SDK would have made by itself. */
@@ -101,6 +101,8 @@ export class Waiting {
     const { maxWaitMs, isMaxWaitSet } = this.#retry;
     if (isMaxWaitSet) return maxWaitMs;
     for (const { target } of this.#candidates) {
+      // A target that has answered a later attempt is serving some calls, and this one may be next.
+      if (target.gate.provenAt > this.#startedAt) this.#setbackMs = Math.max(this.#setbackMs, maxWaitMs);
       const { at, tookMs, hintMs } = target.gate.setback;
       if (now > at + tookMs + hintMs) continue;
       this.#setbackMs = Math.max(this.#setbackMs, tookMs + (hintMs <= this.roomMs(now) ? hintMs : 0));

@@ -60,8 +60,9 @@ export class RetryState {
     this.#takeHint(candidate, failure, isAnswering, roomMs, now);
     candidate.retryCost = this.#attemptsUsed > SDK_RETRIES ? retryCost(failure) : 0;
     candidate.standing = this.#standing(candidate, failure);
-    // Calls take turns at probing an open target, so that none uses up its attempts on behalf of the rest.
-    if (gate.breaker.state !== "closed") [candidate.arrival, candidate.round] = [nextArrival(), undefined];
+    // Calls take turns at probing an open target, and one that keeps failing must not use up a rate limit.
+    if (gate.breaker.state !== "closed" || candidate.retryCost > 0)
+      [candidate.arrival, candidate.round] = [nextArrival(), undefined];
     if (this.#billed >= this.#retry.maxBilled) {
       for (const tried of this.#candidates) if (tried.failures > 0) tried.standing = "ruledOut";
     }
@@ -77,8 +78,8 @@ export class RetryState {
       const hasServed = answeredAt > -Infinity || running > 0;
       if (isAnswering || (hasServed && candidate.failures <= SDK_RETRIES)) return;
     }
-    // The last attempts are spaced as the target asks, so that they outlast what an SDK's would.
-    const isAmongLast = this.#retry.maxAttempts - this.#attemptsUsed <= SDK_RETRIES;
+    // The later attempts are spaced as the target asks, so that they outlast what an SDK's would.
+    const isAmongLast = this.#attemptsUsed >= this.#retry.maxAttempts / 2;
     if (hintOf(failure) === "binds" || (isAmongLast && fits))
       candidate.notBefore = Math.max(candidate.notBefore ?? now, now + retryAfterMs);
     else if (retryAfterMs > 0) candidate.advice = { givenAt: now, until: now + retryAfterMs };
