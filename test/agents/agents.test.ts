@@ -63,18 +63,16 @@ describe.each(AGENTS)("$name", (agent) => {
   });
 });
 
-test.each(AGENTS.filter(({ vendor }) => vendor === "anthropic"))(
-  "$name compacts when its backup's context is full",
-  async (agent) => {
-    let overflows = 0;
-    const { expectDone, other } = await session(agent, {
-      backup: VENDORS[1],
-      files: 4,
-      primary: () => DOWN,
-      secondary: (request, reply) => (turnOf(request) === 3 && overflows++ === 0 ? { error: "context_length" } : reply),
-      options: { retry: { maxAttempts: 4 } },
-    });
-    expectDone();
-    expect(other.requests.filter(({ raw }) => /summary/i.test(raw.subarray(-8000).toString()))).not.toEqual([]);
-  },
-);
+test("Claude Code compacts its conversation when its backup's context is full", async () => {
+  let overflows = 0;
+  const { expectDone, other } = await session(AGENTS[0], {
+    backup: VENDORS[1],
+    files: 4,
+    primary: () => DOWN,
+    secondary: (request, reply) => (turnOf(request) === 3 && overflows++ === 0 ? { error: "context_length" } : reply),
+    options: { retry: { maxAttempts: 4 } },
+  });
+  expectDone();
+  const afterOverflow = other.requests.slice(4).map(turnOf);
+  expect(Math.min(...afterOverflow)).toBeLessThan(3);
+});

@@ -7,7 +7,7 @@ import type { LlmFailure } from "../outcome.js";
 import type { Inference, LlmRequest } from "../request.js";
 import type { RoutePlan } from "../routing/plan.js";
 import type { PrepareStage, SettleStage } from "./stages.js";
-import { type Addressee, patched, type Wording, Writer } from "./wording.js";
+import { type Addressee, patched, type Wording, Writer, withParams } from "./wording.js";
 
 /** The request as it is put to one target, in that target's API. */
 export interface TargetRequest extends Wording {
@@ -96,7 +96,7 @@ export class TargetRequests {
     const api = target.api as WireApi;
     const worded = this.#writer.write(target);
     const { headers, dropped, prompt } = worded;
-    const plain = patched(worded, target.entry?.params);
+    const plain = withParams(worded, target.entry?.params);
     const mayAsk = this.#inference.stream && !target.keepsSignature && !target.entry?.provider.host.volunteersUsage;
     const asking = mayAsk ? api.usageRequest : undefined;
     const wantsUsage = asking !== undefined && (prompt !== undefined || !asking.isMade(plain.body));

@@ -54,6 +54,16 @@ function removalsIn(patch: JsonObject | undefined, body: JsonObject): JsonObject
   return removals.length > 0 ? Object.fromEntries(removals) : undefined;
 }
 
+const onlyRemoves = (change: unknown): boolean =>
+  change === null || (isObject(change) && Object.keys(change).length > 0 && Object.values(change).every(onlyRemoves));
+
+/** A removal that was meant for the caller's request must not leave an empty object in the target's. */
+export function withParams(worded: JsonBody, params: JsonObject | undefined): JsonBody {
+  const changes =
+    params && Object.entries(params).filter(([name, change]) => name in worded.body || !onlyRemoves(change));
+  return patched(worded, changes && Object.fromEntries(changes));
+}
+
 /** Puts one request into the words of any target. */
 export class Writer {
   readonly #request: LlmRequest;
