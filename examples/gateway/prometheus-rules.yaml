@@ -40,6 +40,12 @@ groups:
         annotations:
           summary: "{{ $labels.stormjib_target }} has a bad key or no credit, or is gone."
 
+      - alert: StormjibBackupBlocked
+        expr: max by (stormjib_route, stormjib_target, stormjib_obstacle) (stormjib_backup_blocked) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.stormjib_target }} could not take calls for {{ $labels.stormjib_route }}: {{ $labels.stormjib_obstacle }}"
+
       - alert: StormjibBudgetNearlySpent
         expr: max by (stormjib_budget) (stormjib_budget_used_ratio) >= 0.8
         labels: { severity: warning }

@@ -112,8 +112,10 @@ export const HOSTS: Record<ApiName, Host> = {
 /** Providers that need no configuration. Each is named after its `api`. */
 export const PREDEFINED_PROVIDERS: readonly ApiName[] = ["anthropic", "openai", "gemini"];
 
-export const isVendorsOwn = (host: Host | undefined, vendor: Vendor): boolean =>
-  host === HOSTS[vendor.provider as ApiName];
+export function isVendorsOwn(host: Host, { provider }: Vendor): boolean {
+  const own = HOSTS[provider as ApiName];
+  return host === own || host === own.second?.host;
+}
 
 /** A model's name without what each cloud adds to it, so that the same model is known on all of them. */
 export function canonicalModel(model: string): string {

@@ -76,3 +76,20 @@ test("Claude Code compacts its conversation when its backup's context is full", 
   const afterOverflow = other.requests.slice(4).map(turnOf);
   expect(Math.min(...afterOverflow)).toBeLessThan(3);
 });
+
+test("Gemini CLI and Codex sit out a first text that takes longer than their patience for silence", async () => {
+  const [, codex, , gemini] = AGENTS;
+  const impatient = (...given) => {
+    const launch = codex.launch(...given);
+    return { ...launch, flags: [...launch.flags, "-c", "model_providers.stormjib.stream_idle_timeout_ms=20000"] };
+  };
+  const primary = (request, reply) =>
+    hasTools(request) && turnOf(request) === 0 ? { ...reply, delayMs: 23_000 } : reply;
+  const sessions = [gemini, { ...codex, launch: impatient }].map((agent) =>
+    session(agent, { backup: VENDORS[0], primary, options: { experiments: false, timeouts: { firstContent: "1m" } } }),
+  );
+  for (const { expectDone, records, other } of await Promise.all(sessions)) {
+    expectDone();
+    expect([records.filter(({ outcome }) => outcome !== "ok"), other.requests]).toEqual([[], []]);
+  }
+});

@@ -64,7 +64,7 @@ export const bedrock: Vendor = {
   counting: "used",
   exemptsCacheReads: true,
   limitsIn: () => [],
-  clientHeader: /^x-amzn-bedrock-/,
+  clientHeader: /^x-amzn-bedrock-(guardrail|trace$)/,
   recognises: (headers) => headers["amz-sdk-invocation-id"] !== undefined,
   onlyReads: (path) => path.endsWith("/count-tokens"),
   generates: (path) => (MODEL_PATH.test(path) ? "text" : undefined),

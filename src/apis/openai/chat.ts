@@ -124,21 +124,21 @@ const serverTools = ({ tools }: JsonObject) =>
     .map((tool) => text(fields(tool).type) ?? "function")
     .filter((kind) => kind !== "function" && kind !== "custom");
 
+const suits: NonNullable<WireApi["suits"]> = (model, { api, body, model: asked }) => {
+  if (isOnlyInResponses(model)) return false;
+  if (api !== chat && api.usesServerTools(body)) return false;
+  // The caller's own choice of model and API is left alone.
+  if (items(body.tools).length === 0 || (api === chat && model === asked)) return true;
+  if (!has(model, "toolsNeedResponses")) return true;
+  const { efforts = [], defaultEffort } = traitsOf(model) ?? {};
+  return api === chat && (body.reasoning_effort ?? defaultEffort) === "none" && efforts.includes("none");
+};
+
 export const chat: WireApi = {
   name: "chat",
   ...addressing("/chat/completions"),
   codec: chatCodec(readers),
-  suits(model, call) {
-    if (isOnlyInResponses(model)) return false;
-    const { api, body } = call;
-    if (api.name !== "chat")
-      return !api.usesServerTools(body) && !(items(body.tools).length > 0 && has(model, "toolsNeedResponses"));
-    // The caller's own choice of model and API is left alone.
-    const reasons =
-      (body.reasoning_effort ?? traitsOf(model)?.defaultEffort) !== "none" ||
-      !traitsOf(model)?.efforts.includes("none");
-    return model === call.model || items(body.tools).length === 0 || !has(model, "toolsNeedResponses") || !reasons;
-  },
+  suits,
   usesServerTools: (body) => body.web_search_options != null || serverTools(body).length > 0,
   hasSideEffects: (body) => serverTools(body).some((kind) => !kind.endsWith("_search")),
   usesStoredState: (body) => someObject(body, isFileReference),

@@ -69,7 +69,8 @@ function forCaller(
   request: LlmRequest,
 ): Reply {
   let { head, body } = reply;
-  if (target.api !== request.inference?.api) {
+  // A backup's overflow must be put in the words that the caller's agent knows, even in the same API.
+  if (target.api !== request.inference?.api || (reason === "context_length" && target.rank > 0)) {
     const error = { status: head.status, code: reason, message: message || `The provider answered ${head.status}.` };
     ({ head, body } = jsonReply(head, request.vendor.errorBody(error)));
   }

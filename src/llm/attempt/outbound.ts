@@ -86,7 +86,8 @@ function relationOf(request: LlmRequest, target: LlmTarget, { prompt }: Wording)
   if (prompt) return "none";
   if (request.routesByModel && target.isCustomers) return "same account";
   // A gateway stands in for the vendor, so what a client says to the one is meant for the other.
-  if (request.routesByModel && isVendorsOwn(target.entry?.provider.host, request.vendor)) return "same vendor";
+  if (request.routesByModel && target.entry && isVendorsOwn(target.entry.provider.host, request.vendor))
+    return "same vendor";
   if (target.origin !== request.http.origin) return "same API";
   return target.credential === request.credential ? "same account" : "same origin";
 }
