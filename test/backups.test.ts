@@ -390,7 +390,7 @@ describe("a stream", () => {
       for await (const piece of response.body) text += Buffer.from(piece);
     };
     await expect(read()).rejects.toMatchObject({ cause: { code: "ECONNRESET" } });
-    expect(text).toMatch(/event: error\n.*Connection lost.*Retry your request/);
+    expect(text).toMatch(/event: error\n.*the provider failed.*Retry your request/);
     expect(text).not.toContain("127.0.0.1");
   });
 });

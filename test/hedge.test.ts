@@ -29,6 +29,9 @@ test("a stream that has begun, and a request with side effects, get no rival", a
   const { a, b, sdk } = await withBackup(anthropic, { hedge: "150ms" });
   a.next({ durationMs: 300, text: "word ".repeat(60) }, { delayMs: 300 });
   await sdk.streams.iterator();
-  await sdk.client.messages.create({ ...sdk.body, tools: [{ type: "web_search_20250305", name: "web_search" }] });
+  await sdk.client.messages.create({
+    ...sdk.body,
+    tools: [{ type: "code_execution_20260120", name: "code_execution" }],
+  });
   expect([a.requests.length, b.requests.length]).toEqual([2, 0]);
 });

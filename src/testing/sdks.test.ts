@@ -63,7 +63,7 @@ describe.each([false, true])("a tool loop with thinking, streamed: %s", (streame
   test("OpenAI Chat Completions", async () => {
     const ask = (...messages: OpenAI.ChatCompletionMessageParam[]) => {
       const tools = [{ type: "function" as const, function: { name: "weather", parameters: schema } }];
-      const params = { model: "gpt-6-sol", tools, messages };
+      const params = { model: "gpt-5.2", tools, messages };
       const api = openai().chat.completions;
       if (!streamed) return api.create(params);
       return api.stream({ ...params, stream_options: { include_usage: true } }).finalChatCompletion();

@@ -63,7 +63,9 @@ describe.each(SAMPLES)("a stream of $name", (from) => {
     const before = scan(api, [bytes]).passed;
     continuation.sent(Buffer.from(before));
     if (!continuation.patchForRest(undefined)) return undefined;
-    const { verdict, reason, passed } = scan(api, [plain], { translator: continuation.translator(codec.decoder()) });
+    const { verdict, reason, passed } = scan(api, [plain], {
+      translator: continuation.translator(codec.decoder(), (event) => [event]),
+    });
     return { ending: reason ?? verdict, joined: before + passed };
   }
 

@@ -14,7 +14,8 @@ export function networkFailure(
   const fault = networkFault(error);
   const neverSent = !hasHead && (fault === "unreachable" || fault === "untrusted");
   const reason = neverSent ? "unreachable" : "connection_lost";
-  const lost = hasHead ? "Connection lost in mid-answer" : `The connection to ${origin} failed`;
+  // An error in mid-answer may be shown to a gateway's users, who have no business with its addresses.
+  const lost = `The connection to ${hasHead ? "the provider" : origin} failed`;
   const what = neverSent ? `Could not reach ${origin}` : lost;
   return {
     ...ownFailure(reason, `${what}: ${describeNetworkError(error)}.`),
