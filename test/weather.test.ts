@@ -47,7 +47,7 @@ test("the simulator finds a setting that does harm, and shrinks its weather", as
 // `npm run simulate -- --scenarios` runs them all, at any rate.
 test.each(
   scenarios({ perSecond: 0.5 }).filter(({ name }) =>
-    /hour|500, with|75 s|proxy|pings|twenty-fifth|refuses|all prompts/.test(name),
+    /hour|stray|500, with|75 s|proxy|pings|twenty-fifth|refuses|all prompts/.test(name),
   ),
 )(
   "$name",

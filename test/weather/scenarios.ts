@@ -82,6 +82,10 @@ export function scenarios({ seed = 1, sdk = "anthropic", perSecond = 2, pace = 1
       traffic: [steady(150)],
       pool: [{ spells: [STATUS(429, { retryAfter: 3600, from: 10 * pace - 0.001, to: 10 * pace + 0.001 })] }],
     }),
+    scenario("a fifth of requests get a stray 429 that asks for 20 s", {
+      traffic: [{ calls: 112, perSecond: 8 }],
+      pool: [{ spells: [STATUS(429, { retryAfter: 20, share: 0.2, to: 250 })] }],
+    }),
     poisoned("100 requests always get 500"),
     poisoned("100 requests always get 500, with a backup", { backup }),
     shedding(0.8, 0.5),

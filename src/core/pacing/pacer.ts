@@ -203,8 +203,9 @@ export class Pacer {
       (pace.marks || !pace.isRead)
     ) {
       const isExplained = pace.isRead || outcome.retryAfterMs !== undefined;
+      const pauseMs = outcome.retryAfterMs ?? 0;
       const size = pace.amounts.tokens / (this.#usual("tokens") || Infinity);
-      this.#search.throttled({ sentAt: pace.startedAt, isNews: isFirstTry, isExplained, size }, now);
+      this.#search.throttled({ sentAt: pace.startedAt, isNews: isFirstTry, isExplained, size, pauseMs }, now);
       this.#contested = pace.drained && { unit: pace.drained, since: now };
     }
     // Limits that answers no longer report may have been lifted. If not, the next report restores them.

@@ -8,6 +8,7 @@ const CUT = 0.9;
 const CLIMB_ATTEMPTS = 15;
 const CLIMB_MS = 2000;
 const CLEARLY_PAST = 1.5;
+const BURST_OVER_AVERAGE = 2;
 /** A climb lasts this many times as long as a refusal holds us up. */
 const PATIENCE = 10;
 const LONGEST_CLIMB_MS = 6000;
@@ -26,6 +27,8 @@ export interface Throttled {
   readonly isNews: boolean;
   /** The refusal came with a wait or with limits. */
   readonly isExplained: boolean;
+  /** The wait that it asked of everyone. */
+  readonly pauseMs: number;
   /** Its tokens, as a multiple of the usual. */
   readonly size: number;
 }
@@ -58,6 +61,7 @@ export class RateSearch {
   #heldUntil = -Infinity;
   #climb = { from: 0, ms: 0, progress: 0 };
   #neededAt = -Infinity;
+  #leastRate = 0;
 
   admitsAt(): number {
     return Math.max(this.#heldUntil, this.bucket?.affordsAt(1) ?? -Infinity);
@@ -72,13 +76,18 @@ export class RateSearch {
     this.#run.sent++;
   }
 
-  throttled({ sentAt, isNews, isExplained, size }: Throttled, now: number): void {
+  throttled({ sentAt, isNews, isExplained, size, pauseMs }: Throttled, now: number): void {
     this.#recent -= fading(this.#lastSentAt - sentAt);
     // The limit may be on tokens, and then small requests would take each as it came unless they are held back.
     const bulk = isExplained ? 1 : Math.max(1, size);
     if (this.bucket && bulk > 1) this.#hold((bulk - 1) / this.bucket.perMs, now);
     if (sentAt < this.#resumedAt) return;
     this.#run.refused++;
+    // A long pause does its own pacing, so the rate stays above the average that it leaves. Otherwise stray refusals
+    // would cut it to almost nothing.
+    const passed = this.#run.sent - this.#run.refused;
+    this.#leastRate =
+      pauseMs > CLIMB_MS && passed > 1 ? (BURST_OVER_AVERAGE * passed) / (now + pauseMs - this.#resumedAt) : 0;
     const isLimitKnown = this.bucket !== undefined;
     const weight = isLimitKnown ? 1 : isNews ? 1 + Number(isExplained) : 0;
     if (!this.#filter.refused(weight * bulk, isLimitKnown, now)) return;
@@ -117,7 +126,8 @@ export class RateSearch {
       this.bucket.set(1, now);
       return;
     }
-    const rate = this.bucket ? this.#cut(this.bucket.perMs, now) : this.#guess();
+    const found = this.bucket ? this.#cut(this.bucket.perMs, now) : this.#guess();
+    const rate = Math.max(found, this.#leastRate);
     const patientMs = this.#descent ? Math.min(PATIENCE * (now - refusedAt), LONGEST_CLIMB_MS) : 0;
     this.#climb = { from: rate, ms: Math.max(CLIMB_MS, patientMs), progress: 0 };
     this.#run = { from: refusedAt, sent: 0, refused: 0 };
