@@ -8,7 +8,6 @@ const CUT = 0.9;
 const CLIMB_ATTEMPTS = 15;
 const CLIMB_MS = 2000;
 const CLEARLY_PAST = 1.5;
-const BURST_OVER_AVERAGE = 2;
 /** A climb lasts this many times as long as a refusal holds us up. */
 const PATIENCE = 10;
 const LONGEST_CLIMB_MS = 6000;
@@ -83,11 +82,10 @@ export class RateSearch {
     if (this.bucket && bulk > 1) this.#hold((bulk - 1) / this.bucket.perMs, now);
     if (sentAt < this.#resumedAt) return;
     this.#run.refused++;
-    // A long pause does its own pacing, so the rate stays above the average that it leaves. Otherwise stray refusals
-    // would cut it to almost nothing.
-    const passed = this.#run.sent - this.#run.refused;
-    this.#leastRate =
-      pauseMs > CLIMB_MS && passed > 1 ? (BURST_OVER_AVERAGE * passed) / (now + pauseMs - this.#resumedAt) : 0;
+    // A long pause does its own pacing. Where several get through between such pauses the refusals may be stray ones,
+    // which without a floor would cut the rate to almost nothing.
+    const mayBeStray = pauseMs > CLIMB_MS && this.#run.sent - this.#run.refused > 1 && !this.#refusal;
+    this.#leastRate = mayBeStray ? CLIMB_ATTEMPTS / pauseMs : CUT * this.#leastRate;
     const isLimitKnown = this.bucket !== undefined;
     const weight = isLimitKnown ? 1 : isNews ? 1 + Number(isExplained) : 0;
     if (!this.#filter.refused(weight * bulk, isLimitKnown, now)) return;
