@@ -12,13 +12,15 @@ import { temporaryFolder } from "../support/spend-entries.js";
 const RULES = inRepository("examples/gateway/prometheus-rules.yaml");
 const promtool = (args, input?) => execFileSync("promtool", args, { input, encoding: "utf8", stdio: "pipe" });
 
-/** A real scrape, after a bad key, an outage, a slow stream and a spent budget. */
+/** A real scrape, after a bad key, an outage, a slow stream, a blocked backup and a spent budget. */
 async function scrapeInTrouble() {
   const a = await provider();
   const { url } = await gateway(a.url, {
     retry: { maxAttempts: 1 },
     breaker: { failures: 1, cooldown: "1h" },
     providers: { keyed: { api: "openai", baseUrl: `${a.url}/v1`, apiKey: "ours" } },
+    routes: { "gpt-4o": ["openai/gpt-4o", "anthropic/claude-sonnet-5"] },
+    passThrough: true,
     prices: { "gpt-4o": { input: 0, output: 10_000 }, 'odd"\n\\name': { input: 0, output: 0 } },
     budgets: [{ usd: 1.1, per: "total" }],
   });
@@ -26,9 +28,9 @@ async function scrapeInTrouble() {
   a.next({ error: "bad_key" }, { error: "overloaded" }, { usage: { inputTokens: 1, outputTokens: 100 } });
   await ask({ model: "keyed/gpt-4o" });
   await ask({ model: "gpt-4o-mini" });
-  await ask({ stream: true });
+  await ask({ stream: true, logprobs: true });
   await ask({ model: 'odd"\n\\name' });
-  expect((await ask({})).status).toBe(402);
+  expect((await ask({ logprobs: true })).status).toBe(402);
   return (await get(url, "/metrics")).body;
 }
 

@@ -105,7 +105,14 @@ const turn = { role: v.picklist(["user", "assistant", "system"]), content: strin
 /** Betas add fields to system messages, so only the other roles are held to these two. */
 const message = v.lazy((input) => (isRecord(input) && input.role === "system" ? systemMessage : strictMessage));
 const systemMessage = v.object(turn);
-const strictMessage = v.strictObject(turn);
+const strictMessage = v.pipe(v.unknown(), v.transform(withoutSpacers), v.strictObject(turn));
+
+/** opencode puts a text of one space beside signed thinking, to keep the blocks in their places. */
+function withoutSpacers(input: unknown): unknown {
+  if (!isRecord(input) || !Array.isArray(input.content)) return input;
+  const thinks = input.content.some((part) => isRecord(part) && part.type === "thinking");
+  return thinks ? { ...input, content: input.content.filter((part) => !isRecord(part) || part.text !== " ") } : input;
+}
 
 const customTool = v.strictObject({
   type: v.nullish(v.literal("custom")),
