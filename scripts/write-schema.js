@@ -14,6 +14,9 @@ const schema = createGenerator({
 
 // A file cannot hold a function.
 delete schema.properties.fetch;
+delete schema.properties.accept;
+delete schema.definitions.RouteOptions.properties.accept;
+delete schema.definitions.Accept;
 delete schema.definitions.TokenSource;
 const { properties } = schema.definitions.ProviderOptions;
 properties.apiKey = { type: "string", description: properties.apiKey.description };

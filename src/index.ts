@@ -1,8 +1,9 @@
 import type { Usage } from "./apis/usage.js";
 import { DEFAULT_TENANT } from "./config/defaults.js";
-import type { StormjibOptions } from "./config/options.js";
+import type { ClientOptions, StormjibOptions } from "./config/options.js";
 import type { HealthEvent } from "./core/gate/gate.js";
 import type { AttemptEvent } from "./core/loop/records.js";
+import { Client } from "./fetch/client.js";
 import { createFetch } from "./fetch/fetch.js";
 import { Instance } from "./instance.js";
 import type { AttemptRecord, CallRecord } from "./llm/record/records.js";
@@ -14,6 +15,7 @@ import { checkSubscription } from "./util/emitter.js";
 
 export type { Usage } from "./apis/usage.js";
 export type { RequestParameters } from "./apis/wire-api.js";
+export type { Accept, CacheOptions, CacheStoreOptions, CheckedAnswer, CheckName } from "./config/call-options.js";
 export type { Duration } from "./config/duration.js";
 export type {
   AlertOptions,
@@ -22,6 +24,8 @@ export type {
   AwsCredentials,
   BreakerOptions,
   BudgetOptions,
+  CallOptions,
+  ClientOptions,
   GatewayKeyOptions,
   GatewayOptions,
   GuardOptions,
@@ -29,7 +33,9 @@ export type {
   PriceOptions,
   ProviderOptions,
   RetryOptions,
+  RouteOptions,
   RouteTarget,
+  RouteTargets,
   StormjibOptions,
   StreamOptions,
   TargetOptions,
@@ -79,9 +85,14 @@ export interface StormjibEvents {
 
 const EVENT_NAMES: readonly (keyof StormjibEvents)[] = ["call", "attempt", "health", "alert"];
 
-export interface Stormjib {
+export interface StormjibClient {
   /** Give this to an SDK. It rejects only on the caller's abort, or where `fetch` would refuse the arguments. */
   readonly fetch: typeof fetch;
+  /** A client with settings of its own, over the same health, limits and spend. Throws as `createStormjib` does. */
+  with(options: ClientOptions): StormjibClient;
+}
+
+export interface Stormjib extends StormjibClient {
   /** Returns a function that unsubscribes. */
   on<Name extends keyof StormjibEvents>(name: Name, listener: (event: StormjibEvents[Name]) => unknown): () => void;
   /** Error rate, latency, throughput and health over the last `alerts.window`, overall and for each target. */
@@ -100,8 +111,13 @@ export interface Stormjib {
 export function createStormjib(options: StormjibOptions = {}): Stormjib {
   const instance = new Instance(options);
   const { engine, alerts } = instance;
+  const underlying = globalThis.fetch;
+  const doorOf = (client: Client): StormjibClient => ({
+    fetch: createFetch(engine, client, underlying),
+    with: (narrower) => doorOf(client.with(narrower)),
+  });
   return {
-    fetch: createFetch(engine),
+    ...doorOf(new Client()),
     on(name, listener) {
       checkSubscription(EVENT_NAMES, name, listener);
       return name === "alert"

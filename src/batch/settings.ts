@@ -79,11 +79,13 @@ export function configToRun({ config, budgetUsd }: BatchOptions): Config {
   const { providers = {}, routes = {}, budgets = [] } = config;
   const target = <Target extends GuardConfig>(one: string | Target) =>
     typeof one === "string" ? one : withoutWaitLimits(one);
+  const all = (targets: Extract<(typeof routes)[string], unknown[]> = []) =>
+    targets.map((entry) => (Array.isArray(entry) ? entry.map(target) : target(entry)));
   return {
     ...withoutWaitLimits(config),
     providers: mapValues(providers, withoutWaitLimits),
     routes: mapValues(routes, (route) =>
-      route.map((entry) => (Array.isArray(entry) ? entry.map(target) : target(entry))),
+      Array.isArray(route) ? all(route) : { ...withoutCallLimit(route), targets: all(route.targets) },
     ),
     budgets: budgetUsd === undefined ? budgets : [...budgets, { usd: budgetUsd, per: "total", name: "--budget" }],
     store: config.store ?? (budgets.length > 0 ? undefined : "memory"),
@@ -104,8 +106,12 @@ export function withAnyKeys(config: Config): Config {
 
 /** Nobody is waiting for a line, so its queue has no limit, and a limit on its call bounds only each attempt. */
 function withoutWaitLimits<Settings extends GuardConfig>(settings: Settings): Settings {
+  return { ...withoutCallLimit(settings), limits: { ...settings.limits, queue: Infinity } };
+}
+
+function withoutCallLimit<Settings extends GuardConfig>(settings: Settings): Settings {
   const { call, attempt = call, ...timeouts } = settings.timeouts ?? {};
-  return { ...settings, timeouts: { ...timeouts, attempt }, limits: { ...settings.limits, queue: Infinity } };
+  return { ...settings, timeouts: { ...timeouts, attempt } };
 }
 
 function mapValues<From, To>(table: Record<string, From>, change: (value: From) => To): Record<string, To> {

@@ -1,6 +1,8 @@
 import type { BreakerSettings, LimitSettings, RetrySettings } from "../core/settings.js";
+import { type Accept, CHECK_NAMES, type CheckName } from "./call-options.js";
+import { narrowest } from "./narrowest.js";
 import type { GatewayOptions } from "./options.js";
-import type { Config, GuardConfig } from "./schema.js";
+import type { CallConfig, Config, GuardConfig } from "./schema.js";
 
 export const DEFAULT_TENANT = "default";
 export const DEFAULT_FIRST_CONTENT_MS = 30 * 60_000;
@@ -27,18 +29,41 @@ export interface CallSettings {
   /** A delay in milliseconds, or `true` for a learned one. */
   readonly hedge: boolean | number;
   readonly experiments: boolean;
+  readonly cache: CacheSettings | undefined;
+  readonly checks: CheckSettings | undefined;
 }
 
-export function callSettings({ retry: given, stream, hedge = false, experiments = true }: Config): CallSettings {
+/** Both are ages of an answer. Between the two it is stale. */
+export interface CacheSettings {
+  readonly ttlMs: number;
+  readonly keepMs: number;
+}
+
+export interface CheckSettings {
+  /** In the order in which they run, so that a cause is named before its effects. */
+  readonly reject: readonly CheckName[];
+  readonly accept: Accept | undefined;
+}
+
+/** From the widest layer to the narrowest. */
+export function callSettings(config: Config, ...layers: readonly (CallConfig | undefined)[]): CallSettings {
+  const { retry: given, stream, hedge = false, cache, reject = [], accept } = narrowest<CallConfig>(config, ...layers);
   const recover = stream?.recover ?? "fail";
   const retry = retrySettings(given);
-  // Recovering from a cut stream is the point of the other modes, so it gets more room.
   return {
+    // Recovering from a cut stream is the point of the other modes, so it gets more room.
     retry: recover === "fail" ? retry : { ...retry, maxBilled: 2 * retry.maxBilled },
     recover,
     hedge,
-    experiments,
+    experiments: config.experiments ?? true,
+    cache: cache ? cacheSettings(cache) : undefined,
+    checks:
+      reject.length > 0 || accept ? { reject: CHECK_NAMES.filter((name) => reject.includes(name)), accept } : undefined,
   };
+}
+
+function cacheSettings({ ttl = 3_600_000, staleIfError = 0 }): CacheSettings | undefined {
+  return ttl + staleIfError > 0 ? { ttlMs: ttl, keepMs: ttl + staleIfError } : undefined;
 }
 
 export interface TargetSettings {
@@ -48,21 +73,13 @@ export interface TargetSettings {
   readonly limits: LimitSettings;
 }
 
-/** Merges layers of settings key by key, each over the one before. */
+/** From the widest layer to the narrowest. */
 export function targetSettings(...layers: readonly GuardConfig[]): TargetSettings {
-  const merged = <Name extends keyof GuardConfig>(name: Name) => {
-    const entries = layers.flatMap((layer) => Object.entries(layer[name] ?? {}));
-    return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as NonNullable<GuardConfig[Name]>;
-  };
-  const { failures, cooldown, probes = 3, successes = 1, whenOpen = "wait" } = merged("breaker");
-  const {
-    concurrency = Infinity,
-    queue = 100_000,
-    requestsPerMinute = Infinity,
-    tokensPerMinute = Infinity,
-  } = merged("limits");
+  const { timeouts = {}, breaker = {}, limits = {} } = narrowest(...layers);
+  const { failures, cooldown, probes = 3, successes = 1, whenOpen = "wait" } = breaker;
+  const { concurrency = Infinity, queue = 100_000, requestsPerMinute = Infinity, tokensPerMinute = Infinity } = limits;
   return {
-    timeouts: merged("timeouts"),
+    timeouts,
     breaker: { failures, cooldownMs: cooldown, probes, successes, whenOpen },
     limits: { concurrency, queue, requestsPerMinute, tokensPerMinute },
   };

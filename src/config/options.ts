@@ -1,3 +1,4 @@
+import type { Accept, CacheOptions, CacheStoreOptions, CheckName } from "./call-options.js";
 import type { Duration } from "./duration.js";
 
 export interface RetryOptions {
@@ -112,6 +113,36 @@ export interface StreamOptions {
   recover?: "fail" | "buffer" | "continue";
 }
 
+/** Set for everything, for a route or for a client. The narrowest wins, key by key. */
+export interface CallOptions {
+  retry?: RetryOptions;
+  timeouts?: TimeoutOptions;
+  stream?: StreamOptions;
+  /** Gives a slow attempt one rival, after a learned time (`true`) or a set one. Default `false`: both may be billed. */
+  hedge?: boolean | Duration;
+  /** Keeps answers in the store, and gives them to identical calls. Default `false`. */
+  cache?: CacheOptions | false;
+  /** The built-in checks that make an answer a failed attempt. Default: none. */
+  reject?: readonly CheckName[];
+  /** Your own check, run after those. */
+  accept?: Accept;
+}
+
+/** Best first. A nested list is a pool of equals. */
+export type RouteTargets = readonly (RouteTarget | readonly RouteTarget[])[];
+
+/** The long form of a route. */
+export interface RouteOptions extends CallOptions {
+  targets: RouteTargets;
+}
+
+/** For `jib.with()`. A request's own `x-stormjib-*` headers win over the last three. */
+export interface ClientOptions extends CallOptions {
+  tenant?: string;
+  tags?: Readonly<Record<string, string>>;
+  priority?: number;
+}
+
 /** USD for a million tokens. */
 export interface PriceOptions {
   input: number;
@@ -202,17 +233,15 @@ export interface GatewayOptions {
   adminKey?: string | undefined;
 }
 
-export interface StormjibOptions extends GuardOptions {
-  retry?: RetryOptions;
-  stream?: StreamOptions;
-  /** Gives a slow attempt one rival, after a learned time (`true`) or a set one. Default `false`: both may be billed. */
-  hedge?: boolean | Duration;
+export interface StormjibOptions extends GuardOptions, CallOptions {
+  /** Keeps answers in the store, and gives them to identical calls. Default `false`. */
+  cache?: CacheStoreOptions | false;
   /** Repeats a few calls that look stuck, to find a target that is silent, slow or refusing all. Default `true`. */
   experiments?: boolean;
   /** `anthropic`, `openai` and `gemini` are predefined. */
   providers?: Record<string, ProviderOptions>;
-  /** From a requested model to its targets, best first. A nested list is a pool of equals. */
-  routes?: Record<string, readonly (RouteTarget | readonly RouteTarget[])[]>;
+  /** From a requested model to its targets, or to those with settings of their own. */
+  routes?: Record<string, RouteTargets | RouteOptions>;
   /** For the commands: a model that is no route goes to its API's own provider. Default: only while there are no routes. */
   passThrough?: boolean;
   /** By `model`, `provider/model` or `model@tier`. These win over the built-in prices. */

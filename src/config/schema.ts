@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { type Accept, CHECK_NAMES } from "./call-options.js";
 import { API_NAMES, type AwsCredentials, LONGEST_TENANT, type TokenSource } from "./options.js";
 import {
   amount,
@@ -37,6 +38,25 @@ export const guardEntries = {
   }),
   limits: section({ concurrency: count(1), queue: count(0), requestsPerMinute: rate, tokensPerMinute: rate }),
 };
+
+const cacheEntries = { ttl: duration, staleIfError: duration };
+const orOff = <Section extends v.GenericSchema>(on: Section) =>
+  v.lazy((input) => (input === false ? v.literal(false) : on));
+
+const callEntries = {
+  retry: section(retryEntries),
+  timeouts: guardEntries.timeouts,
+  stream: section({ recover: oneOf(["fail", "buffer", "continue"]) }),
+  hedge: v.lazy((input) => (typeof input === "boolean" ? v.boolean() : finiteDuration)),
+  cache: orOff(section(cacheEntries)),
+  reject: v.array(oneOf(CHECK_NAMES), `must be a list of any of ${CHECK_NAMES.join(", ")}`),
+  accept: callback<Accept>(),
+};
+
+const tenantName = v.pipe(text, v.maxLength(LONGEST_TENANT, `must be at most ${LONGEST_TENANT} characters`));
+const integer = v.pipe(v.number("must be an integer"), v.safeInteger("must be an integer"));
+
+export const clientSchema = section({ ...callEntries, tenant: tenantName, tags: table(text), priority: integer });
 
 // These messages never quote the value: a key or a URL may be a secret.
 const httpUrl = v.pipe(
@@ -94,7 +114,12 @@ function listOf<Item extends v.GenericSchema>(item: Item) {
   return v.pipe(v.array(item, "must be a list of targets"), v.nonEmpty("must name at least one target"));
 }
 const pool = listOf(target);
-const route = listOf(v.lazy((input) => (Array.isArray(input) ? pool : target)));
+const targets = listOf(v.lazy((input) => (Array.isArray(input) ? pool : target)));
+const longRoute = v.pipe(
+  section({ targets, ...callEntries }),
+  v.check((given) => given.targets !== undefined, "needs targets"),
+);
+const route = v.lazy((input) => (isPlainObject(input) ? longRoute : targets));
 
 const usd = amount(1_000_000);
 const price = v.pipe(
@@ -122,10 +147,10 @@ const budget = v.pipe(
 const gatewayKey = v.pipe(
   section({
     key: headerValue,
-    tenant: v.pipe(text, v.maxLength(LONGEST_TENANT, `must be at most ${LONGEST_TENANT} characters`)),
+    tenant: tenantName,
     models: v.array(text, "must be a list of model names"),
     requestsPerMinute: rate,
-    maxPriority: v.pipe(v.number("must be an integer"), v.safeInteger("must be an integer")),
+    maxPriority: integer,
   }),
   v.check(({ key }) => key !== undefined, "needs a key"),
 );
@@ -151,10 +176,9 @@ function isTimeZone(timeZone: string): boolean {
 }
 
 export const optionsSchema = section({
-  retry: section(retryEntries),
+  ...callEntries,
   ...guardEntries,
-  stream: section({ recover: oneOf(["fail", "buffer", "continue"]) }),
-  hedge: v.lazy((input) => (typeof input === "boolean" ? v.boolean() : finiteDuration)),
+  cache: orOff(section({ ...cacheEntries, maxBytes: v.pipe(count(1), v.finite("must be finite")) })),
   experiments: flag,
   providers: table(provider),
   routes: table(route),
@@ -185,4 +209,5 @@ export const optionsSchema = section({
 
 /** Options that have passed the schema, with durations in milliseconds. */
 export type Config = v.InferOutput<typeof optionsSchema>;
+export type CallConfig = Pick<Config, keyof typeof callEntries>;
 export type GuardConfig = Pick<Config, keyof typeof guardEntries>;

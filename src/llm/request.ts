@@ -3,6 +3,7 @@ import { CREDENTIAL_HEADERS, KEY_PARAMETER, sdkHints } from "../apis/headers.js"
 import { onlyReads, passThroughOutput, vendorOf, wireApiAt } from "../apis/index.js";
 import { withoutBearer } from "../apis/secrets.js";
 import type { Intent, Vendor, WireApi } from "../apis/wire-api.js";
+import type { CallConfig } from "../config/schema.js";
 import { type HttpRequest, isStreamBody } from "../transport/transport.js";
 import { decode } from "../util/bytes.js";
 import { isObject, type JsonObject, parseJson } from "../util/json.js";
@@ -34,6 +35,10 @@ export class LlmRequest {
   /** The caller's key or token, or the access key that it signed with, or empty. */
   readonly credential: string;
   readonly sdk: ReturnType<typeof sdkHints>;
+  /** The settings of the client that made it, where that has any of its own. */
+  client: CallConfig | undefined;
+  /** Stands for the gateway's key that it came with, which is no longer in its headers. */
+  gatewayKey: string | undefined;
 
   /** Takes over `http`, and removes the control headers from it. A door that has parsed the body passes it on. */
   constructor(http: HttpRequest, parsed?: JsonObject) {

@@ -21,7 +21,9 @@ export function judgeThrown(error: unknown, retryIf: RetryIf | undefined): Judge
   if (isBug) return { verdict: "caller", reason: "programming_error" };
   const known = recognise(error);
   if (known && (known.verdict === "transient" || known.verdict === "throttled") && !known.final) return known;
-  if (retryIf?.(error)) return { verdict: "transient", reason: known?.reason ?? "error", status: known?.status };
+  // Such an error is often thrown over an answer that has been paid for.
+  if (retryIf?.(error))
+    return { verdict: "transient", reason: known?.reason ?? "error", status: known?.status, billed: true };
   return known ?? { verdict: "caller", reason: "error" };
 }
 

@@ -57,6 +57,10 @@ export interface CallRecord extends CallSummary<AttemptRecord> {
   readonly cachedShare: number | null;
   /** Of all the attempts. `null` where a price is unknown, and for a request that was passed through. */
   readonly costUsd: number | null;
+  /** Where the response cache was asked. A `hit` may also be a share in an identical call that was in flight. */
+  readonly cache?: "hit" | "miss" | "stale" | undefined;
+  /** For a hit, what its answer cost when it was made. `null` where that price is unknown. */
+  readonly savedUsd?: number | null | undefined;
   /** Some of the usage or cost is our estimate. */
   readonly estimated: boolean;
   /** From the start of the call, waits and failed attempts included. */

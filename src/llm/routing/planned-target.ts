@@ -1,6 +1,7 @@
 import type { Signer } from "../../apis/host.js";
 import type { WireApi } from "../../apis/wire-api.js";
 import type { TargetSettings } from "../../config/defaults.js";
+import { narrowest } from "../../config/narrowest.js";
 import type { TokenSource } from "../../config/options.js";
 import type { Target } from "../../core/target.js";
 import type { Inference, LlmRequest } from "../request.js";
@@ -85,8 +86,12 @@ export class TargetPlanner {
     );
   }
 
-  #target(place: Place, { timeouts, breaker, limits }: TargetSettings, request: LlmRequest): PlannedTarget {
+  #target(place: Place, settings: TargetSettings, request: LlmRequest): PlannedTarget {
     const { name, rank, entry, api, origin, credential, identity } = place;
+    const { breaker, limits } = settings;
+    const timeouts = request.client?.timeouts
+      ? narrowest(settings.timeouts, request.client.timeouts)
+      : settings.timeouts;
     return {
       name,
       rank,

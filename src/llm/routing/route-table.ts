@@ -1,5 +1,5 @@
 import { passesThrough, type TargetSettings, targetSettings } from "../../config/defaults.js";
-import type { Config, GuardConfig } from "../../config/schema.js";
+import type { CallConfig, Config, GuardConfig } from "../../config/schema.js";
 import { invalidOptions } from "../../config/validate.js";
 import type { JsonObject } from "../../util/json.js";
 import { endpointFor, type Provider, readProviders } from "./providers.js";
@@ -23,6 +23,8 @@ export interface Route {
   readonly name: string | undefined;
   /** In order of rank; never empty. */
   readonly entries: readonly RouteEntry[];
+  /** Its own settings, from its long form. */
+  readonly config?: CallConfig | undefined;
 }
 
 /** A route whose name has a wildcard, and the text on either side of that. */
@@ -33,7 +35,8 @@ interface Pattern {
 }
 
 type RouteConfig = NonNullable<Config["routes"]>[string];
-type Member = Exclude<RouteConfig[number], readonly unknown[]>;
+type Targets = Extract<RouteConfig, readonly unknown[]>;
+type Member = Exclude<Targets[number], readonly unknown[]>;
 
 export const hasWildcard = (name: string): boolean => name.includes(WILDCARD);
 
@@ -53,10 +56,14 @@ export class RouteTable {
   readonly #passesThrough: boolean;
 
   constructor(config: Config) {
-    const configured = Object.entries(config.routes ?? {});
-    const mentioned = configured.flatMap(([, route]) => route.flat().map(providerNameOf));
+    const configured = Object.entries(config.routes ?? {}).map(([name, route]) => ({ name, ...split(route) }));
+    const mentioned = configured.flatMap(({ targets }) => targets.flat().map(providerNameOf));
     this.#providers = readProviders(config, mentioned);
-    const routes = configured.map(([name, route]) => ({ name, entries: this.#read(name, route, config) }));
+    const routes = configured.map(({ name, targets, own }) => ({
+      name,
+      entries: this.#read(name, targets, own, config),
+      config: own,
+    }));
     const entries = routes.flatMap((route) => route.entries);
     this.#exact = new Map(routes.filter(({ name }) => !hasWildcard(name)).map((route) => [route.name, route]));
     this.#patterns = routes
@@ -94,11 +101,12 @@ export class RouteTable {
     return { name: undefined, entries: [entry] };
   }
 
-  #read(routeName: string, route: RouteConfig, config: Config): RouteEntry[] {
-    return route.flatMap((entry, rank) =>
+  #read(routeName: string, targets: Targets, route: CallConfig | undefined, config: Config): RouteEntry[] {
+    const path = ["routes", routeName, ...(route ? ["targets"] : [])];
+    return targets.flatMap((entry, rank) =>
       [entry].flat().map((member, place): RouteEntry => {
         const refuse = (message: string) =>
-          invalidOptions([{ path: ["routes", routeName, rank, ...(Array.isArray(entry) ? [place] : [])], message }]);
+          invalidOptions([{ path: [...path, rank, ...(Array.isArray(entry) ? [place] : [])], message }]);
         const name = targetNameOf(member);
         const provider = this.#providers.get(providerNameOf(member));
         if (!provider) {
@@ -109,13 +117,19 @@ export class RouteTable {
         if (hasWildcard(model) && !hasWildcard(routeName)) throw refuse("has a *, but its route's name has none");
         const own = typeof member === "string" ? {} : member;
         const { params, weight = 1 } = own as { params?: JsonObject; weight?: number };
-        const settings = targetSettings(config, provider.config, own as GuardConfig);
+        const settings = targetSettings(config, provider.config, route ?? {}, own as GuardConfig);
         // Which endpoint serves a wildcard's model is not known yet.
         const address = hasWildcard(model) ? { name, provider, model } : addressOf(provider, model);
         return { ...address, rank, weight, params, settings };
       }),
     );
   }
+}
+
+function split(route: RouteConfig): { targets: Targets; own: CallConfig | undefined } {
+  if (Array.isArray(route)) return { targets: route, own: undefined };
+  const { targets = [], ...own } = route;
+  return { targets, own };
 }
 
 const addressOf = (provider: Provider, model: string) => ({
@@ -144,5 +158,5 @@ function filledIn({ route, prefix, suffix }: Pattern, requested: string): Route 
     if (!hasWildcard(entry.model)) return entry;
     return { ...entry, ...addressOf(entry.provider, entry.model.split(WILDCARD).join(matched)) };
   });
-  return { name: route.name, entries };
+  return { ...route, entries };
 }

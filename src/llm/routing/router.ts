@@ -1,5 +1,5 @@
 import { sharesBodies } from "../../apis/wire-api.js";
-import { type CallSettings, callSettings, targetSettings } from "../../config/defaults.js";
+import { targetSettings } from "../../config/defaults.js";
 import type { Config } from "../../config/schema.js";
 import type { Controls } from "../controls.js";
 import type { Inference, LlmRequest } from "../request.js";
@@ -8,18 +8,19 @@ import type { RoutePlan, Skipped, Warning } from "./plan.js";
 import { TargetPlanner } from "./planned-target.js";
 import { keyRemedy } from "./providers.js";
 import { type Route, type RouteEntry, RouteTable } from "./route-table.js";
+import { SettingsTable } from "./settings-table.js";
 import { apiFor, credentialFor, keepsSignature } from "./target-access.js";
 
 /** Decides where a request may go. */
 export class Router {
   readonly table: RouteTable;
   readonly #targets: TargetPlanner;
-  readonly #settings: CallSettings;
+  readonly #settings: SettingsTable;
 
   constructor(config: Config) {
     this.table = new RouteTable(config);
     this.#targets = new TargetPlanner(this.table.providers, targetSettings(config));
-    this.#settings = callSettings(config);
+    this.#settings = new SettingsTable(config);
   }
 
   /** Pure: it depends on the request and the configuration alone, and changes nothing. */
@@ -39,7 +40,8 @@ export class Router {
     );
     const isStranded = entries.length === 0 && (request.routesByModel || controls.target !== undefined);
     const problem = controls.problem ?? (isStranded ? nowhereToGo(request, all, skipped) : undefined);
-    return { route, targets: [first, ...others], skipped, settings: this.#settings, warnings, problem };
+    const settings = this.#settings.for(route?.config, request.client);
+    return { route, targets: [first, ...others], skipped, settings, warnings, problem };
   };
 
   #routeFor(request: LlmRequest, { model, api }: Inference, warnings: Warning[]): Route | undefined {
