@@ -1,5 +1,6 @@
 import { REASONS, type Reason, type ReasonTraits } from "../core/reasons.js";
 import { fields, isObject, type JsonObject, text } from "../util/json.js";
+import { SHOULD_RETRY_HEADER } from "./headers.js";
 import { waitHintMs } from "./wait-hints.js";
 
 /** Header names are in lower case. */
@@ -59,7 +60,7 @@ export function judge(
   const facts = readFacts(dialect, httpStatus, headers, body);
   const reason = dialect.rules.find((rule) => matches(rule, facts))?.reason ?? reasonOfStatus(facts.status);
   const { verdict: usual, status: usualStatus } = REASONS[reason];
-  const shouldRetry = headers["x-should-retry"];
+  const shouldRetry = headers[SHOULD_RETRY_HEADER];
   const verdict = shouldRetry === "true" && usual === "caller" ? "transient" : usual;
   const mayPass = verdict === "transient" || verdict === "throttled";
   const askedMs = mayPass ? (waitHintMs(headers) ?? dialect.waitHintMs?.(facts)) : undefined;

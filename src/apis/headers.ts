@@ -23,6 +23,9 @@ export const UNIVERSAL_HEADER = /^(user-agent|traceparent|tracestate)$/;
 /** Query parameters that hold no secret. */
 export const PORTABLE_QUERY = ["alt", "beta"];
 
+/** The header in which a server tells an SDK whether to try again. */
+export const SHOULD_RETRY_HEADER = "x-should-retry";
+
 /** What an SDK says about itself: how long it will wait, and how often it has tried already. */
 export function sdkHints(headers: HeaderMap): { readonly timeoutMs: number; readonly retries: number } {
   const seconds = Number(headers["x-stainless-timeout"] ?? headers["x-server-timeout"]);

@@ -88,7 +88,7 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
       vendor,
       stages: stagesFor({ request, clock, fleet, requests, billing, continueAfter }),
       sink: this,
-      selectReader: (outgoing, head, outlet) => selectReader(readerTerms, outgoing, head, outlet),
+      selectReader: (outgoing, head, sink) => selectReader(readerTerms, outgoing, head, sink),
     };
     this.#call = new Call(this, callTerms(request, plan, services), responder.signal, controls.priority);
   }

@@ -86,8 +86,8 @@ test("long text in a header, a path, an error or a batch line", () =>
 test("long text in a stream, as it is or in an event", () =>
   neverHangs(20, { wire, at: fc.noBias(fc.nat(999)) }, (text, { wire: { api, streams }, at }) => {
     for (const stream of [streamOf(streams[1].slice(0, 4)) + text, streamOf(withText(streams[0], at, text))]) {
-      const outlet = { content() {}, closing() {}, write() {} };
-      const guard = new StreamGuard({ api, request: {}, buffering: false }, { status: 200, headers: {} }, outlet);
+      const sink = { content() {}, closing() {}, write() {} };
+      const guard = new StreamGuard({ api, request: {}, buffering: false }, { status: 200, headers: {} }, sink);
       if (!guard.data(Buffer.from(stream))) guard.end();
     }
   }));

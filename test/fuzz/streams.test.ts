@@ -21,8 +21,8 @@ const bytesOf = (events) => Buffer.from(streamOf(events));
 
 function scan(api, chunks, terms = {}) {
   const written = [];
-  const outlet = { content() {}, closing() {}, write: (chunk) => written.push(chunk) };
-  const guard = new StreamGuard({ api, request: {}, buffering: false, ...terms }, { status: 200, headers: {} }, outlet);
+  const sink = { content() {}, closing() {}, write: (chunk) => written.push(chunk) };
+  const guard = new StreamGuard({ api, request: {}, buffering: false, ...terms }, { status: 200, headers: {} }, sink);
   let outcome;
   for (const chunk of chunks) outcome ??= guard.data(chunk);
   const { verdict, reason, facts } = outcome ?? guard.end();

@@ -8,7 +8,7 @@ import { Alarm, type AlarmOwner } from "../../util/alarm.js";
 import type { Clock } from "../../util/clock.js";
 import { whenDone } from "../../util/maybe-promise.js";
 import { type Answer, type LlmAttempt, type LlmFailure, type LlmOutcome, ownFailure } from "../outcome.js";
-import type { BodyReader, Outlet } from "../response/body-reader.js";
+import type { BodyReader, BodySink } from "../response/body-reader.js";
 import type { AnsweredOrigins } from "../routing/answered-origins.js";
 import { countedOf } from "../routing/rate-load.js";
 import { networkFailure } from "./network-failure.js";
@@ -36,11 +36,11 @@ export interface AttemptParts {
   readonly vendor: Vendor;
   readonly stages: Stages;
   readonly sink: AnswerSink;
-  selectReader(outgoing: Outgoing, head: HttpHead, outlet: Outlet): BodyReader;
+  selectReader(outgoing: Outgoing, head: HttpHead, sink: BodySink): BodyReader;
 }
 
 /** Sends one prepared request, reads its response, and takes that through the inspect and settle stages. */
-export class HttpAttempt implements Work<LlmOutcome>, Receiver, Outlet, AlarmOwner {
+export class HttpAttempt implements Work<LlmOutcome>, Receiver, BodySink, AlarmOwner {
   readonly attempt: LlmAttempt;
   readonly outgoing: Outgoing;
   readonly clock: Clock;

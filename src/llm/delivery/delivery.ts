@@ -1,5 +1,6 @@
 import { isApiError, messageIn, outOfList } from "../../apis/failure.js";
 import type { Framing } from "../../apis/framing.js";
+import { SHOULD_RETRY_HEADER } from "../../apis/headers.js";
 import type { PlainError } from "../../apis/wire-api.js";
 import { KEEP_ALIVE_MS } from "../../config/defaults.js";
 import { StormjibError } from "../../core/errors.js";
@@ -82,7 +83,7 @@ export class Delivery implements AlarmOwner {
     }
     const head = this.#stamp(reply.head, provenance);
     // Our retries are spent, and the SDK's would multiply them.
-    head.headers["x-should-retry"] = "false";
+    head.headers[SHOULD_RETRY_HEADER] = "false";
     this.#send(head, reply.body);
   }
 

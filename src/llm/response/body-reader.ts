@@ -13,7 +13,7 @@ export interface BodyReader {
 }
 
 /** Where a reader sends a body that is passed on as it arrives. */
-export interface Outlet {
+export interface BodySink {
   /** The answer has begun, although it may still be held back. */
   content(): void;
   /** From here on the caller has this attempt's response, and no other can replace it. */

@@ -5,7 +5,7 @@ import type { Outgoing } from "../attempt/stages.js";
 import type { TargetRequest } from "../attempt/target-requests.js";
 import { answerEdit } from "../attempt/translate-answer.js";
 import type { Inference, LlmRequest } from "../request.js";
-import type { BodyReader, Outlet } from "./body-reader.js";
+import type { BodyReader, BodySink } from "./body-reader.js";
 import type { Continuation } from "./continuation.js";
 import { reframer } from "./reframe.js";
 import { StreamGuard } from "./stream-guard.js";
@@ -20,24 +20,24 @@ export interface ReaderTerms {
 }
 
 /** The reader for a response, by its status and by what was asked. */
-export function selectReader(terms: ReaderTerms, outgoing: Outgoing, head: HttpHead, outlet: Outlet): BodyReader {
+export function selectReader(terms: ReaderTerms, outgoing: Outgoing, head: HttpHead, sink: BodySink): BodyReader {
   const { target, worded } = outgoing;
   // Only the caller can follow a redirect by hand, and only one that is in its own terms.
   const isForeignRedirect = head.status >= 300 && target.origin !== terms.request.http.origin;
   if (head.status >= 400 || isForeignRedirect) {
-    outlet.closing();
+    sink.closing();
     return new ErrorReader(head.status < 400 ? { ...head, status: 502 } : head);
   }
-  if (worded && head.status < 300) return answerReader(terms, outgoing, head, outlet);
-  outlet.commit();
-  return { data: (chunk) => void outlet.write(chunk), end: () => ({ verdict: "ok" }), cut: (cause) => cause };
+  if (worded && head.status < 300) return answerReader(terms, outgoing, head, sink);
+  sink.commit();
+  return { data: (chunk) => void sink.write(chunk), end: () => ({ verdict: "ok" }), cut: (cause) => cause };
 }
 
 function answerReader(
   { request, buffering, continuation }: ReaderTerms,
   outgoing: Outgoing,
   head: HttpHead,
-  outlet: Outlet,
+  sink: BodySink,
 ): BodyReader {
   const { api, body, stream } = request.inference as Inference;
   const worded = outgoing.worded as TargetRequest;
@@ -65,5 +65,5 @@ function answerReader(
   if (worded.api.framing !== api.framing) head.headers["content-type"] = api.framing.contentType;
   // Every encoder writes server-sent events.
   const reframe = reframer(translator ? sse : worded.api.framing, api.framing);
-  return new StreamGuard({ ...terms, reframe }, head, outlet);
+  return new StreamGuard({ ...terms, reframe }, head, sink);
 }

@@ -56,8 +56,8 @@ const STREAMS = [
 
 function scan(api, text, { cuts = [], request = {}, buffering = false } = {}) {
   const written = [];
-  const outlet = { content() {}, closing() {}, write: (chunk) => written.push(chunk) };
-  const guard = new StreamGuard({ api, request, buffering }, { status: 200, headers: {} }, outlet);
+  const sink = { content() {}, closing() {}, write: (chunk) => written.push(chunk) };
+  const guard = new StreamGuard({ api, request, buffering }, { status: 200, headers: {} }, sink);
   const bytes = Buffer.from(text);
   const bounds = [0, ...cuts.map((cut) => cut % (bytes.length + 1)).sort((a, b) => a - b), bytes.length];
   let outcome;

@@ -6,7 +6,7 @@ import type { HttpHead } from "../../transport/transport.js";
 import { ByteQueue, encode } from "../../util/bytes.js";
 import { type JsonObject, parseJson } from "../../util/json.js";
 import { broken, type LlmFailure, type LlmOutcome, reportedInside, tooLarge } from "../outcome.js";
-import type { BodyReader, Outlet } from "./body-reader.js";
+import type { BodyReader, BodySink } from "./body-reader.js";
 import { MOST_HELD_BYTES, MOST_PASSED_BYTES } from "./reply-limits.js";
 import type { StreamTranslator } from "./stream-translator.js";
 
@@ -36,7 +36,7 @@ export class StreamGuard implements BodyReader {
   readonly #terms: StreamTerms;
   readonly #reader: StreamReader;
   readonly #head: HttpHead;
-  readonly #outlet: Outlet;
+  readonly #sink: BodySink;
   readonly #framer: Framer;
   readonly #held = new ByteQueue();
   #hasContent = false;
@@ -44,12 +44,12 @@ export class StreamGuard implements BodyReader {
   #outputSeen = 0;
   #received = 0;
 
-  constructor(terms: StreamTerms, head: HttpHead, outlet: Outlet) {
+  constructor(terms: StreamTerms, head: HttpHead, sink: BodySink) {
     this.#terms = terms;
     this.#reader = terms.api.readStream(terms.request);
     this.#framer = terms.api.framing.framer();
     this.#head = head;
-    this.#outlet = outlet;
+    this.#sink = sink;
   }
 
   get outputSeen(): number {
@@ -127,12 +127,12 @@ export class StreamGuard implements BodyReader {
     if (this.#hasContent) return;
     this.#hasContent = true;
     this.#flowing ||= !this.#terms.buffering;
-    this.#outlet.content();
+    this.#sink.content();
   }
 
   #onLast(): void {
     this.#flowing = !this.#isEmpty;
-    this.#outlet.closing();
+    this.#sink.closing();
   }
 
   get #isEmpty(): boolean {
@@ -165,7 +165,7 @@ export class StreamGuard implements BodyReader {
   }
 
   #release(): void {
-    if (this.#held.size > 0) this.#outlet.write(this.#held.take());
+    if (this.#held.size > 0) this.#sink.write(this.#held.take());
   }
 
   /** Nothing that goes wrong after the proof of a whole answer can spoil it. */

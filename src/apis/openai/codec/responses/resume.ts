@@ -6,7 +6,7 @@ import { ResponsesEncoder, type StreamState } from "./write-answer.js";
 
 export function resume(request: JsonObject, sent: readonly unknown[]): Resumption | undefined {
   if (isStructured(fields(request.text).format)) return undefined;
-  const state: StreamState = { response: {}, sequence: 0, output: [], draft: undefined };
+  const state: StreamState = { response: {}, sequence: 0, output: [], openItem: undefined };
   let sentText = "";
   // Text can follow text or a finished message, but cannot enter a part that has been declared done.
   let canGoOn = false;
@@ -14,17 +14,17 @@ export function resume(request: JsonObject, sent: readonly unknown[]): Resumptio
     const item = fields(event.item);
     state.sequence = Math.max(state.sequence, count(event.sequence_number)) + 1;
     if (isObject(event.response)) state.response = event.response;
-    if (count(event.content_index) > 0 && state.draft?.item.type === "message") return undefined;
+    if (count(event.content_index) > 0 && state.openItem?.item.type === "message") return undefined;
     switch (event.type) {
       case "response.output_item.added":
         if (item.type !== "message" && item.type !== "reasoning") return undefined;
-        state.draft = { item, body: "" };
+        state.openItem = { item, body: "" };
         canGoOn = false;
         break;
       case "response.output_text.delta": {
-        if (!state.draft) return undefined;
+        if (!state.openItem) return undefined;
         const piece = text(event.delta) ?? "";
-        state.draft.body += piece;
+        state.openItem.body += piece;
         sentText += piece;
         canGoOn = true;
         break;
@@ -34,7 +34,7 @@ export function resume(request: JsonObject, sent: readonly unknown[]): Resumptio
         break;
       case "response.output_item.done":
         state.output.push(item);
-        state.draft = undefined;
+        state.openItem = undefined;
         canGoOn = item.type === "message";
     }
   }

@@ -13,7 +13,7 @@ export interface StreamState {
   response: JsonObject;
   sequence: number;
   readonly output: JsonObject[];
-  draft: OpenItem | undefined;
+  openItem: OpenItem | undefined;
 }
 
 const statusOf = (stop: StopReason) => (INCOMPLETE[stop] ? "incomplete" : "completed");
@@ -56,11 +56,11 @@ function finishedResponse(opened: JsonObject, output: JsonObject[], stop: StopRe
 export function writeAnswer(events: readonly AnswerEvent[], request: JsonObject): JsonObject {
   const { id, model, content, searches, stop, usage } = collectAnswer(events);
   const output = content.map((part, index) => {
-    const draft =
+    const open =
       part.type === "text"
         ? { item: messageItem(), body: part.text }
         : { item: callItem(part.id, part.name, request), body: part.json };
-    return finishedItem(draft, index === content.length - 1 ? statusOf(stop) : "completed", request);
+    return finishedItem(open, index === content.length - 1 ? statusOf(stop) : "completed", request);
   });
   const searched = searches.map((query) => ({ ...searchItem(query), status: "completed" }));
   return finishedResponse(openedResponse(id, model, request), [...searched, ...output], stop, usage);
@@ -70,7 +70,10 @@ export class ResponsesEncoder implements EventEncoder {
   readonly #request: JsonObject;
   readonly #state: StreamState;
 
-  constructor(request: JsonObject, state: StreamState = { response: {}, sequence: 0, output: [], draft: undefined }) {
+  constructor(
+    request: JsonObject,
+    state: StreamState = { response: {}, sequence: 0, output: [], openItem: undefined },
+  ) {
     this.#request = request;
     this.#state = state;
   }
@@ -84,7 +87,7 @@ export class ResponsesEncoder implements EventEncoder {
         return this.#event("created", { response }) + this.#event("in_progress", { response });
       }
       case "text": {
-        const opening = state.draft?.item.type === "message" ? "" : this.#beginMessage();
+        const opening = state.openItem?.item.type === "message" ? "" : this.#beginMessage();
         return opening + this.#append("output_text.delta", event.text, { content_index: 0, logprobs: [] });
       }
       case "toolCall":
@@ -92,10 +95,10 @@ export class ResponsesEncoder implements EventEncoder {
       case "search":
         return this.#begin(searchItem(event.query));
       case "toolInput":
-        if (state.draft?.item.type === "function_call")
+        if (state.openItem?.item.type === "function_call")
           return this.#append("function_call_arguments.delta", event.json);
         // Other kinds of call can be read only from the whole input.
-        if (state.draft) state.draft.body += event.json;
+        if (state.openItem) state.openItem.body += event.json;
         return "";
       case "end": {
         const closing = this.#close(statusOf(event.stop));
@@ -112,21 +115,21 @@ export class ResponsesEncoder implements EventEncoder {
 
   #begin(item: JsonObject, empty: JsonObject = {}): string {
     const closing = this.#close("completed");
-    this.#state.draft = { item, body: "" };
+    this.#state.openItem = { item, body: "" };
     const added = { output_index: this.#state.output.length, item: { ...item, status: "in_progress", ...empty } };
     return closing + this.#event("output_item.added", added);
   }
 
   #append(type: string, delta: string, rest: JsonObject = {}): string {
-    if (this.#state.draft) this.#state.draft.body += delta;
+    if (this.#state.openItem) this.#state.openItem.body += delta;
     return this.#itemEvent(type, { ...rest, delta });
   }
 
   #close(status: string): string {
-    const { draft, output } = this.#state;
-    if (!draft) return "";
-    const item = finishedItem(draft, status, this.#request);
-    const whole = this.#contentDone(item, draft.body);
+    const { openItem, output } = this.#state;
+    if (!openItem) return "";
+    const item = finishedItem(openItem, status, this.#request);
+    const whole = this.#contentDone(item, openItem.body);
     return whole + this.#event("output_item.done", { output_index: output.push(item) - 1, item });
   }
 
@@ -150,8 +153,8 @@ export class ResponsesEncoder implements EventEncoder {
   }
 
   #itemEvent(type: string, rest: JsonObject): string {
-    const { draft, output } = this.#state;
-    return this.#event(type, { item_id: draft?.item.id, output_index: output.length, ...rest });
+    const { openItem, output } = this.#state;
+    return this.#event(type, { item_id: openItem?.item.id, output_index: output.length, ...rest });
   }
 
   #event(type: string, rest: JsonObject): string {
