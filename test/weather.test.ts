@@ -47,7 +47,7 @@ test("the simulator finds a setting that does harm, and shrinks its weather", as
 // `npm run simulate -- --scenarios` runs them all, at any rate.
 test.each(
   scenarios({ perSecond: 0.5 }).filter(({ name }) =>
-    /hour|stray|500, with|75 s|proxy|pings|twenty-fifth|refuses|all prompts/.test(name),
+    /hour|stray|begins with|500, with|75 s|proxy|pings|twenty-fifth|refuses|all prompts/.test(name),
   ),
 )(
   "$name",
@@ -81,6 +81,23 @@ describe("a quiet outage", () => {
     expect(records.flatMap(({ attempts }) => attempts)).toContainEqual(expect.objectContaining({ experiment: state }));
   });
 
+  test("is named refusing on a route that renames the model", async () => {
+    const options = { routes: { "claude-sonnet-4-6": ["primary/claude-opus-4-6", "backup/gpt-4o"] } };
+    const { health, lost } = await watched(steady({ fault: "refuse", to: 45 }, { options }));
+    expect([health.map(({ state }) => state), lost]).toEqual([["refusing", "closed"], 0]);
+  });
+
+  test("is named silent with no backup, until an answer comes", async () => {
+    const traffic = [{ calls: 30, perSecond: 0.2 }];
+    const { health } = await watched(steady({ fault: "hang", from: 50, to: 140 }, { traffic, backup: undefined }));
+    expect(health.slice(0, 2)).toMatchObject([{ state: "silent", stats: { health: "silent" } }, { state: "closed" }]);
+  });
+
+  test("is not named with no backup where answers have only grown to a minute", async () => {
+    const answers = { seconds: 2, spread: 2, long: { share: 1, seconds: 60, from: 20 } };
+    expect((await watched(steady({}, { answers, pool: [{}], backup: undefined }))).health).toEqual([]);
+  });
+
   test("moves nothing with experiments off", async () => {
     const { requests } = await run(steady({ fault: "slow" }, { options: { experiments: false } }));
     expect(requests.map(({ name }) => name)).toEqual(Array(60).fill("primary"));
@@ -90,6 +107,16 @@ describe("a quiet outage", () => {
     const { calls } = await run(steady({ fault: "hang", to: 30 }, { backup: undefined }));
     expect(Math.max(...calls.map(({ tookMs }) => tookMs))).toBeLessThan(30_000);
   });
+});
+
+test("a burst of requests that always fail holds up none of the calls around it", async () => {
+  const traffic = [
+    { calls: 40, perSecond: 40 },
+    { calls: 40, from: 0.36, poison: 500 },
+  ];
+  const { requests } = await run(steady({}, { traffic, pool: [{}], backup: undefined }));
+  const delays = requests.filter(({ call }) => !call.poison).map(({ call, at }) => at - call.at);
+  expect(Math.max(...delays)).toBeLessThan(500);
 });
 
 test.each([

@@ -1,3 +1,4 @@
+import { flexField } from "../apis/flex.js";
 import type { PlainError } from "../apis/wire-api.js";
 import { type HedgeBudget, Hedging } from "../core/loop/hedging.js";
 import type { CallTerms } from "../core/loop/job.js";
@@ -36,7 +37,10 @@ export function callTerms(
   const mayRepeat = inference !== undefined && request.mayResend(true);
   const kind = inference?.stream ? "stream" : "whole";
   const timeoutMs = controls.timeoutMs ?? plan.targets[0].callTimeoutMs ?? Infinity;
-  const { isCustomers } = plan.targets[0];
+  const isCustomers = plan.targets.some((target) => target.isCustomers);
+  // The flex tier is slow by design, and so has no place in a target's history.
+  const isComparable = inference !== undefined && flexField(inference.body) === undefined;
+  const allowsRivals = experiments && mayRepeat && controls.fallback && !isCustomers;
   const hasQuickWayOut = replayError(request, plan) !== undefined || mayEstimateCount(request, plan);
   return {
     clock,
@@ -48,11 +52,9 @@ export function callTerms(
     waitLimitMs: waitLimitMs(request),
     renewsWaitLimit: keepsSdkTimeout(request),
     tenant: controls.tenant,
-    experiments: inference && {
-      kind,
-      timeLimitMs: Math.min(timeoutMs, tryLimitMs(request)),
-      allowsRivals: experiments && mayRepeat && controls.fallback && !isCustomers,
-    },
+    experiments: isComparable
+      ? { kind, timeLimitMs: Math.min(timeoutMs, tryLimitMs(request)), allowsRivals }
+      : undefined,
     // An SDK retries when its own timeout has ended an attempt, so that target has had its turn.
     firstRank: targets[sdk.retries % targets.length]?.rank,
     hedging:

@@ -140,12 +140,20 @@ test("a stream that begins just after its rival was sent reaches its caller at o
 test.each([
   ["fallback is off", { headers: { "x-stormjib-fallback": "off" } }],
   ["the key may be a customer's", { headers: { "x-api-key": "theirs" } }],
+  ["the request is for the flex tier", { body: { service_tier: "flex" } }],
   ["experiments are off", { experiments: false }],
   ["the request has side effects", { body: { mcp_servers: [{}] } }],
 ])("a silent call gets no rival where %s", (_, terms) => {
   const { clock, sent } = call({ ...ROUTE, ...terms });
   clock.advance(9 * MINUTE);
   expect(sent).toHaveLength(1);
+});
+
+test("a key that the SDK sends gets rivals once the options name it", () => {
+  const providers = { ...ROUTE.providers, a: { ...ROUTE.providers.a, apiKey: "mine" } };
+  const { clock, sent } = call({ ...ROUTE, providers, headers: { "x-api-key": "mine" } });
+  clock.advance(2 * MINUTE);
+  expect(sent).toHaveLength(2);
 });
 
 test("our early headers stop the SDK's clock, so we keep it, and try again", () => {

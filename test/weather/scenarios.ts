@@ -82,9 +82,24 @@ export function scenarios({ seed = 1, sdk = "anthropic", perSecond = 2, pace = 1
       traffic: [steady(150)],
       pool: [{ spells: [STATUS(429, { retryAfter: 3600, from: 10 * pace - 0.001, to: 10 * pace + 0.001 })] }],
     }),
-    scenario("a fifth of requests get a stray 429 that asks for 20 s", {
-      traffic: [{ calls: 112, perSecond: 8 }],
-      pool: [{ spells: [STATUS(429, { retryAfter: 20, share: 0.2, to: 250 })] }],
+    ...[0.2, 0.5].map((share) =>
+      scenario(`${100 * share}% of requests get a stray 429 that asks for 20 s`, {
+        seed: seed + 1,
+        traffic: [{ calls: 112, perSecond: 8 }],
+        answers: { seconds: 0.4 },
+        pool: [{ spells: [STATUS(429, { retryAfter: 20, share, to: 250 })] }],
+      }),
+    ),
+    scenario("an outage of three minutes begins with hangs", {
+      traffic: [{ calls: 20, perSecond: 10 }],
+      pool: [
+        {
+          spells: [
+            { fault: "hang", from: 1.5, to: 4 },
+            { fault: "reset", to: 180 },
+          ],
+        },
+      ],
     }),
     poisoned("100 requests always get 500"),
     poisoned("100 requests always get 500, with a backup", { backup }),

@@ -23,6 +23,7 @@ export class Evidence {
   readonly #histories: Partial<Record<AnswerKind, History>> = {};
   #illness: Illness | undefined;
   #recoveredAt = -Infinity;
+  #isStalled = false;
 
   constructor(onChange: () => void) {
     this.#onChange = onChange;
@@ -36,6 +37,19 @@ export class Evidence {
   /** Absent unless the target has been shown to be ill. */
   get symptom(): Symptom | undefined {
     return this.#illness?.symptom;
+  }
+
+  /** What to tell the user: an illness, or a silence that no other target was there to test. That moves no call. */
+  get reportedSymptom(): Symptom | undefined {
+    return this.symptom ?? (this.#isStalled ? "silent" : undefined);
+  }
+
+  /** The target has answered nobody for this long, although asked, and no rival can say whose doing that is. */
+  unanswered(kind: AnswerKind, ms: number): void {
+    const history = this.history(kind);
+    if (this.reportedSymptom || !history.departures.silent.isSurge || ms < history.stalledMs) return;
+    this.#isStalled = true;
+    this.#onChange();
   }
 
   /** Whether an attempt that started then, and is running or has just ended, has met an illness. */
@@ -75,6 +89,9 @@ export class Evidence {
   /** An attempt that started then has beaten any rival that it had. */
   answered(startedAt: number, now: number): void {
     const illness = this.#illness;
+    const wasStalled = this.#isStalled;
+    this.#isStalled = false;
+    if (wasStalled && !illness) this.#onChange();
     if (!illness || startedAt < illness.since) return;
     illness.probeAt = now;
     if (++illness.answers < ANSWERS_TO_RECOVER && illness.symptom !== "refusing") return;

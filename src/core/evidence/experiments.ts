@@ -62,6 +62,8 @@ export class Experiments<T extends Target> {
     const [subject] = running;
     if (!subject?.symptom || running.some(({ symptom, attempt }) => !symptom || attempt.contentAt !== undefined))
       return lookAt;
+    const isUntested = running.every(({ evidence }) => evidence === subject.evidence);
+    if (subject.symptom === "silent" && isUntested && this.#wellOthers(now).length === 0) subject.unanswered(now);
     const rival = running.length < this.#retry.maxBilled ? this.#rivalFor(subject, now) : undefined;
     if (rival && this.#begin(subject, rival, now)) return { rival, symptom: subject.symptom };
     const mayYetGetOne = subject.metIllness || subject.evidence.budget.pending > 0;
@@ -90,6 +92,12 @@ export class Experiments<T extends Target> {
   answering(attempt: Attempt<T>, now: number): void {
     const winner = this.#of(attempt);
     winner.learnWait(now);
+    // A request that was reworded moves on when it is refused, which is an experiment for nothing.
+    for (const earlier of this.#observations) {
+      const isSuspect = earlier.attempt.outcome?.verdict === "unfit" && earlier.history.departures.refusing.isUnbroken;
+      if (isSuspect && earlier.symptom === "refusing" && earlier.isBlamedBy(winner, now))
+        earlier.proven("refusing", now);
+    }
     // A pace is known only at the end.
     if (this.#trial?.subject.symptom !== "slow") this.#judge(winner, now);
   }
@@ -102,7 +110,7 @@ export class Experiments<T extends Target> {
       this.#judge(observation, now);
       return;
     }
-    const isRefused = outcome.verdict === "caller" && outcome.reason === "bad_request" && outcome.final !== "call";
+    const isRefused = outcome.reason === "bad_request" && !outcome.amended && outcome.final !== "call";
     if (isRefused && this.#terms.allowsRivals && !attempt.isHedge) observation.depart("refusing", now);
     else if (outcome.reason === "lost_race" && observation.symptom === "silent") observation.learnWait(now);
     if (observation.symptom) observation.evidence.probeFailed();

@@ -44,6 +44,11 @@ export class History {
     return Math.max(this.lateMs, FAR * Math.max(this.waitMs.at(1), NOTICEABLE_MS));
   }
 
+  /** How long a target may answer nobody before that is reported, with no rival to show that the work is not to blame. */
+  get stalledMs(): number {
+    return this.overdueMs + LATE_UNKNOWN_MS;
+  }
+
   /** How long after its first content a stream that has made only so many tokens is far under the usual pace. */
   slowAfterMs(tokens: number): number {
     const windowMs = Math.min(Math.max(this.#flowMs.at(USUAL), NOTICEABLE_MS / 2), LONGEST_PACE_WINDOW_MS);

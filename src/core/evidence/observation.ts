@@ -85,6 +85,11 @@ export class Observation<T extends Target> {
     return Infinity;
   }
 
+  /** The attempt is still silent, and no other target can be asked. */
+  unanswered(now: number): void {
+    this.evidence.unanswered(this.#kind, now - Math.max(this.startedAt, this.attempt.target.gate.answeredAt));
+  }
+
   /** The attempt has ended with a whole answer. */
   learnAnswer(outputTokens: number | undefined, now: number): void {
     const { outputAt = now } = this.attempt;

@@ -3,10 +3,10 @@ import { FailureRun } from "./failure-run.js";
 import type { Permit } from "./permit.js";
 import { TripRule } from "./trip-rule.js";
 
-const FIRST_PROBE_INTERVAL_MS = 250;
+export const FIRST_PROBE_INTERVAL_MS = 250;
 export const LONGEST_PROBE_INTERVAL_MS = 1500;
 /** A probe that has gone unrefused for this long gives up its place. */
-const PROBE_PLACE_MS = 2000;
+export const PROBE_PLACE_MS = 2000;
 /** A failure that takes longer than this costs its caller real time. */
 const SLOW_FAILURE_MS = 1000;
 export const LONGEST_REST_MS = 30_000;
@@ -89,15 +89,16 @@ export class Breaker {
     this.#run.dismissed(permit.place);
   }
 
-  /** With `trips`, it opens however short the run of failures. */
-  failed(permit: Permit, trips: boolean, now: number): void {
+  /** `opens` says whether this failure opens a breaker that is closed. */
+  failed(permit: Permit, opens: "always" | "by run" | "never", now: number): void {
     const { hasBackup, target } = permit.waiter;
     const settings = target.breaker;
     const tookMs = now - permit.startedAt;
     if (this.state === "closed") {
       this.#tripRule.failed();
       this.runLength = this.#run.failed(permit.place);
-      if (!trips && !this.#tripRule.trips(this.runLength, settings, hasBackup)) return;
+      const trips = opens === "by run" ? this.#tripRule.trips(this.runLength, settings, hasBackup) : opens === "always";
+      if (!trips) return;
       this.#intervalMs = FIRST_PROBE_INTERVAL_MS;
       this.#nextProbeAt = this.#restUntil = now + FIRST_PROBE_INTERVAL_MS;
     } else {

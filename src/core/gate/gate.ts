@@ -8,6 +8,7 @@ import { RetryBucket } from "../retry/retry-bucket.js";
 import { Breaker, type BreakerState } from "./breaker.js";
 import { isUnhealthy } from "./health.js";
 import { InFlight } from "./in-flight.js";
+import { Onset } from "./onset.js";
 import { hintOf, Pause } from "./pause.js";
 import type { Permit } from "./permit.js";
 import type { Waiter } from "./waiter.js";
@@ -36,7 +37,7 @@ export class Gate implements Entrance {
   readonly clock: Clock;
   readonly breaker = new Breaker();
   readonly evidence: Evidence = new Evidence(() =>
-    this.#announce(this.health(this.clock.now()), this.evidence.symptom),
+    this.#announce(this.health(this.clock.now()), this.evidence.reportedSymptom),
   );
   readonly waiting: WaitingRoom;
   readonly paused = new Pause();
@@ -58,6 +59,7 @@ export class Gate implements Entrance {
   readonly #bucket = new RetryBucket();
   readonly #inFlight = new InFlight();
   #name = "";
+  #onset: Onset | undefined;
 
   constructor(clock: Clock, onHealth: (event: HealthEvent) => void, pacer?: Pacer) {
     this.pacer = pacer;
@@ -72,17 +74,22 @@ export class Gate implements Entrance {
 
   health(now: number): HealthState {
     if (this.unusableUntil > now) return "unusable";
-    return this.breaker.state === "closed" ? (this.evidence.symptom ?? "closed") : this.breaker.state;
+    return this.breaker.state === "closed" ? (this.evidence.reportedSymptom ?? "closed") : this.breaker.state;
   }
 
   /** Nothing is known against the target. It may still be busy: see `waiting.admits`. */
   isWell(now: number): boolean {
-    return this.health(now) === "closed";
+    return this.unusableUntil <= now && this.breaker.state === "closed" && !this.evidence.symptom;
   }
 
   /** The latest start of an attempt that was answered, or has stood for longer than a refusal takes. */
   gotThroughAt(now: number): number {
-    return Math.max(this.provenAt, this.#inFlight.latestBefore(now - 2 * this.setback.tookMs));
+    return Math.max(this.provenAt, this.#unrefusedAt(now));
+  }
+
+  /** How long an attempt has hung, of those sent since the latest answer. */
+  hangingMs(now: number): number {
+    return Math.max(0, now - this.#inFlight.earliestAfter(this.answeredAt));
   }
 
   opensAt({ target, retryCost, hasBackup }: Waiter, now: number): number {
@@ -170,6 +177,7 @@ export class Gate implements Entrance {
     this.provenAt = Math.max(this.provenAt, permit.startedAt);
     this.failingShare *= 1 - FAILING_LEARNING_RATE;
     this.unusableUntil = -Infinity;
+    this.#onset = undefined;
     this.evidence.answered(permit.startedAt, now);
     if (permit.pace) this.pacer?.accepted(permit.pace);
     if (this.breaker.state === "closed") return;
@@ -222,6 +230,10 @@ export class Gate implements Entrance {
     return this.paused.extend(ms, now);
   }
 
+  #unrefusedAt(now: number): number {
+    return this.#inFlight.latestBefore(now - 2 * this.setback.tookMs);
+  }
+
   #fail(permit: Permit, failure: Failure, now: number): boolean {
     const { target } = permit.waiter;
     const before = this.breaker.state;
@@ -229,7 +241,9 @@ export class Gate implements Entrance {
     const isNewClaim = hintOf(failure) === "claim" && now >= this.paused.claimedUntil;
     if (isNewClaim) this.paused.claimedUntil = now + (failure.retryAfterMs ?? 0);
     this.failingShare += FAILING_LEARNING_RATE * (1 - this.failingShare);
-    this.breaker.failed(permit, isNewClaim, now);
+    this.#onset ??= new Onset(now);
+    const isDoubtful = this.#onset.leavesDoubt(permit, this.#unrefusedAt(now), now);
+    this.breaker.failed(permit, isNewClaim ? "always" : isDoubtful ? "never" : "by run", now);
     const opened =
       this.breaker.state === "open" &&
       (before === "closed" || (before === "half-open" && target.breaker.cooldownMs !== undefined));

@@ -23,6 +23,14 @@ export class InFlight {
     flight.older = flight.newer = undefined;
   }
 
+  /** The start of the oldest that started after `time`. */
+  earliestAfter(time: number): number {
+    let earliest = Infinity;
+    for (let flight = this.#newest; flight && flight.startedAt > time; flight = flight.older)
+      earliest = flight.startedAt;
+    return earliest;
+  }
+
   /** The start of the newest that started before `time`. */
   latestBefore(time: number): number {
     let flight = this.#newest;

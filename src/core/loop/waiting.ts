@@ -103,6 +103,9 @@ export class Waiting {
     for (const { target } of this.#candidates) {
       // A target that has answered a later attempt is serving some calls, and this one may be next.
       if (target.gate.provenAt > this.#startedAt) this.#setbackMs = Math.max(this.#setbackMs, maxWaitMs);
+      // A try that has yet to fail has cost at least this much.
+      if (target.gate.breaker.state !== "closed")
+        this.#setbackMs = Math.max(this.#setbackMs, target.gate.hangingMs(now));
       const { at, tookMs, hintMs } = target.gate.setback;
       if (now > at + tookMs + hintMs) continue;
       this.#setbackMs = Math.max(this.#setbackMs, tookMs + (hintMs <= this.roomMs(now) ? hintMs : 0));

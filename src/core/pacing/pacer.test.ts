@@ -105,7 +105,7 @@ describe("a rate limit's pauses do not add up to maxWait", () => {
     ["2 a minute", (sim) => bucket(sim, "requests", 2 / 60, 2), 29 * 60],
   ])("at %s", (_, limitOf, floorSeconds) => {
     const sim = new Simulation();
-    expectNear(burst(sim, [limited(sim, [limitOf(sim)], hints)], 60), floorSeconds, 0.15, 70);
+    expectNear(burst(sim, [limited(sim, [limitOf(sim)], hints)], 60), floorSeconds, 0.15, 50);
   });
 
   test("while another client takes the whole limit", () => {

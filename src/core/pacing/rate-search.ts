@@ -82,10 +82,10 @@ export class RateSearch {
     if (this.bucket && bulk > 1) this.#hold((bulk - 1) / this.bucket.perMs, now);
     if (sentAt < this.#resumedAt) return;
     this.#run.refused++;
-    // A long pause does its own pacing. Where several get through between such pauses the refusals may be stray ones,
-    // which without a floor would cut the rate to almost nothing.
-    const mayBeStray = pauseMs > CLIMB_MS && this.#run.sent - this.#run.refused > 1 && !this.#refusal;
-    this.#leastRate = mayBeStray ? CLIMB_ATTEMPTS / pauseMs : CUT * this.#leastRate;
+    // A limit that needs a long pause lets one attempt through after it. Where none or several pass, the refusals may be
+    // stray ones, which without a floor would cut the rate to almost nothing.
+    const mayBeStray = pauseMs > CLIMB_MS && this.#run.sent - this.#run.refused !== 1 && !this.#refusal;
+    this.#leastRate = mayBeStray ? CLIMB_ATTEMPTS / pauseMs : this.#leastRate / 2;
     const isLimitKnown = this.bucket !== undefined;
     const weight = isLimitKnown ? 1 : isNews ? 1 + Number(isExplained) : 0;
     if (!this.#filter.refused(weight * bulk, isLimitKnown, now)) return;

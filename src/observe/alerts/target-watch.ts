@@ -72,7 +72,7 @@ export class TargetWatch {
     if (now - Math.max(state.startedAt, state.shutUntil) > settings.windowMs) return undefined;
     const symptom = SYMPTOMS[state.health];
     if (symptom) {
-      const message = `${clip(state.name)} is ${state.health}: ${symptom}, while the same calls succeed on another try.`;
+      const message = `${clip(state.name)} is ${state.health}: ${symptom}.`;
       return { ...about(state, "target_ill", settings), severity: "warning", message, fireAfterMs: 0 };
     }
     const reason = this.#reasons.open.get(state.name) ?? "failures";

@@ -1,0 +1,23 @@
+import { FIRST_PROBE_INTERVAL_MS, PROBE_PLACE_MS } from "./breaker.js";
+import type { Permit } from "./permit.js";
+import { nextArrival } from "./turn-order.js";
+
+/**
+ * The first failure since a target's latest answer. Requests that fail together, beside others that are getting through,
+ * may share a fault of their own, so it takes a later call to show that the fault is the target's.
+ */
+export class Onset {
+  readonly #at: number;
+  readonly #arrival = nextArrival();
+
+  constructor(now: number) {
+    this.#at = now;
+  }
+
+  /** Whether a failure may be the request's own. `unrefusedAt` is the latest start of an attempt that still stands. */
+  leavesDoubt({ waiter, startedAt }: Permit, unrefusedAt: number, now: number): boolean {
+    const isLater = waiter.arrival > this.#arrival || startedAt >= this.#at + FIRST_PROBE_INTERVAL_MS;
+    const isWitness = isLater && waiter.failures === 0;
+    return !isWitness && waiter.target.breaker.failures === undefined && unrefusedAt > now - PROBE_PLACE_MS;
+  }
+}
