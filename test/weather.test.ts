@@ -81,9 +81,9 @@ describe("a quiet outage", () => {
     expect(records.flatMap(({ attempts }) => attempts)).toContainEqual(expect.objectContaining({ experiment: state }));
   });
 
-  test("is named refusing on a route that renames the model", async () => {
-    const options = { routes: { "claude-sonnet-4-6": ["primary/claude-opus-4-6", "backup/gpt-4o"] } };
-    const { health, lost } = await watched(steady({ fault: "refuse", to: 45 }, { options }));
+  test("is named refusing where requests are translated, and so move on by themselves", async () => {
+    const pool = [{ api: "openai", spells: [{ fault: "refuse", from: 20, to: 45 }] }];
+    const { health, lost } = await watched(steady({}, { pool }));
     expect([health.map(({ state }) => state), lost]).toEqual([["refusing", "closed"], 0]);
   });
 
