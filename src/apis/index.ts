@@ -65,11 +65,6 @@ export function judgeError(status: number | undefined, headers: HeaderMap, body:
   return judge(ANY_ERRORS, status, headers, body);
 }
 
-/** For a POST that passes through unread, what a model would make for it. */
-export function passThroughOutput(path: string): "text" | "media" | undefined {
-  return VENDORS.map((vendor) => vendor.generates(path)).find(Boolean);
-}
-
 /** For a door with no origin of its own: the path as its wire API knows it, if it is one that may be called at all. */
 export function servedPath(pathname: string): string | undefined {
   for (const api of WIRE_APIS) {

@@ -79,6 +79,16 @@ export function preambleTokens(body: JsonObject): number {
   return (body.tools ?? body.output_config ?? body.response_format) ? 750 : 0;
 }
 
+/**
+ * The most tokens that a byte of this text is likely to make. Small letters and spaces join into words; anything else
+ * may be a token by itself, as in code, numbers, base64 and most scripts of the world.
+ */
+export function mostTokensPerByte(source: string): number {
+  const bytes = new TextEncoder().encode(source);
+  const joining = bytes.reduce((sum, byte) => sum + Number(byte === 32 || (byte >= 97 && byte <= 122)), 0);
+  return 1 - (0.7 * joining) / Math.max(1, bytes.length);
+}
+
 const BYTES_PER_TOKEN = 4;
 const USUAL_IMAGE_TOKENS = 1500;
 const USUAL_FILE_TOKENS = 5000;

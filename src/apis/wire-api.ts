@@ -16,6 +16,17 @@ export interface Billing {
   readonly audioInputTokens?: number;
   readonly audioOutputTokens?: number;
   readonly imageOutputTokens?: number;
+  readonly imageInputTokens?: number;
+  /** For a model that is sold by the hour. */
+  readonly audioSeconds?: number | undefined;
+  /** The part of `audioInputTokens` that was read from a cache. */
+  readonly cachedAudioTokens?: number;
+  /** What other models did for this answer, such as an advisor. It is no part of the answer's `Usage`. */
+  readonly otherModels?: readonly { readonly model: string; readonly usage: Usage }[] | undefined;
+  /** What the host says that it charged. */
+  readonly chargedUsd?: number | undefined;
+  /** A tool ran whose fee we do not count. */
+  readonly hasOtherFees?: boolean;
 }
 
 /** What a request says about how much it may use. */
@@ -24,6 +35,8 @@ export interface Demand extends Pick<Billing, "tier" | "surcharge"> {
   readonly outputCap: number | undefined;
   /** What this API calls that. */
   readonly capName: string;
+  /** The part of the cap that it sets aside for thinking. */
+  readonly thinkingTokens?: number;
   readonly choices: number;
   /** The most that this model counts for one image. */
   readonly imageTokens: number;
@@ -102,8 +115,6 @@ export interface Vendor {
   recognises(headers: HeaderMap): boolean;
   /** Whether a POST to this other path only reads. */
   onlyReads(path: string): boolean;
-  /** What a model makes for a POST to this other path. */
-  generates(path: string): "text" | "media" | undefined;
   /** Whether a path at a gateway is plainly this vendor's, served or not. */
   ownsPath?(pathname: string): boolean;
   /** Why a JSON object that was posted to a served path makes no call, where that is not for want of a model. */
@@ -204,6 +215,8 @@ export interface WireApi extends FactReaders {
   /** For a request that continues stored state, the error that makes an SDK send the whole history in its place. */
   replayRequest?(body: JsonObject): Omit<PlainError, "message"> | undefined;
   demand(body: JsonObject, model: string): Demand;
+  /** The merge patch that gives a request this output cap. Absent where it cannot be given one. */
+  capAt?(tokens: number, body: JsonObject, model: string): JsonObject;
   parameters(body: JsonObject): RequestParameters;
   /** The dearest write to the prompt cache that a request may cause. */
   cacheWrite(body: JsonObject): "none" | "short" | "long";

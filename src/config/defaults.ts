@@ -88,7 +88,7 @@ export function targetSettings(...layers: readonly GuardConfig[]): TargetSetting
 export type Allowance = Required<NonNullable<Config["allowance"]>>;
 
 export function allowance({
-  outputTokens = 8192,
+  outputTokens = 128_000,
   inputTokens = 50_000,
   webSearches = 5,
 }: Config["allowance"] = {}): Allowance {

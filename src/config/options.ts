@@ -166,13 +166,17 @@ export interface BudgetOptions {
   tenant?: string;
   /** Only reports, and refuses nothing. Default `false`. */
   soft?: boolean;
+  /** Lets through, uncounted, requests that may cost and cannot be metered, such as speech. Default `false`. */
+  allowUnmetered?: boolean;
+  /** Lets calls through while the store is down, and books them when it is back. Default `false`. */
+  allowWhenStoreDown?: boolean;
   /** What errors and reports call it. Default: a description, such as "$100.00 a day". */
   name?: string;
 }
 
 /** What is reserved under a budget where a request does not bound its own cost. */
 export interface AllowanceOptions {
-  /** For a request with no output cap. Default 8,192. */
+  /** For a request with no output cap, to a model whose maximum is not known. Default 128,000. */
   outputTokens?: number;
   /** For each document, and for server tools and for stored state. Default 50,000. */
   inputTokens?: number;

@@ -138,6 +138,8 @@ const budget = v.pipe(
     each: oneOf(["tenant"]),
     tenant: text,
     soft: flag,
+    allowUnmetered: flag,
+    allowWhenStoreDown: flag,
     name: text,
   }),
   v.check(({ usd, per }) => usd !== undefined && per !== undefined, "needs usd, and per: day, month or total"),

@@ -73,6 +73,7 @@ const TRAITS = {
   no_key: { verdict: "unusable", status: 401 },
   thread_not_found: { verdict: "unfit", status: 404, isRequestFault: true },
   budget_exceeded: { verdict: "caller", status: 402, isRequestFault: true },
+  budget_timeout: { verdict: "transient", status: 504, isRequestFault: true },
   unknown_price: { verdict: "unfit", status: 402 },
   store_unavailable: { verdict: "transient", status: 503 },
 } satisfies Record<string, ReasonTraits>;

@@ -11,7 +11,6 @@ import type { Transport } from "../transport/transport.js";
 import type { Clock } from "../util/clock.js";
 import { Emitter } from "../util/emitter.js";
 import { BackupChecks } from "./backups/backup-checks.js";
-import { UNMETERED } from "./billing/money-errors.js";
 import { type Quote, quote } from "./billing/quote.js";
 import type { EngineEvents } from "./events.js";
 import type { Handler } from "./handler.js";
@@ -134,10 +133,7 @@ function callHandler(router: Router, services: CallServices, backups: BackupChec
   return (request, responder) => {
     const plan = router.plan(request);
     plan.warnings.forEach(warnOnce);
-    const escapesBudget =
-      request.passThroughOutput === "text" && services.ledger.ceilings(request.controls.tenant).length > 0;
-    const problem = plan.problem ?? (escapesBudget ? UNMETERED : undefined);
-    if (problem) return refuse(request, plan, problem, responder, services.clock);
+    if (plan.problem) return refuse(request, plan, plan.problem, responder, services.clock);
     const call = new LlmCall(request, plan, backups.watch(request, plan, responder), services);
     call.start();
     return call;

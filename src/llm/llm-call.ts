@@ -14,7 +14,8 @@ import { stagesFor } from "./attempt/pipeline.js";
 import { type PreflightOwner, preflight } from "./attempt/preflight.js";
 import type { Outgoing } from "./attempt/stages.js";
 import { TargetRequests } from "./attempt/target-requests.js";
-import { CallBilling } from "./billing/call-billing.js";
+import { type Billing, CallBilling } from "./billing/call-billing.js";
+import { PassThroughBilling } from "./billing/pass-through.js";
 import { callTerms, replayError, type SharedState } from "./call-terms.js";
 import { Delivery, type Provenance } from "./delivery/delivery.js";
 import { type FinalError, finalError } from "./delivery/final-error.js";
@@ -56,7 +57,7 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
   readonly #requests: TargetRequests | undefined;
   /** Absent unless a broken stream may be continued. */
   readonly #continuation: Continuation | undefined;
-  readonly #billing: CallBilling | undefined;
+  readonly #billing: Billing | undefined;
   readonly #attemptParts: AttemptParts;
   readonly #call: Call<LlmTarget, LlmOutcome>;
   #skipped: readonly Skipped[];
@@ -67,9 +68,10 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
     const { clock, transport, origins, ledger, allowance, fleet, events } = services;
     const { inference, controls, vendor } = request;
     const { recover } = plan.settings;
-    const isCharged = inference ? !inference.api.isFree : request.passThroughOutput !== undefined;
     const requests = inference && new TargetRequests(request, plan);
-    const billing = isCharged ? new CallBilling(request, ledger, allowance) : undefined;
+    const billing = request.mayCost
+      ? new (inference ? CallBilling : PassThroughBilling)(request, ledger, allowance)
+      : undefined;
     const continuation = recover === "continue" && inference?.stream ? Continuation.of(inference) : undefined;
     const readerTerms = { request, buffering: recover === "buffer", continuation };
     const continueAfter = (failure: LlmFailure) => this.#continueAfter(failure);
@@ -86,6 +88,7 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
       transport,
       origins,
       vendor,
+      isStream: inference?.stream ?? false,
       stages: stagesFor({ request, clock, fleet, requests, billing, continueAfter }),
       sink: this,
       selectReader: (outgoing, head, sink) => selectReader(readerTerms, outgoing, head, sink),
@@ -130,7 +133,7 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
 
   prepare(target: LlmTarget, permit: Permit): MaybePromise<Preparation<LlmTarget, LlmOutcome>> {
     const { http } = this.#request;
-    const outgoing = { target, permit, http, worded: undefined, key: "", hold: undefined, releases: [] };
+    const outgoing = { target, permit, http, worded: undefined, key: "", meter: undefined, releases: [] };
     return preflight(this.#attemptParts.stages.prepare, outgoing, this);
   }
 
@@ -162,7 +165,7 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
 
   finish(ending: Ending): void {
     try {
-      this.#billing?.close();
+      this.#billing?.account.close();
       const record = this.#record(this.#deliver(ending));
       this.#responder.finish?.(record);
     } catch (error) {
@@ -222,7 +225,8 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
     const { attempts, last } = this.#call;
     const isCallersDoing = ending.kind === "deadline" || last?.outcome?.verdict === "caller";
     let own = isCallersDoing || this.#delivery.status ? undefined : replayError(this.#request, this.#plan);
-    if (!last && ending.kind === "settled") own = this.#billing?.refusal ?? noTarget(this.#skipped);
+    if (!last && ending.kind === "settled") own = noTarget(this.#skipped);
+    if (ending.kind !== "internal_error") own = this.#billing?.account.obstacle(last !== undefined) ?? own;
     if (own) return { failure: own, reason: own.code };
     const error = finalError(attempts, last, this.#committedAttempt?.attempt, ending);
     return this.#committedAttempt ? error : namingOtherTargets(error, attempts, this.#skipped);

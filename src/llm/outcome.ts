@@ -23,6 +23,8 @@ export interface AttemptCost {
   readonly nanos: Nanos | null;
   readonly estimated: boolean;
   readonly usage: Usage | undefined;
+  /** By prompt caching. */
+  readonly saved?: Nanos | undefined;
 }
 
 /** What may be known of an attempt, however it ended. */
@@ -55,6 +57,8 @@ export interface LlmFailure extends Failure, Observed {
   readonly message?: string | undefined;
   /** The provider certainly did not run the request. */
   readonly refused?: boolean | undefined;
+  /** The reply was in no API's format, as a maintenance page is, so no model wrote it. */
+  readonly isForeign?: boolean | undefined;
 }
 
 /** How one HTTP attempt ended. */

@@ -1,6 +1,7 @@
 import { type Signature, signatureIn } from "../apis/bedrock/signer.js";
+import { isFreePath } from "../apis/billing/free-paths.js";
 import { CREDENTIAL_HEADERS, KEY_PARAMETER, sdkHints } from "../apis/headers.js";
-import { onlyReads, passThroughOutput, vendorOf, wireApiAt } from "../apis/index.js";
+import { onlyReads, vendorOf, wireApiAt } from "../apis/index.js";
 import { withoutBearer } from "../apis/secrets.js";
 import type { Intent, Vendor, WireApi } from "../apis/wire-api.js";
 import type { CallConfig } from "../config/schema.js";
@@ -58,9 +59,9 @@ export class LlmRequest {
     return this.http.origin === "";
   }
 
-  /** What a model makes for it, if it passes through unread. */
-  get passThroughOutput(): ReturnType<typeof passThroughOutput> {
-    return this.inference || this.http.method !== "POST" ? undefined : passThroughOutput(this.pathname);
+  /** Only what is known to be free is not. */
+  get mayCost(): boolean {
+    return this.inference ? !this.inference.api.isFree : this.http.method === "POST" && !isFreePath(this.pathname);
   }
 
   get vendor(): Vendor {

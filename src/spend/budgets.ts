@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.js";
-import type { Ceiling, Nanos, Period } from "../store/store.js";
+import type { Account, Ceiling, Nanos, Period } from "../store/store.js";
 import { toNanos, toUsd } from "./unit-prices.js";
 
 export interface Budget {
@@ -10,11 +10,15 @@ export interface Budget {
   readonly scope: "everyone" | "each" | "named";
   readonly tenant: string | undefined;
   readonly soft: boolean;
+  readonly allowUnmetered: boolean;
+  readonly allowWhenStoreDown: boolean;
 }
 
 export interface BudgetCeiling extends Ceiling {
   readonly budget: Budget;
 }
+
+export const accountKey = ({ per, tenant }: Account): string => (tenant === undefined ? per : `${per} ${tenant}`);
 
 const HOW_OFTEN = { day: "a day", month: "a month", total: "in total" };
 
@@ -24,11 +28,21 @@ export function formatUsd(nanos: Nanos): string {
 }
 
 export function readBudgets(budgets: Config["budgets"] = []): Budget[] {
-  return budgets.map(({ usd = 0, per = "total", each, tenant, soft = false, name }) => {
+  return budgets.map(({ usd = 0, per = "total", each, tenant, soft = false, name, ...allowed }) => {
+    const { allowUnmetered = false, allowWhenStoreDown = false } = allowed;
     const nanos = toNanos(usd);
     const whose = each ? " for each tenant" : tenant === undefined ? "" : ` for ${tenant}`;
     const scope = each ? "each" : tenant === undefined ? "everyone" : "named";
-    return { name: name ?? `${formatUsd(nanos)} ${HOW_OFTEN[per]}${whose}`, per, nanos, scope, tenant, soft };
+    return {
+      name: name ?? `${formatUsd(nanos)} ${HOW_OFTEN[per]}${whose}`,
+      per,
+      nanos,
+      scope,
+      tenant,
+      soft,
+      allowUnmetered,
+      allowWhenStoreDown,
+    };
   });
 }
 

@@ -1,22 +1,27 @@
 import type { Config } from "../config/schema.js";
 import { invalidOptions } from "../config/validate.js";
-import { isQueued } from "../core/gate/queue.js";
 import { DEFAULT_FOLDER, openStore } from "../store/index.js";
-import type { Account, Admission, Charge, Hold, Nanos, Store } from "../store/store.js";
+import type { Account, Charge, Hold, Nanos, Store } from "../store/store.js";
 import type { Clock } from "../util/clock.js";
-import { type Budget, type BudgetCeiling, ceilingsFor, readBudgets } from "./budgets.js";
+import { accountKey, type Budget, type BudgetCeiling, ceilingsFor, readBudgets } from "./budgets.js";
 import { Calendar } from "./calendar.js";
+import { type Ask, type Grant, obtain, type Shortfall } from "./funds/ask.js";
+import { OpenStreams } from "./funds/open-streams.js";
+import { type Claim, Waitlist } from "./funds/waitlist.js";
 import { Prices } from "./prices.js";
-import { type Claim, Waitlist } from "./waitlist.js";
+
+/** A budget that has too little left. */
+export interface Spent {
+  readonly budget: Budget;
+  readonly left: Nanos;
+  readonly resetsAt: Date | undefined;
+}
 
 /** The answer to a request for money. `until` resolves when it is worth asking again. */
 export type Funding =
-  | { readonly kind: "held" }
-  | { readonly kind: "wait"; readonly until: Promise<void> }
-  | { readonly kind: "over"; readonly budget: Budget; readonly left: Nanos; readonly resetsAt: Date | undefined }
-  | { readonly kind: "unavailable"; readonly error: unknown };
-
-const accountKey = ({ per, tenant }: Account) => (tenant === undefined ? per : `${per} ${tenant}`);
+  | Exclude<Grant, Shortfall>
+  | { readonly kind: "wait"; readonly budget: Budget; readonly until: Promise<void> }
+  | ({ readonly kind: "over" } & Spent);
 
 /** Holds calls to their budgets, and books what they cost. */
 export class Ledger {
@@ -26,6 +31,7 @@ export class Ledger {
   readonly calendar: Calendar;
   store: Store;
   readonly waitlist: Waitlist;
+  readonly streams: OpenStreams;
 
   readonly #place: string;
   /** The keys of the tenants' accounts that any budget has looked at; a period alone stands for each tenant's. */
@@ -47,6 +53,7 @@ export class Ledger {
     const isBudgeted = (account: Account) => budgeted.has(account.per) || budgeted.has(accountKey(account));
     this.store = previous?.store ?? openStore(config.store, this.budgets.length > 0, isBudgeted);
     this.waitlist = previous?.waitlist ?? new Waitlist(clock);
+    this.streams = previous?.streams ?? new OpenStreams();
   }
 
   /** Puts a store in front of the present one, to see every reservation and charge. Before the first call only. */
@@ -64,20 +71,25 @@ export class Ledger {
     return this.waitlist.waitingFor(accountKey(account));
   }
 
-  /** Never rejects. */
-  async reserve(hold: Hold, ceilings: readonly BudgetCeiling[], claim: Claim): Promise<Funding> {
+  /** Asks for the money to begin an attempt, in turn with others that do. Never rejects. */
+  async reserve(hold: Hold, ask: Ask, ceilings: readonly BudgetCeiling[], claim: Claim): Promise<Funding> {
+    const { waitlist } = this;
     const waitedFor = claim.account;
-    // A newcomer does not overtake those who wait, or small calls would starve a large one.
-    const contested = waitedFor === undefined && ceilings.map(accountKey).find((key) => this.waitlist.isContested(key));
-    if (contested) return { kind: "wait", until: this.waitlist.join(claim, contested) };
-    let funding: Funding;
-    try {
-      funding = this.#interpret(await this.store.reserve(hold, ceilings), hold, ceilings, claim);
-    } catch (error) {
-      funding = { kind: "unavailable", error };
-    }
-    if (waitedFor !== undefined && !(isQueued(claim) && claim.account === waitedFor)) this.waitlist.advance(waitedFor);
-    return funding;
+    claim.nanos = ask.least;
+    const contested = waitedFor === undefined && ceilings.find((each) => !waitlist.letsPass(claim, accountKey(each)));
+    if (contested) return this.#wait(claim, contested);
+    const grant = await obtain(this.store, hold, ask, ceilings);
+    const account = grant.kind === "wait" ? accountKey(grant.ceiling) : undefined;
+    if (waitedFor !== undefined && account !== waitedFor) waitlist.advance(waitedFor);
+    if (grant.kind === "held" || grant.kind === "unavailable") return grant;
+    if (grant.kind === "over") return { kind: "over", ...this.describe(grant) };
+    const waiting = this.#wait(claim, grant.ceiling);
+    waitlist.offer(accountKey(grant.ceiling), grant.free);
+    return waiting;
+  }
+
+  describe({ ceiling, left }: Shortfall): Spent {
+    return { budget: ceiling.budget, left, resetsAt: this.calendar.resetsAt(ceiling.per, this.clock.wallTime()) };
   }
 
   /** `ceilings` are those that the charge was reserved under, if it was. */
@@ -86,11 +98,7 @@ export class Ledger {
     for (const ceiling of ceilings) this.waitlist.advance(accountKey(ceiling));
   }
 
-  #interpret(admission: Admission, hold: Hold, ceilings: readonly BudgetCeiling[], claim: Claim): Funding {
-    if (admission.kind === "held") return admission;
-    const ceiling = ceilings[admission.ceilingIndex] as BudgetCeiling;
-    if (admission.kind === "wait") return { kind: "wait", until: this.waitlist.join(claim, accountKey(ceiling)) };
-    const left = Math.max(0, ceiling.nanos - admission.balance.spent);
-    return { kind: "over", budget: ceiling.budget, left, resetsAt: this.calendar.resetsAt(ceiling.per, hold.at) };
+  #wait(claim: Claim, ceiling: BudgetCeiling): Funding {
+    return { kind: "wait", budget: ceiling.budget, until: this.waitlist.join(claim, accountKey(ceiling)) };
   }
 }

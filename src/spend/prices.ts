@@ -1,5 +1,8 @@
 import type { ModelPrice, PriceOptions } from "@pydantic/genai-prices";
+import { listedNames } from "../apis/billing/listed-names.js";
+import { canonicalModel } from "../apis/hosts.js";
 import type { PriceOptions as ConfiguredPrice } from "../config/options.js";
+import { latestOfFamily, MAKERS } from "./families.js";
 import type { UnitPrice, UnitPrices } from "./unit-prices.js";
 
 type Catalogue = typeof import("@pydantic/genai-prices");
@@ -23,6 +26,7 @@ const DISCOUNTED_TIERS = new Set(["flex", "batch", "scale", "offpeak"]);
 /** Some prices change with the time of day. */
 const REMEMBER_MS = 60_000;
 const MOST_REMEMBERED = 5000;
+const MOST_GUESSES = 20;
 
 let catalogue: Catalogue | undefined;
 let loading: Promise<void> | undefined;
@@ -37,18 +41,24 @@ export function loadPrices(): Promise<void> | undefined {
 }
 
 /** What a user adds to the options to give a model a price. */
-export function priceLine(key: string): string {
-  return `prices: { ${JSON.stringify(key)}: { input: 0, output: 0 } }, with its USD per million tokens in place of the zeros.`;
+export function priceLine(key: string, guess?: UnitPrices): string {
+  const base = (price: UnitPrice = 0) => (typeof price === "number" ? price : price.base);
+  const line = `prices: { ${JSON.stringify(key)}: { input: ${base(guess?.input)}, output: ${base(guess?.output)} } }`;
+  return `${line}, with its USD per million tokens in place of ${guess ? "those figures" : "the zeros"}.`;
 }
 
 /** Finds what a model costs: by the user's `prices`, else by the catalogue. */
 export class Prices {
+  /** The models that have been priced as the latest of their families. */
+  readonly guesses = new Map<string, { readonly like: string; readonly rates: UnitPrices }>();
   readonly #configured: ReadonlyMap<string, UnitPrices>;
   readonly #remembered = new Map<string, UnitPrices | null>();
   #forgetAt = 0;
 
   constructor(prices: Readonly<Record<string, Partial<ConfiguredPrice>>> = {}) {
-    this.#configured = new Map(Object.entries(prices).map(([model, price]) => [model, configuredRates(price)]));
+    this.#configured = new Map(
+      Object.entries(prices).map(([model, price]) => [model, { ...configuredRates(price), isConfigured: true }]),
+    );
   }
 
   /** `null` where the price is unknown. `served` is the model that the provider says answered. */
@@ -66,6 +76,12 @@ export class Prices {
     return rates;
   }
 
+  /** In USD, for a model that is sold so. */
+  perAudioHour(seller: Seller): number | undefined {
+    const price = listedPrice(seller, seller.model, {})?.audio_hours;
+    return typeof price === "number" ? price : undefined;
+  }
+
   #find(seller: Seller, served: string, tier: string | undefined): UnitPrices | null {
     const names = [seller.name, served, seller.model];
     const configuredFor = (suffix: string) => names.map((name) => this.#configured.get(name + suffix)).find(Boolean);
@@ -74,7 +90,23 @@ export class Prices {
     if (configured) return configured;
     // A dated snapshot that the catalogue lacks takes the requested model's price; a different model must not.
     const isSnapshot = served.startsWith(seller.model);
-    return listedRates(seller, served, tier) ?? (isSnapshot ? listedRates(seller, seller.model, tier) : null);
+    const listed = listedRates(seller, served, tier) ?? (isSnapshot ? listedRates(seller, seller.model, tier) : null);
+    return listed ?? this.#guess(seller, isSnapshot ? seller.model : served, tier);
+  }
+
+  #guess(seller: Seller, model: string, tier: string | undefined): UnitPrices | null {
+    // It is only its tier that has no price.
+    if (listedPrice(seller, model, {})) return null;
+    const known = MAKERS.flatMap((providerId) => catalogue?.findProvider({ providerId })?.models ?? []);
+    const name = canonicalModel(model.slice(model.lastIndexOf("/") + 1));
+    const like = latestOfFamily(
+      name,
+      known.map(({ id }) => id),
+    );
+    const rates = like && (listedRates(seller, like, tier) ?? listedRates({ name: like, model: like }, like, tier));
+    if (!rates) return null;
+    if (this.guesses.size < MOST_GUESSES && !this.guesses.has(model)) this.guesses.set(model, { like, rates });
+    return { ...rates, isEstimate: true };
   }
 }
 
@@ -90,17 +122,20 @@ function configuredRates(price: Partial<ConfiguredPrice>): UnitPrices {
   });
 }
 
-function listedRates({ origin, priceList }: Seller, model: string, tier: string | undefined): UnitPrices | null {
+function listedPrice({ origin, priceList }: Seller, model: string, options: PriceOptions): ModelPrice | undefined {
   const known = origin === undefined ? undefined : catalogue?.findProvider({ providerApiUrl: origin })?.id;
   // Without a provider the catalogue goes by the model's name, which suits proxies and tests but not a known host.
   const providerIds = known ? [known] : [priceList, undefined];
-  const look = (options: PriceOptions) => {
-    for (const providerId of providerIds) {
-      const found = catalogue?.calcPrice({}, model.replace(/^models\//, ""), { ...options, providerId });
+  for (const providerId of providerIds)
+    for (const name of listedNames(model)) {
+      const found = catalogue?.calcPrice({}, name, { ...options, providerId });
       if (found) return found.model_price;
     }
-    return undefined;
-  };
+  return undefined;
+}
+
+function listedRates(seller: Seller, model: string, tier: string | undefined): UnitPrices | null {
+  const look = (options: PriceOptions) => listedPrice(seller, model, options);
   const standard = look({});
   // A model that is sold by the hour or the page is not free for having no price by the token.
   if (!standard || (Object.keys(standard).length > 0 && standard.input_mtok === undefined)) return null;
@@ -122,6 +157,8 @@ function ratesOf(price: ModelPrice): UnitPrices {
     cacheWrite1h: price.cache_write_1h_mtok ?? cacheWrite,
     reasoning: price.output_reasoning_mtok ?? output,
     audioInput: price.input_audio_mtok ?? input,
+    cachedAudio: price.cache_audio_read_mtok ?? price.cache_read_mtok ?? price.input_audio_mtok ?? input,
+    imageInput: price.input_image_mtok ?? input,
     audioOutput: price.output_audio_mtok ?? output,
     imageOutput: price.output_image_mtok ?? output,
     webSearch: price.web_searches_kcount ?? USUAL_WEB_SEARCH_PRICE,

@@ -53,7 +53,7 @@ export interface ChargeSummary {
   readonly tenant: string;
   readonly model: string;
   /** `hedge` is the loser of a race, and `lost` an attempt whose process died. */
-  readonly kind: "answer" | "failed" | "aborted" | "hedge" | "lost";
+  readonly kind: "answer" | "failed" | "aborted" | "hedge" | "lost" | "correction";
   readonly inputTokens: number;
   readonly outputTokens: number;
   readonly estimated: boolean;

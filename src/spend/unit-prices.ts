@@ -14,13 +14,17 @@ export interface UnitPrices {
   readonly cacheWrite1h: UnitPrice;
   readonly reasoning: UnitPrice;
   readonly audioInput: UnitPrice;
+  readonly cachedAudio: UnitPrice;
+  readonly imageInput: UnitPrice;
   readonly audioOutput: UnitPrice;
   readonly imageOutput: UnitPrice;
   /** USD for a thousand. */
   readonly webSearch: UnitPrice;
   readonly request: UnitPrice;
-  /** The tier's own price is unknown, and these are the standard ones. */
+  /** Its own price is unknown, and these are the standard tier's, or an earlier version's. */
   readonly isEstimate: boolean;
+  /** The user gave them. */
+  readonly isConfigured?: boolean;
 }
 
 /** The most that a request may use. */
@@ -48,19 +52,32 @@ function priceAt(rate: UnitPrice, inputTokens: number): number {
 export function cost(rates: UnitPrices, usage: Usage, billing: Billing = {}): Nanos {
   const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, reasoningTokens } = usage;
   const { longCacheWriteTokens = 0, audioInputTokens = 0, audioOutputTokens = 0, imageOutputTokens = 0 } = billing;
+  const { imageInputTokens = 0, cachedAudioTokens = 0 } = billing;
+  const freshAudioTokens = audioInputTokens - cachedAudioTokens;
   const usd = (rate: UnitPrice, count: number) => (count > 0 ? count * priceAt(rate, inputTokens) : 0);
   const perMillion =
-    usd(rates.input, inputTokens - cacheReadTokens - cacheWriteTokens - audioInputTokens) +
-    usd(rates.cacheRead, cacheReadTokens) +
+    usd(rates.input, inputTokens - cacheReadTokens - cacheWriteTokens - freshAudioTokens - imageInputTokens) +
+    usd(rates.cacheRead, cacheReadTokens - cachedAudioTokens) +
+    usd(rates.cachedAudio, cachedAudioTokens) +
+    usd(rates.imageInput, imageInputTokens) +
     usd(rates.cacheWrite, cacheWriteTokens - longCacheWriteTokens) +
     usd(rates.cacheWrite1h, longCacheWriteTokens) +
-    usd(rates.audioInput, audioInputTokens) +
+    usd(rates.audioInput, freshAudioTokens) +
     usd(rates.output, outputTokens - reasoningTokens - audioOutputTokens - imageOutputTokens) +
     usd(rates.reasoning, reasoningTokens) +
     usd(rates.audioOutput, audioOutputTokens) +
     usd(rates.imageOutput, imageOutputTokens);
   const perThousand = usd(rates.webSearch, billing.webSearches ?? 0) + usd(rates.request, 1);
   return toNanos((perMillion * (billing.surcharge ?? 1)) / 1e6 + perThousand / 1e3);
+}
+
+/** How much more it would have cost with no prompt cache. Below zero where writing to it cost more than reading saved. */
+export function cacheSavings(rates: UnitPrices, usage: Usage, billing: Billing): Nanos {
+  if (usage.cacheReadTokens + usage.cacheWriteTokens === 0) return 0;
+  const uncached = { ...usage, cacheReadTokens: 0, cacheWriteTokens: 0 };
+  return (
+    cost(rates, uncached, { ...billing, longCacheWriteTokens: 0, cachedAudioTokens: 0 }) - cost(rates, usage, billing)
+  );
 }
 
 /** The cost if every token that may be used is, and in the dearest way. */
@@ -70,6 +87,7 @@ export function worstCost(rates: UnitPrices, bounds: Bounds): Nanos {
   const { cacheWrite, hasAudioInput, hasAudioOutput } = bounds;
   const input = dearest(
     rates.input,
+    rates.imageInput,
     cacheWrite !== "none" && rates.cacheWrite,
     cacheWrite === "long" && rates.cacheWrite1h,
     hasAudioInput && rates.audioInput,

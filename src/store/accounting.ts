@@ -1,4 +1,5 @@
-import type { Account, Admission, Balance, Ceiling, Charge, Hold, Nanos, Period, Total } from "./store.js";
+import type { Account, Admission, Balance, Ceiling, Charge, Hold, Nanos, Period, TaggedTotal, Total } from "./store.js";
+import { type Admits, boundedTags } from "./tag-limits.js";
 
 /** How many charges every store keeps for `history`. */
 export const HISTORY_LENGTH = 10_000;
@@ -13,7 +14,9 @@ export interface SpendTables {
   /** `period` comes from `periodOf`, and `tenant` is `undefined` for everyone. */
   balance(period: string, tenant: string | undefined): Balance;
   editBalance(period: string, tenant: string | undefined): Editable<Balance>;
-  editTotal(day: string, model: string, tenant: string): Editable<Sums>;
+  editTotal(day: string, model: string, tenant: string): Editable<Total>;
+  editTagged(total: Total, tags: TaggedTotal["tags"]): Editable<Sums>;
+  tagGroups(day: string): Admits;
 }
 
 export const PERIODS: readonly Period[] = ["day", "month", "total"];
@@ -24,7 +27,17 @@ export function periodOf(day: string, per: Period): string {
 }
 
 export function zeroSums(): Editable<Sums> {
-  return { calls: 0, unpriced: 0, inputTokens: 0, outputTokens: 0, spent: 0, failed: 0, hedged: 0, estimated: 0 };
+  return {
+    calls: 0,
+    unpriced: 0,
+    inputTokens: 0,
+    outputTokens: 0,
+    spent: 0,
+    failed: 0,
+    hedged: 0,
+    estimated: 0,
+    saved: 0,
+  };
 }
 
 export function hasMoney({ spent, reserved }: Balance): boolean {
@@ -59,18 +72,23 @@ export function release(tables: SpendTables, hold: Hold): void {
 /** Adds a charge to its accounts and its total, or with a sign of -1 subtracts it. */
 export function applyCharge(tables: SpendTables, charge: Charge, sign: 1 | -1 = 1): void {
   if (charge.nanos) addToBalances(tables, charge, sign * charge.nanos, 0);
-  addToSums(tables.editTotal(charge.day, charge.model, charge.tenant), charge, sign);
+  const total = tables.editTotal(charge.day, charge.model, charge.tenant);
+  addToSums(total, charge, sign);
+  if (!charge.tags) return;
+  const tags = boundedTags(JSON.stringify([total.model, total.tenant]), charge.tags, tables.tagGroups(charge.day));
+  addToSums(tables.editTagged(total, tags), charge, sign);
 }
 
 export function addToSums(sums: Editable<Sums>, charge: Charge, sign: 1 | -1): Sums {
   const nanos = sign * (charge.nanos ?? 0);
   if (charge.kind === "answer") sums.calls += sign * (charge.calls ?? 1);
   else if (charge.kind === "hedge") sums.hedged += nanos;
-  else sums.failed += nanos;
+  else if (charge.kind !== "correction") sums.failed += nanos;
   if (charge.nanos === null) sums.unpriced += sign;
   if (charge.estimated) sums.estimated += nanos;
   sums.inputTokens += sign * charge.inputTokens;
   sums.outputTokens += sign * charge.outputTokens;
+  sums.saved += sign * (charge.saved ?? 0);
   sums.spent += nanos;
   return sums;
 }
@@ -88,13 +106,13 @@ function add(balance: Editable<Balance>, spent: Nanos, reserved: Nanos): void {
   balance.reserved += reserved;
 }
 
-/** The provider may have finished what a dead process began, so its hold is charged in full. */
-export function lostCharge(hold: Hold): Charge {
-  return { ...hold, kind: "lost", estimated: true, inputTokens: 0, outputTokens: 0 };
+/** What a hold becomes when its process dies. */
+export function lostCharge({ ifLost, ...hold }: Hold): Charge {
+  return { ...hold, nanos: ifLost ?? hold.nanos, kind: "lost", estimated: true, inputTokens: 0, outputTokens: 0 };
 }
 
 /** A charge that releases its hold and records nothing. */
-export function voidCharge(hold: Hold): Charge {
+export function voidCharge({ ifLost: _, ...hold }: Hold): Charge {
   return { ...hold, nanos: 0, kind: "failed", estimated: false, inputTokens: 0, outputTokens: 0 };
 }
 

@@ -16,7 +16,7 @@ export interface Batch {
 }
 
 /** Storage for spend that several processes share. Each instance is one owner of holds. */
-export interface Backend extends Pick<Store, "balances" | "tenants" | "totals" | "history"> {
+export interface Backend extends Pick<Store, "balances" | "tenants" | "totals" | "taggedTotals" | "history"> {
   /**
    * In one transaction: charges the holds of dead owners, applies the operations in order, and renews the lease. Returns
    * an admission for each `reserve`. Batches come one at a time, and none may be applied twice or out of order.

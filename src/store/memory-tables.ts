@@ -1,11 +1,10 @@
 import { type Editable, hasMoney, periodOf, type SpendTables, zeroSums } from "./accounting.js";
-import type { Account, Balance, Total } from "./store.js";
+import type { Account, Balance, TaggedTotal, Total } from "./store.js";
+import { type Admits, OTHER } from "./tag-limits.js";
 
 export const DAYS_KEPT = 62;
 /** Tenants in a period, and pairs of model and tenant in a day, that get a row of their own. */
 export const ROWS_KEPT = 1000;
-/** The name under which the rest are summed. */
-export const OTHER = "(other)";
 
 /** Whether a budget applies to this tenant's account. If so it always gets its own row. */
 export type IsBudgeted = (account: Account) => boolean;
@@ -17,6 +16,8 @@ class PeriodRows {
   /** By model, then by tenant: two look-ups cost less than joining a key. */
   readonly totals = new Map<string, Map<string, Editable<Total>>>();
   totalCount = 0;
+  readonly tagged = new Map<string, Editable<TaggedTotal>>();
+  readonly tagGroups = new Map<string, Set<string>>();
 }
 
 const ZERO_BALANCE: Balance = { spent: 0, reserved: 0 };
@@ -62,16 +63,40 @@ export class MemoryTables implements SpendTables {
     return total;
   }
 
+  editTagged({ day, model, tenant }: Total, tags: TaggedTotal["tags"]): Editable<TaggedTotal> {
+    const { tagged } = this.#rowsOf(day);
+    const key = JSON.stringify([model, tenant, tags]);
+    const row = tagged.get(key) ?? { day, model, tenant, tags, ...zeroSums() };
+    tagged.set(key, row);
+    return row;
+  }
+
+  tagGroups(day: string): Admits {
+    const { tagGroups } = this.#rowsOf(day);
+    return (group, member, most) => {
+      const members = tagGroups.get(group) ?? new Set();
+      tagGroups.set(group, members);
+      return (members.size < most ? members.add(member) : members).has(member);
+    };
+  }
+
   tenants(period: string): (Balance & { tenant: string })[] {
     const tenants = this.#periods.get(period)?.tenants ?? [];
     return [...tenants].map(([tenant, balance]) => ({ tenant, ...balance })).filter(hasMoney);
   }
 
   totals(from: string, to: string): Total[] {
-    return [...this.#periods]
-      .filter(([period]) => from <= period && period <= to)
-      .flatMap(([, rows]) => [...rows.totals.values()])
+    return this.#within(from, to)
+      .flatMap((rows) => [...rows.totals.values()])
       .flatMap((byTenant) => [...byTenant.values()].map((total) => ({ ...total })));
+  }
+
+  taggedTotals(from: string, to: string): TaggedTotal[] {
+    return this.#within(from, to).flatMap(({ tagged }) => [...tagged.values()].map((total) => ({ ...total })));
+  }
+
+  #within(from: string, to: string): PeriodRows[] {
+    return [...this.#periods].filter(([period]) => from <= period && period <= to).map(([, rows]) => rows);
   }
 
   #rowsOf(period: string): PeriodRows {

@@ -44,6 +44,10 @@ export class MemoryStore implements Store {
     return this.#tables.totals(from, to);
   }
 
+  async taggedTotals(from: string, to: string) {
+    return this.#tables.taggedTotals(from, to);
+  }
+
   async history(limit: number) {
     const oldestFirst = [...this.#history.slice(this.#next), ...this.#history.slice(0, this.#next)];
     return oldestFirst.reverse().slice(0, limit);

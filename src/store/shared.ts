@@ -59,6 +59,11 @@ export class SharedStore implements Store {
     return this.#backend.totals(from, to);
   }
 
+  async taggedTotals(from: string, to: string) {
+    await this.flush();
+    return this.#backend.taggedTotals(from, to);
+  }
+
   async history(limit: number) {
     await this.flush();
     return limit > 0 ? this.#backend.history(limit) : [];

@@ -31,6 +31,8 @@ export interface Hold {
   readonly tenant: string;
   readonly model: string;
   readonly nanos: Nanos;
+  /** What it is charged if its process dies. All of it by default. */
+  readonly ifLost?: Nanos | undefined;
   /**
    * Epoch milliseconds. With this the hold outlives its process, and counts as lost only from then on. Any process
    * may settle it, with a charge that has this too, and a shared store books only the first such charge.
@@ -39,16 +41,20 @@ export interface Hold {
 }
 
 /** What one attempt cost. */
-export interface Charge extends Omit<Hold, "nanos"> {
+export interface Charge extends Omit<Hold, "nanos" | "ifLost"> {
   /** `null` where the price is unknown. */
   readonly nanos: Nanos | null;
-  /** `lost` is a hold whose process died. */
-  readonly kind: "answer" | "failed" | "aborted" | "hedge" | "lost";
+  /** `lost` is a hold whose process died. A `correction` was booked by hand, and may be below zero. */
+  readonly kind: "answer" | "failed" | "aborted" | "hedge" | "lost" | "correction";
   readonly estimated: boolean;
   /** How many answers it is for, where that is not one. */
   readonly calls?: number;
   readonly inputTokens: number;
   readonly outputTokens: number;
+  /** What prompt caching saved, less what writing to the cache cost. */
+  readonly saved?: Nanos | undefined;
+  readonly tags?: Readonly<Record<string, string>> | undefined;
+  readonly note?: string;
 }
 
 /**
@@ -76,6 +82,12 @@ export interface Total {
   readonly failed: Nanos;
   readonly hedged: Nanos;
   readonly estimated: Nanos;
+  readonly saved: Nanos;
+}
+
+/** The part of a `Total` that had one set of tags. They are `null` for the sets that came past a day's limits. */
+export interface TaggedTotal extends Total {
+  readonly tags: Readonly<Record<string, string>> | null;
 }
 
 /** Where spend is kept. Whatever is asked of it sees every `settle` that this process called before. */
@@ -93,6 +105,7 @@ export interface Store {
   tenants(day: string, per: Period): Promise<(Balance & { readonly tenant: string })[]>;
   /** From one day to another, both included. */
   totals(from: string, to: string): Promise<Total[]>;
+  taggedTotals(from: string, to: string): Promise<TaggedTotal[]>;
   /** The latest charges, newest first. Only so many are kept. */
   history(limit: number): Promise<Charge[]>;
   /** Resolves when every `settle` so far is committed. Rejects if the store cannot be reached. */

@@ -4,7 +4,7 @@ import { sse } from "../sse.js";
 import type { FactReaders, WireApi } from "../wire-api.js";
 import { messagesCodec } from "./codec/index.js";
 import { MessagesStreamReader } from "./stream.js";
-import { readBilling, readTerms, readUsage } from "./usage.js";
+import { fallbackModel, readBilling, readTerms, readUsage } from "./usage.js";
 import { anthropic } from "./vendor.js";
 import { messagesWholeness } from "./wholeness.js";
 
@@ -26,7 +26,7 @@ const readers: FactReaders = {
   facts: ({ id, usage, model, stop_reason }) => ({
     id: text(id),
     usage: isObject(usage) ? readUsage(usage) : undefined,
-    model: text(model),
+    model: fallbackModel(fields(usage)) ?? text(model),
     stopReason: text(stop_reason),
     billing: readBilling(fields(usage)),
   }),
@@ -69,9 +69,11 @@ export const messages: WireApi = {
     ...readTerms(body),
     outputCap: count(body.max_tokens) || undefined,
     capName: "max_tokens",
+    thinkingTokens: count(fields(body.thinking).budget_tokens),
     choices: 1,
     imageTokens: 5000,
   }),
+  capAt: (tokens) => ({ max_tokens: tokens }),
   parameters: ({ max_tokens, temperature, top_p }) => ({
     maxTokens: numberIn(max_tokens),
     temperature: numberIn(temperature),

@@ -1,7 +1,7 @@
 import { fields, isObject, type JsonObject, text } from "../../util/json.js";
 import { eventPattern, INTEGER, STRING } from "../plain-deltas.js";
 import type { AnswerFacts, EventKind, StreamReader } from "../wire-api.js";
-import { readBilling, readUsage } from "./usage.js";
+import { fallbackModel, readBilling, readUsage } from "./usage.js";
 
 const deltaPattern = (type: string, field: string) =>
   eventPattern(
@@ -38,6 +38,8 @@ export class MessagesStreamReader implements StreamReader {
         return isEmpty(fields(data.delta)) ? "quiet" : "content";
       case "content_block_start":
         this.#openBlocks++;
+        // A `fallback` block says which model takes over.
+        this.#model = text(fields(fields(data.content_block).to).model) ?? this.#model;
         this.#hasOtherBlocks ||= fields(data.content_block).type !== "text";
         return text(fields(data.content_block).text) ? "content" : "quiet";
       case "content_block_stop":
@@ -62,7 +64,7 @@ export class MessagesStreamReader implements StreamReader {
     return {
       id: this.#id,
       usage: this.#usage && readUsage(this.#usage),
-      model: this.#model,
+      model: fallbackModel(fields(this.#usage)) ?? this.#model,
       stopReason: this.#stopReason,
       billing: readBilling(fields(this.#usage)),
     };

@@ -27,11 +27,33 @@ export function readTerms({ speed, service_tier, inference_geo }: JsonObject): P
   };
 }
 
+/** The model that answered in place of the one that was asked, if one did. */
+export function fallbackModel({ iterations }: JsonObject): string | undefined {
+  return text(fields(items(iterations).findLast((pass) => fields(pass).type === "fallback_message")).model);
+}
+
+/** An advisor's passes, and those of a model that began an answer and then declined, are in no top-level total. */
+function otherModels(usage: JsonObject): Billing["otherModels"] {
+  if (usage.iterations == null) return undefined;
+  const passes = items(usage.iterations).map(fields);
+  const served = fallbackModel(usage);
+  const servedOutput = passes.reduce((sum, pass) => sum + (pass.model === served ? count(pass.output_tokens) : 0), 0);
+  const leavesOutDeclined = served !== undefined && servedOutput === count(usage.output_tokens);
+  return passes.flatMap((pass) => {
+    const model = text(pass.model);
+    const isDeclined =
+      leavesOutDeclined && pass.type === "message" && model !== served && count(pass.output_tokens) > 0;
+    return model && (pass.type === "advisor_message" || isDeclined) ? [{ model, usage: readUsage(pass) }] : [];
+  });
+}
+
 export function readBilling(usage: JsonObject): Billing {
   const { tier, surcharge } = readTerms(usage);
   return {
     tier,
     surcharge,
+    otherModels: otherModels(usage),
+    hasOtherFees: count(fields(usage.server_tool_use).code_execution_requests) > 0,
     webSearches: count(fields(usage.server_tool_use).web_search_requests),
     longCacheWriteTokens: count(fields(usage.cache_creation).ephemeral_1h_input_tokens),
   };

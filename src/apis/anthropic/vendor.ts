@@ -61,7 +61,6 @@ export const anthropic: Vendor = {
   clientHeader: /^(anthropic-|x-claude-code-|x-app$)/,
   recognises: (headers) => headers["anthropic-version"] !== undefined,
   onlyReads: (path) => path.endsWith("/count_tokens"),
-  generates: (path) => (path.endsWith("/v1/messages/") ? "text" : undefined),
   ownsPath: (pathname) => pathname.startsWith("/v1/messages"),
   modelEntry,
   modelList: (ids) => ({

@@ -97,8 +97,10 @@ export const converse: WireApi = {
     capName: "inferenceConfig.maxTokens",
     choices: 1,
     tier: readTier(body),
+    thinkingTokens: count(fields(fields(body.additionalModelRequestFields).thinking).budget_tokens),
     imageTokens: 5000,
   }),
+  capAt: (maxTokens) => ({ inferenceConfig: { maxTokens } }),
   parameters(body) {
     const { maxTokens, temperature, topP } = fields(body.inferenceConfig);
     return { maxTokens: numberIn(maxTokens), temperature: numberIn(temperature), topP: numberIn(topP) };

@@ -2,7 +2,6 @@ import { fields, type JsonObject, text } from "../../util/json.js";
 import { anthropic } from "../anthropic/vendor.js";
 import type { ErrorDialect } from "../failure.js";
 import type { Vendor } from "../wire-api.js";
-import { MODEL_PATH } from "./paths.js";
 
 /** For each status, the first is the name that our own errors take. */
 const STATUS_OF_EXCEPTION = {
@@ -67,7 +66,6 @@ export const bedrock: Vendor = {
   clientHeader: /^x-amzn-bedrock-(guardrail|trace$)/,
   recognises: (headers) => headers["amz-sdk-invocation-id"] !== undefined,
   onlyReads: (path) => path.endsWith("/count-tokens"),
-  generates: (path) => (MODEL_PATH.test(path) ? "text" : undefined),
   ownsPath: (pathname) => pathname.startsWith("/model/"),
   modelEntry: (modelId) => ({ modelDetails: { modelId } }),
   modelList: (ids) => ({ modelSummaries: ids.map((modelId) => ({ modelId })) }),

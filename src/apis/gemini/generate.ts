@@ -54,7 +54,7 @@ const readTier = (tier: unknown) => /priority|flex|offpeak/.exec(text(tier)?.toL
 const searchesIn = (candidate: unknown) => items(fields(fields(candidate).groundingMetadata).webSearchQueries).length;
 
 function readBilling(usage: unknown, searches: number, model: string | undefined): Billing {
-  const { serviceTier, trafficType, promptTokensDetails, candidatesTokensDetails } = fields(usage);
+  const { serviceTier, trafficType, promptTokensDetails, cacheTokensDetails, candidatesTokensDetails } = fields(usage);
   const tokensOf = (details: unknown, kind: string) =>
     count(
       items(details)
@@ -66,6 +66,7 @@ function readBilling(usage: unknown, searches: number, model: string | undefined
     // Before Gemini 3, a grounded prompt is billed once, however many searches it makes.
     webSearches: model?.includes("gemini-2") ? Math.min(searches, 1) : searches,
     audioInputTokens: tokensOf(promptTokensDetails, "AUDIO"),
+    cachedAudioTokens: tokensOf(cacheTokensDetails, "AUDIO"),
     audioOutputTokens: tokensOf(candidatesTokensDetails, "AUDIO"),
     imageOutputTokens: tokensOf(candidatesTokensDetails, "IMAGE"),
   };
@@ -172,7 +173,9 @@ export const generateContent: WireApi = {
   cacheWrite: () => "none",
   demand(body) {
     const config = configIn(body);
+    const thinking = fields(config.thinkingConfig ?? config.thinking_config);
     return {
+      thinkingTokens: count(thinking.thinkingBudget ?? thinking.thinking_budget),
       outputCap: count(config.maxOutputTokens ?? config.max_output_tokens) || undefined,
       capName: "maxOutputTokens",
       choices: choicesIn(config),
@@ -182,6 +185,10 @@ export const generateContent: WireApi = {
         (kind) => text(kind)?.toUpperCase() === "AUDIO",
       ),
     };
+  },
+  capAt(tokens, body) {
+    const capName = "max_output_tokens" in configIn(body) ? "max_output_tokens" : "maxOutputTokens";
+    return { [body.generation_config ? "generation_config" : "generationConfig"]: { [capName]: tokens } };
   },
   parameters(body) {
     const config = configIn(body);

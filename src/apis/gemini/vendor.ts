@@ -73,7 +73,6 @@ export const gemini: Vendor = {
   clientHeader: /^x-gemini-api-/,
   recognises: (headers) => (headers["x-goog-api-key"] ?? headers["x-goog-api-client"]) !== undefined,
   onlyReads: (path) => path.endsWith(":countTokens"),
-  generates: (path) => (/[gG]enerateContent$/.test(path) ? "text" : /:predict\w*$/.test(path) ? "media" : undefined),
   ownsPath: (pathname) => pathname.startsWith("/v1beta/") || SERVED_PATH.test(pathname),
   whatIsMissing: (pathname) =>
     pathname.endsWith(":streamGenerateContent")

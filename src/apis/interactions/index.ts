@@ -54,6 +54,7 @@ export const interactions: WireApi = {
       items(body.response_modalities).includes("audio") ||
       [body.response_format].flat().some((format) => fields(format).type === "audio"),
   }),
+  capAt: (tokens) => ({ generation_config: { max_output_tokens: tokens } }),
   parameters(body) {
     const { max_output_tokens, temperature, top_p } = fields(body.generation_config);
     return { maxTokens: numberIn(max_output_tokens), temperature: numberIn(temperature), topP: numberIn(top_p) };

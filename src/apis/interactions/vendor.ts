@@ -17,6 +17,5 @@ const STATUS_OF_CODE = {
 export const vendor: Vendor = {
   ...gemini,
   errors: { statusOfCode: STATUS_OF_CODE, rules: [{ reason: "overloaded", code: ["unavailable", "UNAVAILABLE"] }] },
-  generates: (path) => (PATH.test(path) ? "text" : undefined),
   ownsPath: (pathname) => PATH.test(pathname),
 };

@@ -3,8 +3,8 @@ import { hasError } from "../failure.js";
 import { eventPattern, inertMember, STRING } from "../plain-deltas.js";
 import type { AnswerFacts, Billing, EventKind, FactReaders, StreamReader, WireApi } from "../wire-api.js";
 import { chatCodec } from "./codec/chat/index.js";
-import { has, isOnlyInResponses, traitsOf } from "./codec/models.js";
-import { addressing, demand, isFileReference, readTier, readUsage } from "./shared.js";
+import { gptMaxOutput, has, isOnlyInResponses, traitsOf } from "./codec/models.js";
+import { addressing, chargedUsd, demand, isFileReference, readTier, readUsage } from "./shared.js";
 import { chatWholeness, hasContent } from "./wholeness.js";
 
 const chatUsage = (usage: unknown) => readUsage(usage, "prompt_tokens", "completion_tokens");
@@ -13,6 +13,7 @@ function chatBilling(usage: unknown, tier: unknown, model: unknown): Billing {
   const { prompt_tokens_details, completion_tokens_details } = fields(usage);
   return {
     tier: readTier(tier),
+    chargedUsd: chargedUsd(usage),
     // A search model searches once for each call, and does not say so.
     webSearches: text(model)?.includes("-search-") ? 1 : 0,
     audioInputTokens: count(fields(prompt_tokens_details).audio_tokens),
@@ -148,6 +149,12 @@ export const chat: WireApi = {
       model,
       count(body.max_tokens) >= count(body.max_completion_tokens) ? "max_tokens" : "max_completion_tokens",
     ),
+  capAt(tokens, body, model) {
+    const given = ["max_tokens", "max_completion_tokens"].filter((name) => count(body[name]) > 0);
+    // OpenAI's reasoning models refuse the old name, and many other servers ignore the new one.
+    const usual = gptMaxOutput(model) ? "max_completion_tokens" : "max_tokens";
+    return Object.fromEntries((given.length > 0 ? given : [usual]).map((name) => [name, tokens]));
+  },
   usageRequest: {
     isMade: (body) => fields(body.stream_options).include_usage === true,
     make: { stream_options: { include_usage: true } },

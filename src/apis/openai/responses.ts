@@ -5,13 +5,15 @@ import { eventPattern, inertMember, STRING } from "../plain-deltas.js";
 import type { AnswerFacts, EventKind, FactReaders, StreamReader, WireApi } from "../wire-api.js";
 import { responsesCodec } from "./codec/responses/index.js";
 import { declaredIn } from "./codec/responses/tools.js";
-import { addressing, demand, isFileReference, readTier, readUsage } from "./shared.js";
+import { addressing, chargedUsd, demand, isFileReference, readTier, readUsage } from "./shared.js";
 import { isEmptyResponse, responsesWholeness } from "./wholeness.js";
 
 /** Tools that the caller runs. The provider runs any other. */
 const CLIENT_TOOL = /^(function|custom|computer|computer_use_preview|local_shell|apply_patch)$/;
 /** Those of the provider's that only read. */
 const READING_TOOL = /^(web_search.*|file_search|tool_search|clock|video_read)$/;
+/** Calls of tools whose fees no usage shows. */
+const TOOL_WITH_FEE = /^(file_search|code_interpreter|image_generation)_call$/;
 /** OpenAI sends this event itself. Codex's idle timer counts events, and no comments. */
 const KEEP_ALIVE = encode('event: keepalive\ndata: {"type":"keepalive"}\n\n');
 const FAILED = { message: "The response failed.", type: "server_error", param: null, code: "server_error" };
@@ -39,7 +41,12 @@ function facts({
     .filter(({ type, action }) => type === "web_search_call" && (fields(action).type ?? "search") === "search");
   return {
     id: text(id),
-    billing: { tier: readTier(service_tier), webSearches: searches.length },
+    billing: {
+      tier: readTier(service_tier),
+      webSearches: searches.length,
+      chargedUsd: chargedUsd(usage),
+      hasOtherFees: items(output).some((item) => TOOL_WITH_FEE.test(text(fields(item).type) ?? "")),
+    },
     goesOn: background === true && isUnfinished,
     usage: readUsage(usage, "input_tokens", "output_tokens"),
     model: text(model),
@@ -107,6 +114,7 @@ export const responses: WireApi = {
     (body.previous_response_id ?? body.conversation ?? body.prompt) != null ||
     someObject(body, (part) => isFileReference(part) || part.type === "item_reference"),
   demand: (body, model) => demand(body, model, "max_output_tokens"),
+  capAt: (tokens) => ({ max_output_tokens: tokens }),
 
   wholeness: responsesWholeness,
   errorIn(body) {

@@ -42,6 +42,13 @@ export function readUsage(usage: unknown, input: string, output: string): Usage 
   };
 }
 
+/** OpenRouter says what it charged, and what the provider did where the key there is the customer's own. */
+export function chargedUsd(usage: unknown): number | undefined {
+  const { cost, is_byok, cost_details } = fields(usage);
+  const upstream = is_byok === true ? (numberIn(fields(cost_details).upstream_inference_cost) ?? 0) : 0;
+  return typeof cost === "number" && cost >= 0 && cost + upstream < 1e6 ? cost + Math.max(0, upstream) : undefined;
+}
+
 export const isFileReference = ({ file_id }: JsonObject): boolean => typeof file_id === "string";
 
 export function readTier(tier: unknown): string | undefined {

@@ -24,9 +24,6 @@ const POLICY = [
 const CONTEXT_OVERFLOW =
   /exceeds the context window|maximum (context|prompt) length|exceeds the available context size|reduce the length of the messages|input is too long/i;
 
-const GENERATES_TEXT = /(?<!\/chat)\/completions\/?$|\/(chat\/completions|responses)\/$|\/responses\/compact$/;
-const GENERATES_MEDIA = /\/(images|audio|videos)(\/|$)/;
-
 const metadata = ({ error }: ErrorFacts) => fields(error.metadata);
 
 /** OpenAI's own errors, and those of the hosts that speak its APIs. */
@@ -89,7 +86,6 @@ export const openai: Vendor = {
   clientHeader: /^(x-codex-|x-openai-|(originator|x-client-request-id|(session|thread|conversation)[-_]id)$)/,
   recognises: () => true,
   onlyReads: (path) => path.endsWith("/input_tokens") || path.endsWith("/moderations"),
-  generates: (path) => (GENERATES_TEXT.test(path) ? "text" : GENERATES_MEDIA.test(path) ? "media" : undefined),
   modelEntry,
   modelList: (ids) => ({ object: "list", data: ids.map(modelEntry) }),
   errorBody({ status, code, message }) {

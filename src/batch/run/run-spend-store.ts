@@ -4,16 +4,16 @@ import type { AppendLog } from "../output/append-log.js";
 
 /**
  * Wraps the configured store to track what one OUT has cost across resumes, and to enforce `--budget`. Its journal
- * has a signed amount on each line. A reservation is written before its attempt is sent and corrected when it ends,
- * so one that a kill cuts off stays charged in full. The two lines of a lasting reservation also have its id, so that
+ * has a signed amount on each line. What an attempt would cost if a kill cut it off is written before it is sent, and
+ * corrected when it ends. The two lines of a lasting reservation also have its id, so that
  * a later run can take it up.
  */
 export class RunSpendStore implements Store {
   readonly #store: Store;
   readonly #journal: AppendLog;
-  /** The run's own budget. Where there is one, it is the last ceiling of every reservation. */
+  /** The run's own budget. Where there is one, it is the last ceiling of every reservation that has any. */
   readonly #cap: Budget | undefined;
-  readonly #holds: Map<string, Nanos>;
+  readonly #holds: Map<string, Pick<Hold, "nanos" | "ifLost">>;
   #spent: Nanos;
   #reserved: Nanos;
 
@@ -21,20 +21,20 @@ export class RunSpendStore implements Store {
     this.#store = store;
     this.#journal = journal;
     this.#spent = spent;
-    this.#holds = lasting;
+    this.#holds = new Map([...lasting].map(([id, nanos]) => [id, { nanos }]));
     this.#reserved = sumOf(lasting);
     this.#cap = cap;
   }
 
   async reserve(hold: Hold, ceilings: readonly Ceiling[]): Promise<Admission> {
     const ceilingIndex = ceilings.length - 1;
-    const room = (this.#cap?.nanos ?? Infinity) - this.#spent;
+    const room = ((this.#cap && ceilings[ceilingIndex])?.nanos ?? Infinity) - this.#spent;
     if (hold.nanos > room - this.#reserved) {
       const balance = { spent: this.#spent, reserved: this.#reserved };
       return { kind: hold.nanos > room ? "over" : "wait", ceilingIndex, balance };
     }
-    this.#journal.append(journalLine(hold, hold.nanos));
-    this.#holds.set(hold.id, hold.nanos);
+    this.#journal.append(journalLine(hold, hold.ifLost ?? hold.nanos));
+    this.#holds.set(hold.id, hold);
     this.#reserved += hold.nanos;
     let admission: Admission | undefined;
     try {
@@ -59,6 +59,7 @@ export class RunSpendStore implements Store {
 
   tenants = (day: string, per: Period) => this.#store.tenants(day, per);
   totals = (from: string, to: string) => this.#store.totals(from, to);
+  taggedTotals = (from: string, to: string) => this.#store.taggedTotals(from, to);
   history = (limit: number) => this.#store.history(limit);
   flush = () => this.#store.flush();
   close = () => this.#store.close();
@@ -66,12 +67,12 @@ export class RunSpendStore implements Store {
   #recordCost(hold: Hold | Charge, cost: Nanos): void {
     const { id, lastsUntil } = hold;
     if (lastsUntil && !this.#holds.has(id)) return;
-    const held = this.#holds.get(id) ?? 0;
+    const { nanos: held = 0, ifLost: written = held } = this.#holds.get(id) ?? {};
     this.#holds.delete(id);
     this.#reserved -= held;
     this.#spent += cost;
     try {
-      this.#journal.append(journalLine(hold, cost - held));
+      this.#journal.append(journalLine(hold, cost - written));
     } catch {
       // The reservation stays charged, and the next one will fail in the same way and stop the run.
     }

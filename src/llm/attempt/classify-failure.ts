@@ -17,7 +17,7 @@ export const classifyFailure =
   (outcome, outgoing, { isCommitted, mayHaveRun }) => {
     if (outcome.verdict === "ok" || outcome.reason === "empty") return outcome;
     const failure = unlessFromProxy(outcome, outgoing);
-    const amended = !isCommitted && ifRewritable(() => requests?.amend(outgoing.target, failure));
+    const amended = failure.amended || (!isCommitted && ifRewritable(() => requests?.amend(outgoing.target, failure)));
     const verdict = amended ? "unfit" : verdictOn(failure, outgoing);
     const mayGoOn =
       request.mayResend(mayHaveRun) &&

@@ -1,5 +1,5 @@
 import { requestIdIn } from "../../apis/headers.js";
-import type { Vendor } from "../../apis/wire-api.js";
+import type { AnswerFacts, Vendor } from "../../apis/wire-api.js";
 import { explain } from "../../core/errors.js";
 import type { Work } from "../../core/loop/attempt.js";
 import { type Interruption, interrupted } from "../../core/loop/outcome.js";
@@ -7,6 +7,8 @@ import type { Exchange, HttpHead, Receiver, Transport } from "../../transport/tr
 import { Alarm, type AlarmOwner } from "../../util/alarm.js";
 import type { Clock } from "../../util/clock.js";
 import { whenDone } from "../../util/maybe-promise.js";
+import type { Metered } from "../billing/meter.js";
+import { type Activity, OutputTiming } from "../billing/output-timing.js";
 import { type Answer, type LlmAttempt, type LlmFailure, type LlmOutcome, ownFailure } from "../outcome.js";
 import type { BodyReader, BodySink } from "../response/body-reader.js";
 import type { AnsweredOrigins } from "../routing/answered-origins.js";
@@ -34,17 +36,19 @@ export interface AttemptParts {
   readonly origins: AnsweredOrigins;
   /** Whose headers to expect, for a request that passes through unread. */
   readonly vendor: Vendor;
+  readonly isStream: boolean;
   readonly stages: Stages;
   readonly sink: AnswerSink;
   selectReader(outgoing: Outgoing, head: HttpHead, sink: BodySink): BodyReader;
 }
 
 /** Sends one prepared request, reads its response, and takes that through the inspect and settle stages. */
-export class HttpAttempt implements Work<LlmOutcome>, Receiver, BodySink, AlarmOwner {
+export class HttpAttempt implements Work<LlmOutcome>, Receiver, BodySink, AlarmOwner, Metered {
   readonly attempt: LlmAttempt;
   readonly outgoing: Outgoing;
   readonly clock: Clock;
   readonly #parts: AttemptParts;
+  readonly #timing: OutputTiming;
   #exchange: Exchange | undefined;
   #head: HttpHead | undefined;
   #reader: BodyReader | undefined;
@@ -61,13 +65,36 @@ export class HttpAttempt implements Work<LlmOutcome>, Receiver, BodySink, AlarmO
     this.outgoing = outgoing;
     this.clock = attempt.clock;
     this.#parts = parts;
+    this.#timing = new OutputTiming(this.clock.now());
   }
 
   get outputTokens(): number | undefined {
     return this.#reader?.outputSeen;
   }
 
+  get activity(): Activity {
+    return this.#timing.activity(this.#parts.isStream, this.clock.now());
+  }
+
+  get metIllness(): boolean {
+    return this.attempt.target.gate.evidence.wasIllSince(this.attempt.permit.startedAt);
+  }
+
+  get facts(): AnswerFacts | undefined {
+    return this.#reader?.facts?.();
+  }
+
+  /** Ends it for a reason of our own, unless its answer is already whole. */
+  halt(failure: LlmFailure): void {
+    this.#read(() => {
+      const outcome = this.#reader?.cut(failure) ?? failure;
+      this.#hangUp(outcome);
+      return outcome;
+    });
+  }
+
   start(): void {
+    this.outgoing.meter?.watch(this);
     try {
       this.#exchange = this.#parts.transport.exchange(this.outgoing.http, this);
       this.#exchange.send();
@@ -111,6 +138,7 @@ export class HttpAttempt implements Work<LlmOutcome>, Receiver, BodySink, AlarmO
   onHead(head: HttpHead): void {
     const { target, permit } = this.attempt;
     this.#head = head;
+    this.#timing.opened(this.clock.now());
     this.#parts.origins.add(target.origin);
     this.attempt.heard();
     this.#read(() => {
@@ -126,7 +154,9 @@ export class HttpAttempt implements Work<LlmOutcome>, Receiver, BodySink, AlarmO
     this.attempt.heard();
     this.#read(() => {
       const outcome = this.#reader?.data(chunk);
+      this.#timing.saw(this.outputTokens ?? 0, this.clock.now());
       if (outcome) this.#hangUp(outcome);
+      else this.outgoing.meter?.progressed();
       return outcome;
     });
     if (this.#result || !this.#callerIsBehind) return true;
@@ -217,7 +247,7 @@ export class HttpAttempt implements Work<LlmOutcome>, Receiver, BodySink, AlarmO
 
   /** Adds to an outcome what the reader could not know, and takes it through the settle stages. */
   #settle(outcome: LlmOutcome): LlmOutcome {
-    const { worded, permit, target } = this.outgoing;
+    const { worded, permit } = this.outgoing;
     if (outcome.verdict === "ok") this.attempt.release();
     const head = this.#head;
     const about = { status: head?.status, requestId: head && requestIdIn(head.headers), dropped: worded?.dropped };
@@ -228,8 +258,8 @@ export class HttpAttempt implements Work<LlmOutcome>, Receiver, BodySink, AlarmO
       outcome.verdict === "ok"
         ? { ...outcome, ...about, used: usage && worded && countedOf(usage, worded.api.vendor) }
         : { ...outcome, ...about, billed: outcome.billed || wasSlow };
-    const metIllness = target.gate.evidence.wasIllSince(permit.startedAt);
-    const progress = { isCommitted: this.#isCommitted, mayHaveRun, metIllness };
+    const { metIllness, activity } = this;
+    const progress = { isCommitted: this.#isCommitted, mayHaveRun, metIllness, activity };
     return this.#parts.stages.settle.reduce((before, stage) => stage(before, this.outgoing, progress), described);
   }
 }

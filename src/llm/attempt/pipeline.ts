@@ -1,6 +1,6 @@
 import type { Fleet } from "../../store/fleet.js";
 import type { Clock } from "../../util/clock.js";
-import type { CallBilling } from "../billing/call-billing.js";
+import type { Billing } from "../billing/call-billing.js";
 import type { LlmFailure } from "../outcome.js";
 import type { LlmRequest } from "../request.js";
 import { classifyFailure } from "./classify-failure.js";
@@ -22,7 +22,7 @@ export interface StageParts {
   /** Absent for a request that passes through unread. */
   readonly requests: TargetRequests | undefined;
   /** Absent where nothing is charged. */
-  readonly billing: CallBilling | undefined;
+  readonly billing: Billing | undefined;
   /** Turns the call into one for the rest of its answer, if it is allowed to be and can be. */
   continueAfter(failure: LlmFailure): boolean;
 }
@@ -38,7 +38,7 @@ export function stagesFor({ request, clock, fleet, requests, billing, continueAf
       address(request),
       sign(clock),
     ),
-    inspect: present(request.inference && translateAnswer(request), rejectEmpty(request)),
+    inspect: present(billing?.inspect, request.inference && translateAnswer(request), rejectEmpty(request)),
     settle: present(
       billing?.settle,
       requests?.learn,

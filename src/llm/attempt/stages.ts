@@ -1,8 +1,9 @@
 import type { Permit } from "../../core/gate/permit.js";
 import type { NotReady } from "../../core/loop/job.js";
-import type { Hold } from "../../store/store.js";
 import type { HttpRequest } from "../../transport/transport.js";
 import { andThen, type MaybePromise } from "../../util/maybe-promise.js";
+import type { Meter } from "../billing/meter.js";
+import type { Activity } from "../billing/output-timing.js";
 import type { Answer, LlmFailure, LlmOutcome } from "../outcome.js";
 import type { LlmTarget } from "../routing/target.js";
 import type { TargetRequest } from "./target-requests.js";
@@ -16,7 +17,7 @@ export interface Outgoing {
   /** The key or token, which may be empty. */
   key: string;
   /** The money that is reserved for it. */
-  hold: Hold | undefined;
+  meter: Meter | undefined;
   http: HttpRequest;
   /** What gives back all that was taken for it, should it never be sent. */
   readonly releases: (() => void)[];
@@ -36,6 +37,7 @@ export interface Progress {
   readonly mayHaveRun: boolean;
   /** Its target was shown to be ill while it ran, so it probably did little or none of the work. */
   readonly metIllness: boolean;
+  readonly activity: Activity;
 }
 
 /** Does its part of `outgoing`, and returns nothing unless the request must not go. */

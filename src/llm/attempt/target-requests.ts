@@ -19,6 +19,8 @@ export interface TargetRequest extends Wording {
   readonly asksUsage: boolean;
   /** It did, until the target refused it. */
   readonly stoppedAskingUsage?: boolean;
+  /** The output cap that it has been given, since money is short. */
+  readonly loweredCap?: number;
 }
 
 /** Words one call's request for each of its targets, when that target's turn first comes near. */

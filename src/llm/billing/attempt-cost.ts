@@ -1,8 +1,8 @@
 import type { AnswerFacts } from "../../apis/wire-api.js";
 import type { Allowance } from "../../config/defaults.js";
 import type { Ledger } from "../../spend/ledger.js";
-import { cost, type UnitPrices, worstCost } from "../../spend/unit-prices.js";
-import type { Hold } from "../../store/store.js";
+import { cacheSavings, cost, toNanos, type UnitPrices, worstCost } from "../../spend/unit-prices.js";
+import type { Nanos } from "../../store/store.js";
 import type { TargetRequest } from "../attempt/target-requests.js";
 import type { AttemptCost } from "../outcome.js";
 import type { PlannedTarget } from "../routing/planned-target.js";
@@ -34,35 +34,45 @@ export class AttemptPricing {
 
   /** For the model and tier that the provider says answered. */
   served(servedModel: string | undefined, tier: string | undefined): UnitPrices | null {
-    const { name, origin, entry } = this.#target;
-    const { api, model } = this.#worded;
-    const { prices, clock } = this.#source;
-    const priceList = priceListOf(entry?.provider, api);
-    return prices.rates({ name, origin, priceList, model }, servedModel, tier, clock.wallTime());
+    return this.#prices(this.#target.name, this.#worded.model, servedModel, tier);
   }
 
-  /** An unknown use costs the most that it could, and a guess never passes the `hold`. */
+  /** An unknown use costs the most that it could. Under a budget, `held` was reserved for it. */
   costOf(
     used: AttemptUsage,
     facts: AnswerFacts | undefined,
-    hold: Hold | undefined,
+    held: Nanos | undefined,
     allowance: Allowance,
   ): AttemptCost {
     if (used.basis === "none") return NO_CHARGE;
     if (!("usage" in used)) {
       const prices = this.asked();
-      const nanos = hold?.nanos ?? (prices && worstCost(prices, worstCaseOf(this.#worded, allowance)));
+      const nanos = held ?? (prices && worstCost(prices, worstCaseOf(this.#worded, allowance)));
       return { nanos, estimated: true, usage: undefined };
     }
     const { usage, basis } = used;
-    const reported = this.served(facts?.model, facts?.billing.tier);
+    const billing = facts?.billing ?? {};
+    const reported = this.served(facts?.model, billing.tier);
     // Under a budget, an answer from a model or tier that has no price must not go uncounted.
-    const prices = reported ?? (hold ? this.asked() : null);
-    const nanos = prices && cost(prices, usage, facts?.billing);
-    return {
-      nanos: nanos !== null && hold && basis === "estimated" ? Math.min(nanos, hold.nanos) : nanos,
-      estimated: basis === "estimated" || prices !== reported || (prices?.isEstimate ?? false),
-      usage,
-    };
+    const prices = reported ?? (held ? this.asked() : null);
+    const saved = (prices && cacheSavings(prices, usage, billing)) || undefined;
+    if (billing.chargedUsd !== undefined && !reported?.isConfigured)
+      return { nanos: toNanos(billing.chargedUsd), estimated: false, usage, saved };
+    if (!prices) return { nanos: null, estimated: basis === "estimated", usage };
+    let nanos = cost(prices, usage, billing);
+    let estimated = basis === "estimated" || prices !== reported || prices.isEstimate || billing.hasOtherFees === true;
+    for (const other of billing.otherModels ?? []) {
+      const its = this.#prices(other.model, other.model, undefined, undefined);
+      nanos += cost(its ?? prices, other.usage, { surcharge: billing.surcharge });
+      estimated ||= its?.isEstimate ?? true;
+    }
+    return { nanos: held && basis === "estimated" ? Math.min(nanos, held) : nanos, estimated, usage, saved };
+  }
+
+  #prices(name: string, model: string, servedModel: string | undefined, tier: string | undefined) {
+    const { origin, entry } = this.#target;
+    const { prices, clock } = this.#source;
+    const priceList = priceListOf(entry?.provider, this.#worded.api);
+    return prices.rates({ name, origin, priceList, model }, servedModel, tier, clock.wallTime());
   }
 }

@@ -1,123 +1,119 @@
-import type { PlainError } from "../../apis/wire-api.js";
+import { reachedCap } from "../../apis/billing/output-caps.js";
 import type { Allowance } from "../../config/defaults.js";
-import type { BudgetCeiling } from "../../spend/budgets.js";
+import type { Ask } from "../../spend/funds/ask.js";
 import type { Ledger } from "../../spend/ledger.js";
-import { worstCost } from "../../spend/unit-prices.js";
-import { Claim } from "../../spend/waitlist.js";
-import type { Charge, Hold, Nanos } from "../../store/store.js";
-import type { Halt, Outgoing, PrepareStage, SettleStage } from "../attempt/stages.js";
+import type { Halt, InspectStage, Outgoing, PrepareStage, SettleStage } from "../attempt/stages.js";
 import type { TargetRequest } from "../attempt/target-requests.js";
-import type { AttemptCost, LlmOutcome } from "../outcome.js";
+import { patched } from "../attempt/wording.js";
 import type { LlmRequest } from "../request.js";
+import { exactly, lowerableAsk, streamAsk } from "./asks.js";
 import { AttemptPricing, NO_CHARGE } from "./attempt-cost.js";
 import { usageOf } from "./attempt-usage.js";
-import { overBudget, storeDown, unpriced } from "./money-errors.js";
-import { worstCaseOf } from "./worst-case.js";
+import { CallAccount } from "./call-account.js";
+import { Exposure } from "./exposure.js";
+import { Meter } from "./meter.js";
+import { cutByOurCap, unpriced } from "./money-errors.js";
 
-/** One call's reservations and charges. */
-export class CallBilling {
-  /** The error to give if money rules out every target. */
-  refusal: PlainError | undefined;
+/** The stages that see to one call's money. */
+export interface Billing {
+  readonly account: CallAccount;
+  /** Under a budget, reserves money for an attempt. */
+  readonly fund: PrepareStage;
+  readonly inspect?: InspectStage | undefined;
+  /** Prices an attempt that has ended, and books it. */
+  readonly settle: SettleStage;
+}
 
-  readonly #request: LlmRequest;
+/** For a request to a wire API. */
+export class CallBilling implements Billing {
+  readonly account: CallAccount;
   readonly #ledger: Ledger;
   readonly #allowance: Allowance;
-  readonly #ceilings: readonly BudgetCeiling[];
-  readonly #claim: Claim | undefined;
-  #charges = 0;
-  #closed = false;
+  readonly #isStream: boolean;
+  /** The highest cap of ours that an answer has run into. */
+  #cutAt = 0;
 
   constructor(request: LlmRequest, ledger: Ledger, allowance: Allowance) {
-    this.#request = request;
+    this.account = new CallAccount(request, ledger);
     this.#ledger = ledger;
     this.#allowance = allowance;
-    this.#ceilings = ledger.ceilings(request.controls.tenant);
-    this.#claim = this.#ceilings.length > 0 ? new Claim(request.controls.priority) : undefined;
+    this.#isStream = request.inference?.stream ?? false;
   }
 
-  /** Under a budget, reserves the most that an attempt can cost. */
   readonly fund: PrepareStage = (outgoing) =>
-    this.#claim && outgoing.worded && !this.#closed ? this.#reserve(outgoing, outgoing.worded, this.#claim) : undefined;
+    this.account.needsMoney ? this.#reserve(outgoing, outgoing.worded as TargetRequest) : undefined;
 
-  /** Prices an attempt that has ended, and books it. */
-  readonly settle: SettleStage = (outcome, { target, worded, hold }) => {
-    if (!worded) {
-      // A model's work that passed through unread is counted, though it has no price.
-      if (outcome.verdict === "ok") this.#book(this.#booking(target.name, 0), "answer", { ...NO_CHARGE, nanos: null });
-      return outcome;
-    }
-    const used = usageOf(outcome, worded, this.#request.inference?.stream ?? false);
-    if (hold && outcome.facts && "usage" in used) target.state.lastAnswer = outcome.facts;
-    const cost = new AttemptPricing(this.#ledger, target, worded).costOf(used, outcome.facts, hold, this.#allowance);
-    if (hold || cost.usage || cost.nanos !== 0)
-      this.#book(hold ?? this.#booking(worded.model, 0), kindOf(outcome), cost);
+  /** An answer that our own cap cut must never pass for the one that was asked for. */
+  readonly inspect: InspectStage = (answer, { worded }) => {
+    const cap = worded?.loweredCap;
+    if (cap === undefined) return answer;
+    const { facts, outputSeen } = answer;
+    if (!reachedCap(facts?.stopReason) && (facts?.usage?.outputTokens ?? 0) < cap) return answer;
+    this.#cutAt = Math.max(this.#cutAt, cap);
+    return { ...cutByOurCap(cap), facts, outputSeen };
+  };
+
+  readonly settle: SettleStage = (outcome, outgoing, progress) => {
+    const { target, meter } = outgoing;
+    const worded = outgoing.worded as TargetRequest;
+    const { facts } = outcome;
+    const used = usageOf(outcome, worded, progress, target.state.usage, this.#isStream);
+    if (meter && facts?.model !== undefined && "usage" in used) target.state.lastAnswer = facts;
+    if (used.basis === "reported" && outcome.verdict === "ok")
+      target.state.usage.answered(used.usage, progress.activity, meter?.exposure.textBytes);
+    const cost = new AttemptPricing(this.#ledger, target, worded).costOf(used, facts, meter?.held, this.#allowance);
+    if (meter || cost.usage || cost.nanos !== 0)
+      this.account.book(meter?.hold ?? this.account.newHold(worded.model), cost, outcome);
+    meter?.close();
+    this.account.attempted();
     return { ...outcome, cost };
   };
 
-  close(): void {
-    this.#closed = true;
-    if (this.#claim) this.#ledger.waitlist.leave(this.#claim);
-  }
-
-  async #reserve(outgoing: Outgoing, worded: TargetRequest, claim: Claim): Promise<Halt | undefined> {
+  async #reserve(outgoing: Outgoing, worded: TargetRequest): Promise<Halt | undefined> {
+    const { account } = this;
+    const { streams } = this.#ledger;
     const pricing = new AttemptPricing(this.#ledger, outgoing.target, worded);
     const prices = pricing.asked();
-    if (!prices) return this.#refuse(unpriced(worded));
-    const bounds = worstCaseOf(worded, this.#allowance);
-    const { model, billing } = outgoing.target.state.lastAnswer ?? {};
-    const nanos = Math.max(
-      worstCost(prices, bounds),
-      worstCost(pricing.served(model, billing?.tier) ?? prices, { ...bounds, surcharge: billing?.surcharge ?? 1 }),
-    );
-    if (nanos === 0) return undefined;
-    const hold = this.#booking(worded.model, nanos);
-    const funding = await this.#ledger.reserve(hold, this.#ceilings, claim);
-    if (this.#closed) this.close();
-    switch (funding.kind) {
-      case "held":
-        outgoing.hold = hold;
-        outgoing.releases.push(() => this.#book(hold, "failed", NO_CHARGE));
-        return undefined;
-      case "wait":
-        return funding;
-      case "unavailable":
-        return this.#refuse(storeDown(funding.error));
-      case "over": {
-        const forInput = worstCost(prices, { ...bounds, outputTokens: 0 });
-        const exposure = { nanos, forInput, outputTokens: bounds.outputTokens };
-        return this.#refuse(overBudget(funding, exposure, worded, hold.tenant));
-      }
+    if (!prices) return account.refuse(unpriced(worded.model, worded.api.demand(worded.body, worded.model).tier));
+    const exposure = new Exposure(worded, prices, pricing, outgoing.target.state, this.#allowance);
+    if (exposure.most === 0) return undefined;
+    const behind = account.behindStreams();
+    if (behind) return behind;
+
+    const hold = account.newHold(worded.model, exposure.likely(exposure.history.usualOutput));
+    const meter = new Meter(this.#ledger, account.ceilings, exposure, hold, this.#isStream);
+    const isOldest = this.#isStream && !streams.oldest(account.ceilings);
+    if (this.#isStream) streams.add(meter);
+    if (isOldest) streams.putFirst(meter, account.ceilings);
+    const askNow = () => (this.#isStream ? streamAsk(exposure, isOldest) : this.#wholeAsk(exposure, outgoing, worded));
+    let funding = await account.reserve(hold, askNow());
+    if (funding.kind === "over" && exposure.narrow()) funding = await account.reserve(hold, askNow());
+    if (funding.kind !== "held") {
+      streams.remove(meter);
+      return account.haltFor(funding, askNow().least, exposure);
     }
+    const { nanos } = funding.hold;
+    meter.funded(nanos, isOldest);
+    streams.served(meter);
+    outgoing.meter = meter;
+    outgoing.releases.push(() => {
+      account.book(hold, NO_CHARGE);
+      meter.close();
+    });
+    if (!this.#isStream && nanos < exposure.most)
+      outgoing.worded = capped(worded, Math.floor(exposure.outputWithin(nanos) / exposure.demand.choices));
+    return undefined;
   }
 
-  #booking(model: string, nanos: Nanos): Hold {
-    const { id: callId, controls } = this.#request;
-    const at = this.#ledger.clock.wallTime();
-    const day = this.#ledger.calendar.day(at);
-    return { id: `${callId}.${this.#charges++}`, callId, at, day, tenant: controls.tenant, model, nanos };
-  }
-
-  #book(
-    { id, callId, at, day, tenant, model }: Hold,
-    kind: Charge["kind"],
-    { nanos, estimated, usage }: AttemptCost,
-  ): void {
-    const { inputTokens = 0, outputTokens = 0 } = usage ?? {};
-    this.#ledger.settle(
-      { id, callId, at, day, tenant, model, nanos, kind, estimated, inputTokens, outputTokens },
-      this.#ceilings,
-    );
-  }
-
-  #refuse(error: PlainError): Halt {
-    // A budget that is spent says more than a price that is missing from a backup.
-    if (!this.refusal || (this.refusal.code === "unknown_price" && error.code !== "unknown_price"))
-      this.refusal = error;
-    return { kind: "skip", reason: error.message };
+  #wholeAsk(exposure: Exposure, { target }: Outgoing, { api, body }: TargetRequest): Ask {
+    // Neither could be asked again, were its answer cut.
+    if (!api.capAt || target.keepsSignature || api.hasSideEffects(body)) return exactly(exposure.most);
+    const othersWait = this.account.ceilings.some((ceiling) => this.#ledger.waitingFor(ceiling) > 0);
+    return lowerableAsk(exposure, this.#cutAt, othersWait);
   }
 }
 
-function kindOf({ verdict, reason }: LlmOutcome): Charge["kind"] {
-  if (verdict === "ok") return "answer";
-  return reason === "lost_race" ? "hedge" : reason === "abort" ? "aborted" : "failed";
+function capped(worded: TargetRequest, loweredCap: number): TargetRequest {
+  const patch = worded.api.capAt?.(loweredCap, worded.body, worded.model);
+  return { ...worded, ...patched(worded, patch), loweredCap };
 }

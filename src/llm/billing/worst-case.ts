@@ -1,3 +1,4 @@
+import { maxOutputOf } from "../../apis/billing/output-caps.js";
 import { preambleTokens, promptSize } from "../../apis/prompt-size.js";
 import type { Allowance } from "../../config/defaults.js";
 import type { Bounds } from "../../spend/unit-prices.js";
@@ -5,10 +6,13 @@ import { MOST_COUNTED } from "../../util/json.js";
 import type { TargetRequest } from "../attempt/target-requests.js";
 
 /** The most that a request can use, with the allowance in place of whatever it leaves open. */
-export function worstCaseOf({ api, body, source, model }: TargetRequest, allowance: Allowance): Bounds {
-  const { textBytes, images, files, hasAudio = false } = promptSize(body, source);
+export function worstCaseOf(
+  { api, body, source, model }: TargetRequest,
+  allowance: Allowance,
+  { textBytes, images, files, hasAudio = false } = promptSize(body, source),
+): Bounds {
   const {
-    outputCap = allowance.outputTokens,
+    outputCap = maxOutputOf(model) ?? allowance.outputTokens,
     choices,
     surcharge = 1,
     imageTokens,

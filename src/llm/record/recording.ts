@@ -95,7 +95,7 @@ export function attemptRecord(attempt: LlmAttempt, callStartedAt: number): Attem
 export function costOf(attempts: readonly LlmAttempt[]): number | null {
   let nanos = 0;
   for (const { outcome, target } of attempts) {
-    if (!target.api || outcome?.cost?.nanos === null) return null;
+    if ((!target.api && !outcome?.cost) || outcome?.cost?.nanos === null) return null;
     nanos += outcome?.cost?.nanos ?? 0;
   }
   return toUsd(nanos);

@@ -1,9 +1,12 @@
+import type { AnswerFacts } from "../../apis/wire-api.js";
 import type { LlmFailure, LlmOutcome } from "../outcome.js";
 
 /** Reads the body of one response, and says how the attempt turned out. */
 export interface BodyReader {
   /** For a stream, a guess at the tokens of output so far. */
   readonly outputSeen?: number;
+  /** For a stream, what the provider has said of it so far. */
+  facts?(): AnswerFacts;
   /** Returns an outcome as soon as it is certain. */
   data(chunk: Uint8Array): LlmOutcome | undefined;
   /** The body ended as HTTP says that it should. */

@@ -1,3 +1,4 @@
+import { reportsMediaUsage } from "../../apis/billing/media.js";
 import type { Codec } from "../../apis/neutral/codec.js";
 import { sse } from "../../apis/sse.js";
 import type { HttpHead } from "../../transport/transport.js";
@@ -7,6 +8,7 @@ import { answerEdit } from "../attempt/translate-answer.js";
 import type { Inference, LlmRequest } from "../request.js";
 import type { BodyReader, BodySink } from "./body-reader.js";
 import type { Continuation } from "./continuation.js";
+import { MediaReader } from "./media-reader.js";
 import { reframer } from "./reframe.js";
 import { StreamGuard } from "./stream-guard.js";
 import { StreamTranslator } from "./stream-translator.js";
@@ -30,6 +32,7 @@ export function selectReader(terms: ReaderTerms, outgoing: Outgoing, head: HttpH
   }
   if (worded && head.status < 300) return answerReader(terms, outgoing, head, sink);
   sink.commit();
+  if (reportsMediaUsage(terms.request.pathname)) return new MediaReader(sink);
   return { data: (chunk) => void sink.write(chunk), end: () => ({ verdict: "ok" }), cut: (cause) => cause };
 }
 

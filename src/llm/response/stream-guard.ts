@@ -1,7 +1,7 @@
 import type { EventCursor, Framer, StreamEvent } from "../../apis/framing.js";
 import { judgeError } from "../../apis/index.js";
 import { likelyOutputTokens, tokensOfText } from "../../apis/prompt-size.js";
-import type { EventKind, StreamReader, WireApi } from "../../apis/wire-api.js";
+import type { AnswerFacts, EventKind, StreamReader, WireApi } from "../../apis/wire-api.js";
 import type { HttpHead } from "../../transport/transport.js";
 import { ByteQueue, encode } from "../../util/bytes.js";
 import { type JsonObject, parseJson } from "../../util/json.js";
@@ -54,6 +54,10 @@ export class StreamGuard implements BodyReader {
 
   get outputSeen(): number {
     return this.#outputSeen;
+  }
+
+  facts(): AnswerFacts {
+    return this.#reader.facts();
   }
 
   data(chunk: Uint8Array): LlmOutcome | undefined {
@@ -171,7 +175,9 @@ export class StreamGuard implements BodyReader {
   /** Nothing that goes wrong after the proof of a whole answer can spoil it. */
   #conclude(fault: LlmFailure): LlmOutcome {
     const seen = { facts: this.#reader.facts(), outputSeen: this.#outputSeen };
-    if (!this.#reader.complete) return { ...fault, ...seen };
+    // The body ended, or went wrong, without a word in this API.
+    const isForeign = (fault.reason === "malformed" || fault.reason === "cut_short") && seen.facts.id === undefined;
+    if (!this.#reader.complete) return { ...fault, ...seen, isForeign };
     const { translator } = this.#terms;
     const lost = translator?.finish();
     if (lost) return { ...lost, ...seen };

@@ -29,7 +29,8 @@ export class AnswerReader implements BodyReader {
   end(): LlmOutcome {
     const head = this.#head;
     const body = this.#bytes.take();
-    const answer = parseJson(decode(body));
+    const text = decode(body);
+    const answer = parseJson(text);
     const error = this.#api.errorIn(answer);
     const facts = isObject(answer) ? this.#api.facts(answer, head.headers) : undefined;
     if (error) return { ...reportedInside(judgeError(undefined, head.headers, error), head, error), facts };
@@ -41,14 +42,16 @@ export class AnswerReader implements BodyReader {
           ...broken("cut_short", "The answer lacks its content, or its reason for stopping."),
           facts,
           outputSeen,
+          isForeign: facts.id === undefined && facts.model === undefined,
         };
       const isEmpty = wholeness?.isEmpty?.(answer) && wholeness.asks?.(this.#request);
       return { verdict: "ok", reply: { head, body }, json: answer, facts, outputSeen, isEmpty };
     }
-    return broken(
-      "malformed",
-      `The answer is cut short, or is not JSON (${head.headers["content-type"] ?? "no content type"}).`,
-    );
+    const type = head.headers["content-type"] ?? "no content type";
+    return {
+      ...broken("malformed", `The answer is cut short, or is not JSON (${type}).`),
+      isForeign: !/^\s*\{/.test(text),
+    };
   }
 
   cut(cause: LlmFailure): LlmOutcome {

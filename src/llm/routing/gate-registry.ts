@@ -1,6 +1,7 @@
 import { Gate, type HealthEvent, type HealthState } from "../../core/gate/gate.js";
 import { type PacedLimit, Pacer } from "../../core/pacing/pacer.js";
 import type { Clock } from "../../util/clock.js";
+import { UsageHistory } from "../billing/usage-history.js";
 import type { TargetState } from "./target.js";
 
 const MOST_GATES = 10_000;
@@ -48,7 +49,7 @@ export class GateRegistry {
     if (!state) {
       if (this.#states.size >= this.#sweepAt) this.#sweep();
       const gate = new Gate(this.#clock, this.#onHealth, new Pacer());
-      state = { name, gate, refusesUsageRequest: false, lastAnswer: undefined };
+      state = { name, gate, refusesUsageRequest: false, lastAnswer: undefined, usage: new UsageHistory() };
       this.#states.set(identity, state);
     }
     return state;

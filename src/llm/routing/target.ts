@@ -2,6 +2,7 @@ import type { AnswerFacts } from "../../apis/wire-api.js";
 import type { Gate } from "../../core/gate/gate.js";
 import type { Target } from "../../core/target.js";
 import type { RecentTexts } from "../../util/lookup/recent-texts.js";
+import type { UsageHistory } from "../billing/usage-history.js";
 import type { PlannedTarget } from "./planned-target.js";
 
 /** All that has been learned about one address, credential and model. */
@@ -13,6 +14,7 @@ export interface TargetState {
   refusesUsageRequest: boolean;
   /** Its last answer under a budget. An account's settings or an alias may make it dearer than its request says. */
   lastAnswer: AnswerFacts | undefined;
+  readonly usage: UsageHistory;
   /** For a host that wants it back: the reasoning before each tool call, by the tenant and the call's id. */
   reasoning?: RecentTexts;
 }

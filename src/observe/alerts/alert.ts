@@ -3,6 +3,7 @@ export type AlertName =
   | "p95_latency"
   | "budget_warning"
   | "budget_spent"
+  | "price_estimated"
   | "breaker_open"
   | "target_ill"
   | "target_unusable"

@@ -10,6 +10,7 @@ import { backupFindings } from "./backup-findings.js";
 import { BudgetWatch } from "./budget-watch.js";
 import type { Retrying } from "./courier.js";
 import { Dispatch } from "./dispatch.js";
+import { priceFindings } from "./price-findings.js";
 import { rateFindings } from "./rate-findings.js";
 import { sourceName } from "./source.js";
 import { TargetWatch } from "./target-watch.js";
@@ -113,6 +114,7 @@ export class Alerts implements Sleeper {
       ...this.#targets.findings(gates.snapshot(), settings, now),
       ...backupFindings(backups.read(settings.windowMs)),
       ...this.#budgetFindings,
+      ...priceFindings(ledger.prices),
     ];
     for (const change of this.#tracker.update(findings, now)) await this.#announce(change);
     this.#isLooking = false;

@@ -1,5 +1,5 @@
 import { messageOf } from "../../core/errors.js";
-import { admit, balanceOf, hasMoney, isVoid, lostCharge, periodOf, release } from "../accounting.js";
+import { admit, balanceOf, hasMoney, isVoid, lostCharge, periodOf, release, zeroSums } from "../accounting.js";
 import type { Backend, Batch } from "../backend.js";
 import type { Account, Admission, Hold, Period } from "../store.js";
 import { Files, keyOf, within } from "./files.js";
@@ -51,7 +51,11 @@ export class LmdbBackend implements Backend {
   }
 
   async totals(from: string, to: string) {
-    return [...this.#files.totals.getRange(within(from, to))].map(({ value }) => value);
+    return [...this.#files.totals.getRange(within(from, to))].map(({ value }) => ({ ...zeroSums(), ...value }));
+  }
+
+  async taggedTotals(from: string, to: string) {
+    return [...this.#files.tagged.getRange(within(from, to))].map(({ value }) => value);
   }
 
   async history(limit: number) {
@@ -112,7 +116,7 @@ export class LmdbBackend implements Backend {
       for (const { key, value: hold } of [...holds.getRange(within(owner))]) {
         holds.removeSync(key);
         release(tables, hold);
-        tables.charge(lostCharge(hold));
+        if (hold.ifLost !== 0) tables.charge(lostCharge(hold));
       }
       leases.removeSync(owner);
     }

@@ -1,6 +1,6 @@
 import type { Database, RootDatabase } from "lmdb";
 import { FORMAT, wrongFormat } from "../backend.js";
-import type { Balance, Charge, Hold, Total } from "../store.js";
+import type { Balance, Charge, Hold, TaggedTotal, Total } from "../store.js";
 import { Flusher } from "./flusher.js";
 import type { Lease } from "./lease.js";
 import { loadLmdb } from "./load.js";
@@ -30,6 +30,9 @@ export function within(first: string, last = first) {
 export class Files {
   readonly balances: Database<Balance & { tenant?: string }, [period: string, tenant: string]>;
   readonly totals: Database<Total, [day: string, model: string, tenant: string]>;
+  readonly tagged: Database<TaggedTotal, [day: string, row: string]>;
+  /** A 1 for each member of a group, and under `EVERYONE` their number. */
+  readonly tagGroups: Database<{ count: number }, [day: string, group: string, member: string]>;
   readonly holds: Database<Hold, [owner: string, id: string]>;
   readonly leases: Database<Lease, string>;
   readonly history: Database<Charge, number>;
@@ -48,6 +51,8 @@ export class Files {
       this.#checkFormat();
       this.balances = this.#root.openDB({ name: "balances" });
       this.totals = this.#root.openDB({ name: "totals" });
+      this.tagged = this.#root.openDB({ name: "tagged" });
+      this.tagGroups = this.#root.openDB({ name: "tag-groups" });
       this.holds = this.#root.openDB({ name: "holds" });
       this.leases = this.#root.openDB({ name: "leases" });
       this.history = this.#root.openDB({ name: "history" });

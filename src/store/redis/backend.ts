@@ -1,11 +1,12 @@
 import { messageOf } from "../../core/errors.js";
 import { HELD, HISTORY_LENGTH, hasMoney, periodOf, zeroSums } from "../accounting.js";
 import { type Backend, type Batch, FORMAT, wrongFormat } from "../backend.js";
-import type { Account, Admission, Charge, Period, Total } from "../store.js";
+import type { Account, Admission, Charge, Period, TaggedTotal, Total } from "../store.js";
 import { COMMIT_SCRIPT } from "./commit-script.js";
 import { RedisConnection } from "./connection.js";
 import { EVERYONE, encodeOperation, fieldOf } from "./operations.js";
 
+type Names = [model: string, tenant: string];
 type AdmissionReply = ["held"] | [kind: "wait" | "over", ceilingIndex: number, spent: string, reserved: string];
 
 /** Spend in Redis or Valkey, for any number of machines. */
@@ -52,17 +53,13 @@ export class RedisBackend implements Backend {
     return [...rows].map(([name, balance]) => ({ tenant: JSON.parse(name) as string, ...balance })).filter(hasMoney);
   }
 
-  async totals(from: string, to: string) {
-    const days = await this.#connection.request((redis) => redis.zrangebylex(this.#key("days"), `[${from}`, `[${to}`));
-    const totals: Total[] = [];
-    // A day at a time, so that a long report does not hold up the commits that share its connection.
-    for (const day of days) {
-      for (const [name, sums] of await this.#rows(`totals:${day}`, zeroSums)) {
-        const [model, tenant] = JSON.parse(name) as [string, string];
-        totals.push({ day, model, tenant, ...sums });
-      }
-    }
-    return totals;
+  totals(from: string, to: string): Promise<Total[]> {
+    return this.#daily("totals", from, to, ([model, tenant]: Names) => ({ model, tenant }));
+  }
+
+  taggedTotals(from: string, to: string): Promise<TaggedTotal[]> {
+    const read = ([[model, tenant], tags]: [Names, TaggedTotal["tags"]]) => ({ model, tenant, tags });
+    return this.#daily("tagged", from, to, read);
   }
 
   async history(limit: number) {
@@ -77,6 +74,16 @@ export class RedisBackend implements Backend {
 
   #key(name: string): string {
     return this.#connection.prefix + name;
+  }
+
+  /** A day at a time, so that a long report does not hold up the commits that share its connection. */
+  async #daily<Name, Key>(table: string, from: string, to: string, keyOf: (name: Name) => Key) {
+    const days = await this.#connection.request((redis) => redis.zrangebylex(this.#key("days"), `[${from}`, `[${to}`));
+    const totals = [];
+    for (const day of days)
+      for (const [name, sums] of await this.#rows(`${table}:${day}`, zeroSums))
+        totals.push({ day, ...keyOf(JSON.parse(name)), ...sums });
+    return totals;
   }
 
   /** Reads a hash whose fields are a column, a space and a row's name. */

@@ -1,5 +1,6 @@
 import { HISTORY_LENGTH } from "../accounting.js";
 import { FORMAT } from "../backend.js";
+import { OTHER, TAG_LIMITS } from "../tag-limits.js";
 
 /** How long Redis keeps an owner's last batch number, and its holds that were charged as lost. */
 const RETENTION_SECONDS = 7 * 24 * 3600;
@@ -45,10 +46,33 @@ local function addToBalances(entry, column, sign)
   end
 end
 
+-- As in tag-limits.ts. Gives the tags as JSON.
+local function boundedTags(entry)
+  local key = 'tag-groups:' .. entry.day
+  local function admits(group, member, most)
+    local known, size = sum(key, group .. ' ' .. member), sum(key, group)
+    if known.value == 0 and size.value < most then known.value, size.value = 1, size.value + 1 end
+    return known.value == 1
+  end
+  for _, tag in ipairs(entry.tags) do
+    if not admits('names', tag[1], ${TAG_LIMITS.names}) then return 'null' end
+  end
+  local kept = {}
+  for index, tag in ipairs(entry.tags) do
+    kept[index] = tag[1] .. ':' .. (admits('values:' .. tag[1], tag[2], ${TAG_LIMITS.values}) and tag[2] or '"${OTHER}"')
+  end
+  local tags = '{' .. table.concat(kept, ',') .. '}'
+  return admits('rows', entry.row .. tags, ${TAG_LIMITS.rows}) and tags or 'null'
+end
+
 local days = {}
 local function applyCharge(entry, sign)
   addToBalances(entry, 'spent', sign)
   for column, amount in pairs(entry.sums) do add('totals:' .. entry.day, column .. ' ' .. entry.row, sign * amount) end
+  if entry.tags then
+    local row = '[' .. entry.row .. ',' .. boundedTags(entry) .. ']'
+    for column, amount in pairs(entry.sums) do add('tagged:' .. entry.day, column .. ' ' .. row, sign * amount) end
+  end
   days[entry.day] = true
   if sign > 0 then redis.call('LPUSH', history, entry.record) else redis.call('LREM', history, 1, entry.record) end
 end
@@ -65,8 +89,11 @@ local function chargeExpiredHolds(dead)
   for _, stored in ipairs(redis.call('HVALS', holds)) do
     local hold = cjson.decode(stored)
     addToBalances(hold, 'reserved', -1)
-    applyCharge(hold, 1)
-    redis.call('HSET', lost, hold.id, stored)
+    local charge = hold.ifLost or hold
+    if charge.nanos ~= '0' then
+      applyCharge(charge, 1)
+      redis.call('HSET', lost, hold.id, cjson.encode(charge))
+    end
   end
   redis.call('EXPIRE', lost, ${RETENTION_SECONDS})
   redis.call('DEL', holds)

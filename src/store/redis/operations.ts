@@ -18,9 +18,13 @@ export function encodeOperation(operation: WriteOperation) {
       charge: isVoid(operation.charge) ? undefined : entryOf(operation.charge),
     };
   }
+  const { ifLost, ...whole } = operation.hold;
   return {
-    // A hold is kept as the charge that it becomes if its owner dies.
-    hold: entryOf(lostCharge(operation.hold)),
+    // A hold is kept as a charge of all of it, with the one that it becomes if its owner dies, where that is another.
+    hold: {
+      ...entryOf(lostCharge(whole)),
+      ifLost: ifLost === undefined ? undefined : entryOf(lostCharge(operation.hold)),
+    },
     lastsUntil: operation.hold.lastsUntil?.toFixed(0),
     ceilings: operation.ceilings.map(({ per, tenant, nanos }) => ({
       period: periodOf(operation.hold.day, per),
@@ -37,6 +41,11 @@ function entryOf(charge: Charge) {
     day: charge.day,
     tenant: fieldOf(charge.tenant),
     row: JSON.stringify([charge.model, charge.tenant]),
+    tags:
+      charge.tags &&
+      Object.keys(charge.tags)
+        .sort()
+        .map((name) => [fieldOf(name), fieldOf(charge.tags?.[name])]),
     nanos: `${charge.nanos || 0}`,
     sums: Object.fromEntries(sums.map(([column, amount]) => [column, `${amount}`])),
     record: JSON.stringify(charge),

@@ -105,3 +105,6 @@ export function fitTranslatedSettings(
     topP: asked.topP,
   };
 }
+
+export const gptMaxOutput = (model: string): number | undefined =>
+  MODELS.find(([name]) => name.test(model))?.[1].maxOutput;

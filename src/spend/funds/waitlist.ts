@@ -1,10 +1,12 @@
-import { isQueued, Queue, type Queued } from "../core/gate/queue.js";
-import { nextArrival } from "../core/gate/turn-order.js";
-import { Alarm, type AlarmOwner } from "../util/alarm.js";
-import type { Clock } from "../util/clock.js";
+import { isQueued, Queue, type Queued } from "../../core/gate/queue.js";
+import { nextArrival } from "../../core/gate/turn-order.js";
+import { Alarm, type AlarmOwner } from "../../util/alarm.js";
+import type { Clock } from "../../util/clock.js";
 
 /** Other processes free money without telling us. */
 const POLL_MS = 100;
+/** How many smaller calls may pass one that waits. */
+const MOST_PASSES = 32;
 
 /** One call's place among those that wait for money. It keeps its seniority from one wait to the next. */
 export class Claim implements Queued {
@@ -13,6 +15,10 @@ export class Claim implements Queued {
   heapIndex = -1;
   /** The account that it waits, or last waited, for. */
   account: string | undefined;
+  /** The least that it can go ahead with. */
+  nanos = 0;
+  /** How many have passed it. */
+  passes = 0;
   /** Ends the present wait. */
   wake: (() => void) | undefined;
 
@@ -32,9 +38,21 @@ export class Waitlist implements AlarmOwner {
     this.clock = clock;
   }
 
-  /** Whether others wait for this account, and so should go first. */
-  isContested(account: string): boolean {
-    return this.#lines.has(account);
+  /** Whether a newcomer may ask at once. Small calls must not starve a large one, nor all wait behind it. */
+  letsPass(claim: Claim, account: string): boolean {
+    const first = this.#lines.get(account)?.first;
+    return !first || (claim.nanos < first.nanos && first.passes++ < MOST_PASSES);
+  }
+
+  /** The first in line does not fit in what is `free`, so the next that does may try. */
+  offer(account: string, free: number): void {
+    const line = this.#lines.get(account);
+    if (!line?.first || free === 0 || line.first.passes >= MOST_PASSES) return;
+    const claim = line.toArray().find(({ nanos }) => nanos <= free);
+    if (!claim) return;
+    line.first.passes++;
+    this.leave(claim);
+    claim.wake?.();
   }
 
   waitingFor(account: string): number {

@@ -1,0 +1,205 @@
+import type { AnswerFacts } from "../../apis/wire-api.js";
+import type { BudgetCeiling } from "../../spend/budgets.js";
+import { type Ask, type Grant, obtain, type Shortfall } from "../../spend/funds/ask.js";
+import type { OpenStream } from "../../spend/funds/open-streams.js";
+import type { Ledger } from "../../spend/ledger.js";
+import { voidCharge } from "../../store/accounting.js";
+import type { Hold, Nanos } from "../../store/store.js";
+import { Alarm, type AlarmOwner } from "../../util/alarm.js";
+import type { Clock } from "../../util/clock.js";
+import type { LlmFailure } from "../outcome.js";
+import { oldestAsk } from "./asks.js";
+import type { Exposure } from "./exposure.js";
+import { ranOut } from "./money-errors.js";
+import type { Activity } from "./output-timing.js";
+
+/** A stream is looked at this often, and more often as its money runs low. */
+const LONGEST_TICK_MS = 1000;
+const SHORTEST_TICK_MS = 50;
+/** It asks for more when it has money for this long, or this share of its output's money, left. */
+const HEADROOM_MS = 2000;
+const HEADROOM_SHARE = 0.2;
+
+/** An attempt, as its meter sees it. */
+export interface Metered {
+  readonly activity: Activity;
+  /** Its target is known to be ill, so its silence is not taken for work. */
+  readonly metIllness: boolean;
+  readonly facts: AnswerFacts | undefined;
+  halt(failure: LlmFailure): void;
+}
+
+/**
+ * The money behind one attempt while it runs. A stream's is topped up as it is used, and the stream is ended if it
+ * cannot be. The store is also kept told what the attempt would have cost, should this process die.
+ */
+export class Meter implements OpenStream, AlarmOwner {
+  readonly clock: Clock;
+  readonly ceilings: readonly BudgetCeiling[];
+  readonly exposure: Exposure;
+  /** The first hold, which the attempt's charge takes the place of. */
+  readonly hold: Hold;
+  /** In all its holds. */
+  held: Nanos = 0;
+  readonly #ledger: Ledger;
+  readonly #isStream: boolean;
+  readonly #alarm = new Alarm(this);
+  readonly #laterHolds: Hold[] = [];
+  #attempt: Metered | undefined;
+  #holdCount = 0;
+  #ifLost: Nanos;
+  /** After a refusal, it asks again only at its next tick. */
+  #wasRefused = false;
+  #isAsking = false;
+  #isInputCounted = false;
+  #hasLed = false;
+  #isClosed = false;
+
+  constructor(ledger: Ledger, ceilings: readonly BudgetCeiling[], exposure: Exposure, hold: Hold, isStream: boolean) {
+    this.clock = ledger.clock;
+    this.ceilings = ceilings;
+    this.exposure = exposure;
+    this.hold = hold;
+    this.#ledger = ledger;
+    this.#isStream = isStream;
+    this.#ifLost = hold.ifLost ?? 0;
+  }
+
+  /** Its first hold has been made. */
+  funded(nanos: Nanos, isOldest: boolean): void {
+    this.held = nanos;
+    this.#hasLed = isOldest;
+  }
+
+  watch(attempt: Metered): void {
+    this.#attempt = attempt;
+    this.#setAlarm(this.clock.now());
+  }
+
+  /** More of the stream has come. */
+  progressed(): void {
+    if (!this.#isStream || this.#isCovered) return;
+    if (!this.#isInputCounted) this.#countInput();
+    if (this.#left < (this.#wasRefused ? this.#costOf(SHORTEST_TICK_MS) : this.#headroom)) void this.#topUp();
+  }
+
+  onAlarm(now: number): void {
+    this.#noteWork();
+    this.#wasRefused = false;
+    if (this.#ledger.streams.oldest(this.ceilings) === this) void this.lead();
+    this.progressed();
+    if (!this.#isClosed) this.#setAlarm(now);
+  }
+
+  async lead(): Promise<void> {
+    if (this.#hasLed || !this.#attempt || this.#isCovered || this.#isAsking) return;
+    this.#hasLed = true;
+    this.#ledger.streams.putFirst(this, this.ceilings);
+    await this.#add(oldestAsk(this.exposure.most - this.held, 0, 1));
+    this.#ledger.streams.served(this);
+  }
+
+  giveWay(shortfall: Shortfall): boolean {
+    if (this.#attempt && !this.#isClosed) this.#attempt.halt(ranOut(this.#ledger, shortfall, this.hold.tenant));
+    return this.#attempt !== undefined && this.#isClosed;
+  }
+
+  /** Once the attempt's charge has been booked, or it has turned out that there will be none. */
+  close(): void {
+    const ledger = this.#ledger;
+    this.#isClosed = true;
+    this.#alarm.clear();
+    for (const hold of this.#laterHolds.splice(0)) ledger.settle(voidCharge(hold), []);
+    if (!this.#isStream) return;
+    ledger.streams.remove(this);
+    if (this.ceilings.some((ceiling) => ledger.waitingFor(ceiling) > 0)) ledger.streams.oldest(this.ceilings)?.lead();
+  }
+
+  get #isCovered(): boolean {
+    return this.#isClosed || this.held >= this.exposure.most;
+  }
+
+  get #made(): number {
+    const { activity, metIllness } = this.#attempt as Metered;
+    return this.exposure.history.madeDuring(metIllness ? { ...activity, elapsedMs: 0, quietMs: 0 } : activity);
+  }
+
+  get #left(): Nanos {
+    return this.held - this.exposure.withOutput(this.#made);
+  }
+
+  get #headroom(): Nanos {
+    return Math.max(this.#costOf(HEADROOM_MS), HEADROOM_SHARE * (this.held - this.exposure.input));
+  }
+
+  #costOf(ms: number): Nanos {
+    const { history, demand, perToken } = this.exposure;
+    return ms * history.pace * demand.choices * perToken;
+  }
+
+  #countInput(): void {
+    const { facts, activity } = this.#attempt as Metered;
+    if (facts) this.exposure.counted(facts);
+    this.#isInputCounted = facts?.usage !== undefined || activity.seen > 0;
+  }
+
+  #setAlarm(now: number): void {
+    const lastsMs = this.#isStream && !this.#isCovered ? this.#left / this.#costOf(1) : Infinity;
+    this.#alarm.set(now + Math.min(LONGEST_TICK_MS, Math.max(SHORTEST_TICK_MS, lastsMs / 2 || 0)), now);
+  }
+
+  async #topUp(): Promise<void> {
+    if (this.#isAsking) return;
+    const { streams } = this.#ledger;
+    while (!this.#isCovered && this.#left < this.#headroom) {
+      const toReachCap = this.exposure.most - this.held;
+      const nanos = Math.min(toReachCap, Math.ceil(3 * this.#headroom - this.#left));
+      const grant = await this.#add({ nanos, least: Math.min(nanos, Math.ceil(this.#costOf(SHORTEST_TICK_MS))) });
+      if (this.#isClosed) return;
+      if (grant.kind === "held") continue;
+      this.#wasRefused = true;
+      if (grant.kind === "unavailable") {
+        if (this.ceilings.every(({ budget }) => budget.allowWhenStoreDown)) break;
+      } else {
+        streams.putFirst(this, [grant.ceiling]);
+        const isUrgent = this.#left < this.#headroom / 2;
+        if (isUrgent && streams.newerThan(this, grant.ceiling).some((newer) => newer.giveWay(grant))) continue;
+      }
+      if (this.#left < this.#costOf(SHORTEST_TICK_MS))
+        this.#attempt?.halt(ranOut(this.#ledger, grant, this.hold.tenant));
+      return;
+    }
+    streams.served(this);
+  }
+
+  async #add(ask: Ask): Promise<Grant> {
+    this.#isAsking = true;
+    const grant = await obtain(this.#ledger.store, this.#nextHold(0), ask, this.ceilings);
+    this.#isAsking = false;
+    this.#keep(grant);
+    return grant;
+  }
+
+  /** A hold of nothing, which only adds to what is charged if this process dies. Doubling keeps those few. */
+  #noteWork(): void {
+    const work = this.exposure.likely(this.#made);
+    if (work <= this.#ifLost) return;
+    const more = Math.min(this.held, this.exposure.likely(2 * this.#made)) - this.#ifLost;
+    if (more <= 0) return;
+    this.#ifLost += more;
+    void obtain(this.#ledger.store, this.#nextHold(more), { nanos: 0, least: 0 }, []).then((grant) =>
+      this.#keep(grant),
+    );
+  }
+
+  #nextHold(ifLost: Nanos): Hold {
+    return { ...this.hold, id: `${this.hold.id}.${this.#holdCount++}`, ifLost };
+  }
+
+  #keep(grant: Grant): void {
+    if (grant.kind !== "held") return;
+    this.held += grant.hold.nanos;
+    if (this.#isClosed) this.#ledger.settle(voidCharge(grant.hold), this.ceilings);
+    else this.#laterHolds.push(grant.hold);
+  }
+}
