@@ -74,7 +74,7 @@ export {
 } from "./policy/policy.js";
 export type { RetryIf } from "./policy/thrown.js";
 export type { ChargeOptions } from "./spend/charge.js";
-export type { BudgetStatus, ChargeSummary, Spend, SpendOptions, SpendTotals } from "./spend/report.js";
+export type { BudgetStatus, ChargeSummary, Spend, SpendGroup, SpendOptions, SpendTotals } from "./spend/report.js";
 
 export interface StormjibEvents {
   call: CallRecord;

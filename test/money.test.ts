@@ -78,6 +78,7 @@ describe("cost", () => {
     stop_reason: "end_turn",
     usage: { input_tokens: 1000, output_tokens: 500, ...more },
   });
+  const advice = { type: "advisor_message", model: "claude-opus-4-8", input_tokens: 10_000, output_tokens: 2000 };
   const gpt = (more) => ({
     model: "gpt-4o",
     choices: [{ message: { content: "Hi" }, finish_reason: "stop" }],
@@ -103,19 +104,23 @@ describe("cost", () => {
     ["a region's surcharge", anthropic, claude({ inference_geo: "us" }), 0.01155],
     ["a dearer tier with no known price", anthropic, claude({ speed: "fast" }), null],
     ["an unknown model", anthropic, claude({}, "mystery"), null],
+    ["an advisor's model", anthropic, claude({ output_tokens: 100, iterations: [advice] }, "claude-haiku-4-5"), 0.1015],
+    ["the latest of a new model's family", anthropic, claude({}, "claude-haiku-9"), expect.toSatisfy((usd) => usd > 0)],
+    ["Bedrock's name for a model", anthropic, claude({}, "anthropic.claude-sonnet-4-6"), expect.closeTo(0.011, 2)],
+    ["the host's own figure", chat, gpt({ model: "acme/new", usage: { prompt_tokens: 5, cost: 0.25 } }), 0.25],
     ["the standard tier", chat, gpt({ service_tier: "default" }), 0.012],
     ["the priority tier", chat, gpt({ service_tier: "priority" }), 0.0204],
   ])("by %s", async (_, client, answer, usd) => {
-    expect(await costOf(client, answer)).toBe(usd);
+    expect(await costOf(client, answer)).toEqual(usd);
   });
 
-  test("covers failed attempts; one whose end was never learned is charged in full", async () => {
+  test("covers failed attempts; one whose end was never learned is charged an estimate", async () => {
     const { a, jib, sdk, records } = await alone(anthropic, { timeouts: { attempt: 100 } });
     a.next({ error: "overloaded" }, { fault: "stall" }, { usage });
     await boundedCall(sdk);
     const [refused, lost, answered] = records[0].attempts.map(({ costUsd }) => costUsd);
     expect([refused, answered, records[0].estimated]).toEqual([0, CALL_USD, true]);
-    expect(lost).toBeGreaterThan(CALL_USD);
+    expect(lost).toBeCloseTo(270 * 3e-6 + 500 * 15e-6, 4);
     expect(await jib.spend()).toMatchObject({
       calls: 1,
       spentUsd: records[0].costUsd,
@@ -320,19 +325,47 @@ describe("no way round a budget", () => {
     ).rejects.toMatchObject({ status: 402 });
     const { client, body } = chat.connect(a.url, jib.fetch);
     await expect(
-      client.chat.completions.create({ ...body, max_tokens: 9000, max_completion_tokens: 1 }),
+      client.chat.completions.create({ ...body, n: 2, max_tokens: 9000, max_completion_tokens: 1 }),
     ).rejects.toMatchObject({ status: 402 });
   });
 
-  test("text that cannot be metered is refused; media and per-hour models are counted as unpriced", async () => {
-    const { a, jib, sdk } = await alone(chat, budgeted({ usd: 1, per: "day" }));
-    a.always({ raw: { body: {} } });
-    await expect(
-      sdk.client.completions.create({ model: "gpt-3.5-turbo-instruct", prompt: "Hi" }),
-    ).rejects.toMatchObject({ status: 402 });
-    await sdk.client.images.generate({ prompt: "A sail" });
+  test("what may cost and cannot be metered is refused, unless the budget allows it", async () => {
+    const paths = ["completions", "audio/speech", "images/generations", "batches", "some/new/thing", "files"];
+    const statusesUnder = async (more) => {
+      const { a, jib } = await alone(chat, budgeted({ usd: 1, per: "day", ...more }));
+      a.always({ raw: { body: {} } });
+      const post = (path) => jib.fetch(`${a.url}/v1/${path}`, { method: "POST", body: '{"model":"dall-e-3"}' });
+      const responses = await Promise.all(paths.map(post));
+      return { statuses: responses.map(({ status }) => status), text: await responses[0].text(), jib };
+    };
+    expect(await statusesUnder()).toMatchObject({
+      statuses: [402, 402, 402, 402, 402, 200],
+      text: expect.stringContaining("allowUnmetered: true"),
+    });
+    const { statuses, jib } = await statusesUnder({ allowUnmetered: true });
     expect(await jib.charge("whisper-1", { inputTokens: 1 })).toEqual({ costUsd: null });
-    expect([a.requests.length, (await jib.spend()).unpriced]).toEqual([1, 2]);
+    expect([statuses, (await jib.spend()).unpriced]).toEqual([Array(6).fill(200), 6]);
+  });
+
+  test("images and transcripts are priced from their usage, and stop at the budget", async () => {
+    const { a, jib, sdk, records } = await alone(chat, budgeted({ usd: 0.8, per: "day" }));
+    const { images, audio } = sdk.client;
+    const file = new File([new Uint8Array(200_000)], "talk.mp3");
+    const heard = {
+      type: "tokens",
+      input_tokens: 1000,
+      output_tokens: 100,
+      input_token_details: { audio_tokens: 900 },
+    };
+    const drawn = { input_tokens: 100, output_tokens: 4000, input_tokens_details: { image_tokens: 50 } };
+    const usages = [heard, { type: "duration", seconds: 60 }, drawn];
+    a.next(...usages.map((usage) => ({ raw: { body: { text: "Hi", data: [], usage } } })));
+    await audio.transcriptions.create({ model: "gpt-4o-transcribe", file });
+    await audio.transcriptions.create({ model: "whisper-1", file });
+    await images.generate({ model: "gpt-image-1", prompt: "A sail" });
+    await expect(images.generate({ model: "gpt-image-1", prompt: "A sail" })).rejects.toMatchObject({ status: 402 });
+    expect(records.slice(0, 3).map(({ costUsd }) => costUsd)).toEqual([0.00665, 0.006, 0.16075]);
+    expect(await jib.spend()).toMatchObject({ spentUsd: 0.1734, reservedUsd: 0, estimatedUsd: 0 });
   });
 
   test("calls that arrive one by one at a contested budget on disk all get their turn", async () => {

@@ -25,9 +25,6 @@ import { DEFAULT_WINDOW, Window } from "./run/window.js";
 import { answerCheck, type BatchOptions, configToRun, lineDefaults } from "./settings.js";
 import { type EarlyEnd, Stop } from "./stop.js";
 
-const UNCAPPED =
-  "Some lines set no cap on their output, so answers longer than allowance.outputTokens could pass the budget.";
-
 /** A hold on a run that has begun. */
 export interface RunControl {
   readonly stop: Stop;
@@ -66,7 +63,6 @@ export function runBatch(options: BatchOptions, output: string, listener: RunLis
     const out = closeLater(await AppendLog.open(paths.results));
     const failed = closeLater(await FailedFile.open(paths.failed, index)).log;
 
-    if (options.budgetUsd !== undefined && checked.uncappedLines > 0) listener.notice(UNCAPPED);
     if (options.budgetUsd !== undefined || providerBatch || existsSync(paths.journal))
       await keepJournal(closeLater(await AppendLog.open(paths.journal)), instance, paths, progress, options);
 

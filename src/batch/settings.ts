@@ -1,5 +1,5 @@
 import { providerOfModel } from "../apis/model-names.js";
-import { allowance, passesThrough } from "../config/defaults.js";
+import { passesThrough } from "../config/defaults.js";
 import type { Config, GuardConfig } from "../config/schema.js";
 import { messageOf } from "../core/errors.js";
 import { RouteTable } from "../llm/routing/route-table.js";
@@ -8,6 +8,9 @@ import { type SchemaCheck, schemaCheck } from "../util/schema-check.js";
 import { BatchError } from "./batch-error.js";
 import type { LineDefaults } from "./input/prompt-entry.js";
 import { Template } from "./input/template.js";
+
+/** For a prompt that sets none. A provider's batch reserves every cap in full. */
+const CAP_UNDER_BUDGET = 8192;
 
 export interface BatchOptions {
   readonly input: string;
@@ -49,7 +52,8 @@ export function lineDefaults(options: BatchOptions): LineDefaults {
     template,
     system,
     schema,
-    maxTokens: maxTokens ?? (budgetUsd === undefined ? undefined : allowance(config.allowance).outputTokens),
+    maxTokens:
+      maxTokens ?? (budgetUsd === undefined ? undefined : (config.allowance?.outputTokens ?? CAP_UNDER_BUDGET)),
     addressOf(name) {
       const provider = passThrough && !routes.match(name) && !name.includes("/") && providerOfModel(name);
       return provider ? `${provider}/${name}` : name;

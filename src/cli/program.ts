@@ -28,6 +28,8 @@ function dollars(text: string): number {
   throw new InvalidArgumentError("It must be an amount in USD, such as 5 or 0.25.");
 }
 
+const signedDollars = (text: string) => (text.startsWith("-") ? -1 : 1) * dollars(text.replace(/^[+-]/, ""));
+
 /** In epoch milliseconds. A bare number is refused, since it would be read as milliseconds. */
 function deadline(text: string): number {
   const ms = /[a-z]$/.test(text) ? parseDuration(text) : undefined;
@@ -110,6 +112,15 @@ export function createProgram(): Command {
     .description("show what has been spent, and how each budget stands")
     .addOption(configOption())
     .option("--days <n>", "cover this many days, ending today (default: 1)", countUpTo(36_500))
+    .option("--month <YYYY-MM>", "cover this month")
+    .option("--from <YYYY-MM-DD>", "cover the days from this one")
+    .option("--to <YYYY-MM-DD>", "cover the days up to this one (default: today)")
+    .option("--by <names...>", "sum by day, model, tenant or a tag, or by several")
+    .addOption(new Option("--csv", "print the sums as CSV").conflicts(["json", "calls"]))
+    .option("--correct <usd>", "first book this sum, which is below zero to give money back", signedDollars)
+    .option("--note <text>", "with --correct: why")
+    .option("--tenant <name>", "with --correct: whose spend it is")
+    .option("--day <YYYY-MM-DD>", "with --correct: the day to book it on (default: today)")
     .addOption(new Option("--calls [n]", "list the latest calls").preset("20").argParser(countUpTo(1_000_000)))
     .option("--json", "print the report as JSON")
     .action(async (flags: SpendFlags) => {

@@ -2,19 +2,29 @@ import * as v from "valibot";
 import type { Usage } from "../apis/usage.js";
 import { NO_USAGE } from "../apis/usage.js";
 import { DEFAULT_TENANT } from "../config/defaults.js";
-import { section, text, validate, wholeNumber } from "../config/validate.js";
+import { section, table, text, validate, wholeNumber } from "../config/validate.js";
 import type { Ledger } from "./ledger.js";
 import { loadPrices } from "./prices.js";
-import { cost, toUsd } from "./unit-prices.js";
+import { tagsProblem } from "./tags.js";
+import { cacheSavings, cost, toUsd } from "./unit-prices.js";
 
 export interface ChargeOptions {
   /** Default `"default"`. */
   tenant?: string;
+  /** For reports, as `x-stormjib-tags` gives them. */
+  tags?: Readonly<Record<string, string>>;
   /** The service tier that it ran in, such as `"batch"` or `"flex"`. */
   tier?: string;
 }
 
 const tokens = wholeNumber;
+const tags = v.pipe(
+  table(text),
+  v.check(
+    (given) => !tagsProblem(given),
+    ({ input }) => tagsProblem(input) as string,
+  ),
+);
 const schema = v.object({
   model: text,
   usage: v.pipe(
@@ -40,7 +50,7 @@ const schema = v.object({
       "must count its reasoningTokens in outputTokens too",
     ),
   ),
-  options: section({ tenant: text, tier: text }),
+  options: section({ tenant: text, tier: text, tags }),
 });
 
 /** Prices and books a call that was made some other way. It has been made, so no budget refuses it. */
@@ -70,6 +80,8 @@ export async function charge(
     day: ledger.calendar.day(at),
     tenant: options.tenant ?? DEFAULT_TENANT,
     model: name,
+    tags: Object.keys(options.tags ?? {}).length > 0 ? { ...options.tags } : undefined,
+    saved: (rates && cacheSavings(rates, usage, {})) || undefined,
   };
   ledger.settle(
     { ...booking, nanos, kind: "answer", estimated: rates?.isEstimate ?? false, inputTokens, outputTokens },

@@ -5,9 +5,11 @@ export const NO_TAGS: Tags = Object.freeze({});
 
 const MOST_TAGS = 10;
 const LONGEST_VALUE = 128;
-const NAME = /^[a-z][\w.-]{0,63}$/i;
+export const TAG_NAME = /^[a-z][\w.-]{0,63}$/i;
 /** A report can be grouped by these, so no tag may share their names. */
 export const DIMENSIONS = ["day", "model", "tenant"] as const;
+export const isDimension = (name: string): name is (typeof DIMENSIONS)[number] =>
+  DIMENSIONS.some((own) => own === name);
 
 /** What a set of tags fails to be, as the end of a sentence that begins with their name. */
 export function tagsProblem(tags: Tags): string | undefined {
@@ -15,9 +17,9 @@ export function tagsProblem(tags: Tags): string | undefined {
   if (entries.length > MOST_TAGS) return `must have at most ${MOST_TAGS} tags, not ${entries.length}`;
   for (const [name, value] of entries) {
     const shown = JSON.stringify(name.slice(0, 40));
-    if (!NAME.test(name))
+    if (!TAG_NAME.test(name))
       return `must name each tag with a letter and then up to 63 letters, digits or "_.-", not ${shown}`;
-    if (DIMENSIONS.some((taken) => taken === name)) return `must not have a tag named ${shown}, which reports use`;
+    if (isDimension(name)) return `must not have a tag named ${shown}, which reports use`;
     if (value.length === 0 || value.length > LONGEST_VALUE)
       return `must give the tag ${shown} a value of 1 to ${LONGEST_VALUE} characters, as in "feature=chat,user=7"`;
   }

@@ -2,7 +2,8 @@ import { describe, expect, it } from "vitest";
 import { ceiling, charge, DAY, everyone, hold } from "../../test/support/spend-entries.js";
 import { storeContract } from "../../test/support/store-contract.js";
 import { openStore } from "./index.js";
-import { DAYS_KEPT, OTHER, ROWS_KEPT } from "./memory-tables.js";
+import { DAYS_KEPT, ROWS_KEPT } from "./memory-tables.js";
+import { OTHER } from "./tag-limits.js";
 
 const CROWD = ROWS_KEPT * 3;
 

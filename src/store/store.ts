@@ -54,7 +54,6 @@ export interface Charge extends Omit<Hold, "nanos" | "ifLost"> {
   /** What prompt caching saved, less what writing to the cache cost. */
   readonly saved?: Nanos | undefined;
   readonly tags?: Readonly<Record<string, string>> | undefined;
-  readonly note?: string;
 }
 
 /**

@@ -2,10 +2,27 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { HISTORY_LENGTH, PERIODS, voidCharge } from "../../src/store/accounting.js";
 import type { Store } from "../../src/store/store.js";
+import { TAG_LIMITS } from "../../src/store/tag-limits.js";
 import { ceiling, charge, DAY, everyone, hold, zeroTotal } from "./spend-entries.js";
 
 /** What every store promises. `open` gives an empty one. */
 export function storeContract(open: () => Store): void {
+  it("bounds each tag's values apart, and loses no money by it", async () => {
+    const store = open();
+    const crowd = TAG_LIMITS.values + 50;
+    for (let user = 0; user < crowd; user++)
+      store.settle(charge({ nanos: 2, saved: 1, tags: { user: `${user}`, feature: '嵐 "chat"' } }));
+    for (let name = 0; name < TAG_LIMITS.names; name++) store.settle(charge({ nanos: 1, tags: { [`t${name}`]: "x" } }));
+    const rows = await store.taggedTotals(DAY, DAY);
+    expect(rows).toHaveLength(TAG_LIMITS.values + TAG_LIMITS.names);
+    expect(rows.find(({ tags }) => tags?.user === "(other)")).toMatchObject({
+      tags: { feature: '嵐 "chat"' },
+      spent: 100,
+      saved: 50,
+    });
+    expect(rows.find(({ tags }) => tags === null)).toMatchObject({ spent: 2 });
+  });
+
   it("holds up to the ceiling exactly, then says whether waiting can help", async () => {
     const store = open();
     const limit = [ceiling(100)];

@@ -13,11 +13,6 @@ const OUTPUT_CAP_FIELDS = ["max_tokens", "max_completion_tokens", "max_output_to
 /** The model that a body names, unchecked. */
 export const modelIn = (body: JsonObject): unknown => body.model;
 
-/** Whether nothing in the request bounds the length of its answer. */
-export function isUncapped(path: string, body: JsonObject): boolean {
-  return path !== EMBEDDINGS_PATH && OUTPUT_CAP_FIELDS.every((field) => body[field] == null);
-}
-
 /** Sets the model and turns streaming off. `source` is the text of `body`, and the rest of it is kept as written. */
 export function unstreamedBody(source: string, body: JsonObject, model: string) {
   const patch = { model, stream: null, stream_options: null };

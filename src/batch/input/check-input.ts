@@ -16,7 +16,6 @@ export interface CheckedInput {
   readonly index: LineIndex;
   readonly goodLines: number;
   readonly badLines: number;
-  readonly uncappedLines: number;
   readonly hasOneModel: boolean;
   /** What is wrong with a line that is not in the index. */
   badLineOf(entry: Entry | BadLine): BadLine;
@@ -39,7 +38,7 @@ export async function checkInput(
   let firstModel: string | undefined;
   let firstProblem: string | undefined;
   let hasOneModel = true;
-  let [goodLines, badLines, duplicateLines, uncappedLines] = [0, 0, 0, 0];
+  let [goodLines, badLines, duplicateLines] = [0, 0, 0];
 
   const problemOf = (entry: Entry | BadLine): string | undefined => {
     if ("problem" in entry) return entry.problem;
@@ -66,8 +65,7 @@ export async function checkInput(
       listener.lineFailed(entry.line, problem);
       continue;
     }
-    const { id, line, fingerprint, isUncapped, takesMaxTokens = false, ignored: unused = [] } = entry as Entry;
-    if (isUncapped) uncappedLines++;
+    const { id, line, fingerprint, takesMaxTokens = false, ignored: unused = [] } = entry as Entry;
     const earlier = index.add({ id, line, fingerprint: fingerprint(), checksum: row.checksum(), takesMaxTokens });
     if (earlier === undefined) goodLines++;
     else if (++duplicateLines <= MOST_NAMED) duplicates.push(`${quoted(id)} on lines ${earlier} and ${line}`);
@@ -85,7 +83,6 @@ export async function checkInput(
     index,
     goodLines,
     badLines,
-    uncappedLines,
     hasOneModel,
     badLineOf: (entry) => ({
       line: entry.line,

@@ -1,4 +1,4 @@
-import { isUncapped, modelIn, unstreamedBody } from "../../apis/batch/request-body.js";
+import { modelIn, unstreamedBody } from "../../apis/batch/request-body.js";
 import { BODY_FIELDS, ID_FIELD, type ProviderLine, readProviderLine } from "../../apis/batch/request-line.js";
 import { DEEPEST_JSON, isObject, isTooDeep, type JsonObject, text } from "../../util/json.js";
 import { memberText } from "../../util/json-patch.js";
@@ -86,7 +86,6 @@ function readBody(value: JsonObject, source: string, { path, bodyField }: Provid
     path,
     model,
     fingerprint: () => fingerprintOf([path, model, body]),
-    isUncapped: isUncapped(path, body),
     body: () => unstreamedBody(memberText(source, bodyField), body, model),
   };
 }

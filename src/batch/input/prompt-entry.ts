@@ -29,8 +29,6 @@ export interface LineRequest {
   readonly prompt?: { readonly system: string; readonly text: string };
   /** The fields of the line that are not used. */
   readonly ignored?: readonly string[];
-  /** Nothing in it bounds the length of its answer. */
-  readonly isUncapped?: boolean;
   /** Its cap is the command line's. */
   readonly takesMaxTokens?: boolean;
   /** It reads all of the request, so it is asked for once. */

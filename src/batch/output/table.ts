@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { stringify } from "csv-stringify/sync";
 import { fields, type JsonObject, text } from "../../util/json.js";
 import type { SchemaCheck } from "../../util/schema-check.js";
+import { asText } from "../../util/spreadsheet.js";
 import { withCleanup } from "../cleanup.js";
 import type { CheckedInput } from "../input/check-input.js";
 import type { Input } from "../input/input.js";
@@ -18,8 +19,6 @@ import { replaceTable } from "./table-file.js";
 
 const RESULT_COLUMNS = ["answer", "stop_reason", "error", "cost_usd"];
 const CHUNK_CHARACTERS = 256 * 1024;
-const FORMULA = /^[\t\r]|^\s*[=+\-@＝＋－＠]/;
-const NUMBER = /^-\d+(\.\d+)?$/;
 /** Whatever any spreadsheet may take for the end of a cell, after which a formula could begin. */
 const SEPARATOR = /[,;\t\r\n]/;
 
@@ -101,9 +100,6 @@ function resultCells(row: Row, result: SavedResult | undefined, properties: stri
 }
 
 const cellOf = (value: unknown) => (value === null || value === "" ? "" : (text(value) ?? JSON.stringify(value)));
-
-/** A leading apostrophe makes a spreadsheet show text that it would otherwise run. */
-const asText = (cell: string) => (FORMULA.test(cell) && !NUMBER.test(cell) ? `'${cell}` : cell);
 
 /** A name that is taken gets a number. */
 function withNewColumns(columns: readonly string[], added: readonly string[]): string[] {

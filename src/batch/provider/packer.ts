@@ -60,7 +60,7 @@ export class Packer {
         continue;
       }
       const nanos = this.#money.most(request.entry.provider, request.worded);
-      if (budget && nanos === null) this.obstacle = unpriced(request.worded);
+      if (budget && nanos === null) this.obstacle = unpriced(request.worded.model, undefined);
       else if (budget && nanos !== null && nanos > left) {
         const message = `The budget "${budget.name}" has ${formatUsd(left)} left, and line ${entry.line} could cost ${formatUsd(nanos)}.`;
         this.obstacle = { code: "budget_exceeded", message };

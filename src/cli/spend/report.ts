@@ -1,10 +1,10 @@
-import type { BudgetStatus, ChargeSummary, Spend, SpendTotals } from "../../index.js";
+import type { BudgetStatus, ChargeSummary, Spend, SpendGroup, SpendTotals } from "../../index.js";
 import { counted, formatCount } from "../counts.js";
 import { type Column, table } from "../table.js";
 import type { Terminal } from "../terminal.js";
 
-export interface Span {
-  readonly days: number;
+export interface Layout {
+  readonly by: readonly string[] | undefined;
   readonly timeZone: string;
 }
 
@@ -19,7 +19,7 @@ const figure = <Row>(heading: string, cell: (row: Row) => string): Column<Row> =
 
 /** Gives all of these sums the same decimals, enough to show two digits of the least. No cost is ever shown as zero. */
 function moneyFor(sums: readonly number[]): Money {
-  const least = sums.reduce((lowest, usd) => (usd > 0 ? Math.min(lowest, usd) : lowest), 1);
+  const least = sums.reduce((lowest, usd) => (usd === 0 ? lowest : Math.min(lowest, Math.abs(usd))), 1);
   const digits = least >= 0.1 ? 2 : least >= 0.001 ? 4 : 6;
   const { format } = new Intl.NumberFormat("en-US", {
     style: "currency",
@@ -32,28 +32,43 @@ function moneyFor(sums: readonly number[]): Money {
 
 const money: Money = (usd) => moneyFor([usd])(usd);
 
-export function report(spend: Spend, { days, timeZone }: Span, terminal: Terminal): string[] {
+export function report(spend: Spend, { by, timeZone }: Layout, terminal: Terminal): string[] {
   // Swedish dates are ISO 8601's.
   const clock = new Intl.DateTimeFormat("sv-SE", { timeZone, dateStyle: "short", timeStyle: "medium" });
   const localTime = (iso: string) => clock.format(new Date(iso));
-  const period = days === 1 ? `Today, ${spend.day}` : `The ${formatCount(days)} days to ${spend.day}`;
+  const { from, to } = spend;
+  const days = (Date.parse(to) - Date.parse(from)) / 86_400_000 + 1;
+  const period = days > 1 ? `The ${formatCount(days)} days to ${to}` : to === spend.day ? `Today, ${to}` : to;
   const byDay = Object.entries(spend.byDay).sort(([a], [b]) => a.localeCompare(b));
   const sections = [
     [terminal.paint("bold", `${period} (${timeZone})`), ...summary(spend)],
     budgetTable(spend.budgets, localTime, terminal),
-    groupTable("Day", days > 1 ? byDay : [], terminal),
-    dearest("Model", spend.byModel, terminal),
-    dearest("Tenant", spend.byTenant, terminal),
+    ...(by
+      ? [groupTable(by.join(" / "), spend.groups.map(labelled), terminal)]
+      : [
+          groupTable("Day", days > 1 ? byDay : [], terminal),
+          dearest("Model", spend.byModel, terminal),
+          dearest("Tenant", spend.byTenant, terminal),
+        ]),
     chargeTable(spend.recent, localTime, terminal),
   ];
   return sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])).slice(1);
 }
 
-function summary({ spentUsd, reservedUsd, calls, failedUsd, hedgeUsd, estimatedUsd, unpriced }: Spend): string[] {
+const labelled = (group: SpendGroup): Group => [
+  Object.values(group.key)
+    .map((value) => value || "(none)")
+    .join(" / "),
+  group,
+];
+
+function summary(spend: Spend): string[] {
+  const { spentUsd, reservedUsd, calls, failedUsd, hedgeUsd, estimatedUsd, cacheSavedUsd: saved, unpriced } = spend;
   const parts = `${money(failedUsd)} on failed attempts, ${money(hedgeUsd)} on hedges, ${money(estimatedUsd)} estimated`;
   return [
     `${money(spentUsd)} spent, ${counted(calls, "call")} answered, ${money(reservedUsd)} reserved`,
     ...(spentUsd > 0 ? [`Of that spend: ${parts}`] : []),
+    ...(saved === 0 ? [] : [`Prompt caching ${saved > 0 ? "saved" : "cost"} ${money(Math.abs(saved))}`]),
     ...(unpriced > 0
       ? [`In no sum: ${counted(unpriced, "attempt")} with an unknown price (see the prices option)`]
       : []),
@@ -114,8 +129,10 @@ function chargeTable(
     figure("In", ({ inputTokens }) => formatCount(inputTokens)),
     figure("Out", ({ outputTokens }) => formatCount(outputTokens)),
     figure("Cost", ({ costUsd }) => (costUsd === null ? "unknown" : usd(costUsd))),
-    words("Note", ({ kind, estimated }) =>
-      [kind !== "answer" && kind, estimated && "estimated"].filter(Boolean).join(", "),
+    words("Note", ({ kind, estimated, tags }) =>
+      [kind === "correction" ? tags?.note : kind !== "answer" && kind, estimated && "estimated"]
+        .filter(Boolean)
+        .join(", "),
     ),
   ];
   return table(columns, charges, terminal);

@@ -84,3 +84,35 @@ test("with nothing recorded it says so, keeps JSON clean and creates no folder",
   expect(notices).toMatch(/^Nothing has been recorded in /);
   expect(existsSync(optionsFor().store)).toBe(false);
 });
+
+test("CSV covers a month, by tenant and tag, and a name stays text", async () => {
+  const jib = createStormjib(optionsFor());
+  const usage = { inputTokens: 1_000_000 };
+  await jib.charge("mine", usage, { tenant: "acme" });
+  vi.setSystemTime(new Date("2026-02-28T12:00:00Z"));
+  await jib.charge("gpt-4o", { ...usage, cacheReadTokens: 400_000 }, { tenant: "acme", tags: { feature: "chat" } });
+  await jib.charge("mine", usage, { tenant: "acme" });
+  await jib.charge("mine", usage, { tenant: '=SUM(A1;"x")', tags: { feature: "a,b", user: "7" } });
+  await jib.close();
+  expect((await spend({ month: "2026-02", by: ["tenant,feature"], csv: true })).output.split("\n")).toEqual([
+    "tenant,feature,spent_usd,calls,input_tokens,output_tokens,failed_usd,hedge_usd,estimated_usd,cache_saved_usd,unpriced",
+    `"'=SUM(A1;""x"")","a,b",1,1,1000000,0,0,0,0,0,0`,
+    'acme,"",1,1,1000000,0,0,0,0,0,0',
+    "acme,chat,2,1,1000000,0,0,0,0,0.5,0",
+    "",
+  ]);
+  expect((await spend({ from: "2026-02-28", to: "2026-02-28" })).output).toContain("Prompt caching saved $0.50");
+  await expect(spend({ from: "2026-02-30" })).rejects.toThrow("from must be a day");
+});
+
+test("a correction needs a note, and gives a budget its money back", async () => {
+  await record(["mine", "acme"]);
+  await expect(spend({ correct: -2 })).rejects.toThrow("note must say why");
+  const { output } = await spend({ correct: -2, note: "Refund", tenant: "acme", by: ["note"], json: true });
+  expect(JSON.parse(output)).toMatchObject({
+    calls: 1,
+    failedUsd: 0,
+    budgets: [{ spentUsd: 0.5 }],
+    groups: [{ spentUsd: 2.5 }, { key: { note: "Refund" }, spentUsd: -2 }],
+  });
+});

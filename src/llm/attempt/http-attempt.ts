@@ -7,14 +7,13 @@ import type { Exchange, HttpHead, Receiver, Transport } from "../../transport/tr
 import { Alarm, type AlarmOwner } from "../../util/alarm.js";
 import type { Clock } from "../../util/clock.js";
 import { whenDone } from "../../util/maybe-promise.js";
-import type { Metered } from "../billing/meter.js";
 import { type Activity, OutputTiming } from "../billing/output-timing.js";
 import { type Answer, type LlmAttempt, type LlmFailure, type LlmOutcome, ownFailure } from "../outcome.js";
 import type { BodyReader, BodySink } from "../response/body-reader.js";
 import type { AnsweredOrigins } from "../routing/answered-origins.js";
 import { countedOf } from "../routing/rate-load.js";
 import { networkFailure } from "./network-failure.js";
-import { inspect, type Outgoing, type Stages } from "./stages.js";
+import { inspect, type Metered, type Outgoing, type Stages } from "./stages.js";
 
 /** How long a body may take to end once its meaning is known. Ending by itself keeps its connection fit for reuse. */
 const LINGER_MS = 1000;

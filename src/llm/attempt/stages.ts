@@ -1,12 +1,28 @@
+import type { AnswerFacts } from "../../apis/wire-api.js";
 import type { Permit } from "../../core/gate/permit.js";
 import type { NotReady } from "../../core/loop/job.js";
 import type { HttpRequest } from "../../transport/transport.js";
 import { andThen, type MaybePromise } from "../../util/maybe-promise.js";
-import type { Meter } from "../billing/meter.js";
 import type { Activity } from "../billing/output-timing.js";
 import type { Answer, LlmFailure, LlmOutcome } from "../outcome.js";
 import type { LlmTarget } from "../routing/target.js";
 import type { TargetRequest } from "./target-requests.js";
+
+/** An attempt, as its meter sees it. */
+export interface Metered {
+  readonly activity: Activity;
+  /** Its target is known to be ill, so its silence is not taken for work. */
+  readonly metIllness: boolean;
+  readonly facts: AnswerFacts | undefined;
+  halt(failure: LlmFailure): void;
+}
+
+/** Sees that an attempt uses no more money than it has. */
+export interface AttemptMeter {
+  watch(attempt: Metered): void;
+  /** More of its response has come. */
+  progressed(): void;
+}
 
 /** What an attempt is to send, as the prepare stages fill it in. */
 export interface Outgoing {
@@ -16,8 +32,8 @@ export interface Outgoing {
   worded: TargetRequest | undefined;
   /** The key or token, which may be empty. */
   key: string;
-  /** The money that is reserved for it. */
-  meter: Meter | undefined;
+  /** Present where money is reserved for it. */
+  meter: AttemptMeter | undefined;
   http: HttpRequest;
   /** What gives back all that was taken for it, should it never be sent. */
   readonly releases: (() => void)[];

@@ -54,7 +54,8 @@ export class CallBilling implements Billing {
   };
 
   readonly settle: SettleStage = (outcome, outgoing, progress) => {
-    const { target, meter } = outgoing;
+    const { target } = outgoing;
+    const meter = outgoing.meter instanceof Meter ? outgoing.meter : undefined;
     const worded = outgoing.worded as TargetRequest;
     const { facts } = outcome;
     const used = usageOf(outcome, worded, progress, target.state.usage, this.#isStream);

@@ -1,4 +1,3 @@
-import type { AnswerFacts } from "../../apis/wire-api.js";
 import type { BudgetCeiling } from "../../spend/budgets.js";
 import { type Ask, type Grant, obtain, type Shortfall } from "../../spend/funds/ask.js";
 import type { OpenStream } from "../../spend/funds/open-streams.js";
@@ -7,11 +6,10 @@ import { voidCharge } from "../../store/accounting.js";
 import type { Hold, Nanos } from "../../store/store.js";
 import { Alarm, type AlarmOwner } from "../../util/alarm.js";
 import type { Clock } from "../../util/clock.js";
-import type { LlmFailure } from "../outcome.js";
+import type { AttemptMeter, Metered } from "../attempt/stages.js";
 import { oldestAsk } from "./asks.js";
 import type { Exposure } from "./exposure.js";
 import { ranOut } from "./money-errors.js";
-import type { Activity } from "./output-timing.js";
 
 /** A stream is looked at this often, and more often as its money runs low. */
 const LONGEST_TICK_MS = 1000;
@@ -20,20 +18,11 @@ const SHORTEST_TICK_MS = 50;
 const HEADROOM_MS = 2000;
 const HEADROOM_SHARE = 0.2;
 
-/** An attempt, as its meter sees it. */
-export interface Metered {
-  readonly activity: Activity;
-  /** Its target is known to be ill, so its silence is not taken for work. */
-  readonly metIllness: boolean;
-  readonly facts: AnswerFacts | undefined;
-  halt(failure: LlmFailure): void;
-}
-
 /**
  * The money behind one attempt while it runs. A stream's is topped up as it is used, and the stream is ended if it
  * cannot be. The store is also kept told what the attempt would have cost, should this process die.
  */
-export class Meter implements OpenStream, AlarmOwner {
+export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
   readonly clock: Clock;
   readonly ceilings: readonly BudgetCeiling[];
   readonly exposure: Exposure;
@@ -76,7 +65,6 @@ export class Meter implements OpenStream, AlarmOwner {
     this.#setAlarm(this.clock.now());
   }
 
-  /** More of the stream has come. */
   progressed(): void {
     if (!this.#isStream || this.#isCovered) return;
     if (!this.#isInputCounted) this.#countInput();

@@ -4,6 +4,7 @@ import type { Balance, Charge, Hold, TaggedTotal, Total } from "../store.js";
 import { Flusher } from "./flusher.js";
 import type { Lease } from "./lease.js";
 import { loadLmdb } from "./load.js";
+import { checkWhole } from "./truncation.js";
 
 /** `ABORTABLE | SYNCHRONOUS_COMMIT`, and `NO_SYNC_FLUSH`, of lmdb's `TransactionFlags`. */
 const COMMIT = 3;
@@ -42,7 +43,8 @@ export class Files {
 
   constructor(folder: string) {
     prepare(folder);
-    const lmdb = loadLmdb();
+    const { lmdb, path } = loadLmdb();
+    checkWhole(folder, path);
     this.#root = lmdb.open({ path: folder, noSubdir: false, encoding: "json" });
     // Windows lacks the overlapping sync that keeps a file whole through a power cut between commit and flush.
     this.#flusher = process.platform === "win32" ? undefined : new Flusher(lmdb, this.#root);

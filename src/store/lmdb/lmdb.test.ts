@@ -69,6 +69,13 @@ describe("the lmdb store", () => {
     expect(hasExpired({ ...ofNoProcess, pidSpace: "elsewhere" })).toBe(false);
   });
 
+  it.each([100, 9000, -4096])("names a data file that is cut at byte %i", (end) => {
+    const folder = temporaryFolder();
+    const fixture = new URL("../../../test/fixtures/store-format-1.mdb.gz", import.meta.url);
+    writeFileSync(join(folder, "data.mdb"), gunzipSync(readFileSync(fixture)).subarray(0, end));
+    expect(() => openStore(folder, true)).toThrow(`${folder}/data.mdb is cut short`);
+  });
+
   it("opens whole a store of format 1, left by a process that died with a hold", async () => {
     const folder = temporaryFolder();
     const fixture = new URL("../../../test/fixtures/store-format-1.mdb.gz", import.meta.url);

@@ -4,14 +4,15 @@ import { messageOf } from "../../core/errors.js";
  * lmdb is native code, so no bundler may take it in, and it is asked for in a way that none of them reads. From inside
  * a bundle it is looked for beside that, and then in the working folder.
  */
-export function loadLmdb(): typeof import("lmdb") {
+export function loadLmdb(): { lmdb: typeof import("lmdb"); path: string } {
   const { createRequire } = process.getBuiltinModule("node:module");
   // A CommonJS bundle has no `import.meta`.
   const places = [typeof __filename === "string" ? __filename : import.meta.url, `${process.cwd()}/`];
   let failure: unknown;
   for (const place of places) {
     try {
-      return createRequire(place)("lmdb");
+      const load = createRequire(place);
+      return { lmdb: load("lmdb"), path: load.resolve("lmdb") };
     } catch (error) {
       failure ??= error;
     }
