@@ -8,8 +8,6 @@ const EMBEDDINGS_PATH = "/v1/embeddings";
 /** The endpoints that a line of a batch file may call. */
 export const BATCH_PATHS = [CHAT_PATH, RESPONSES_PATH, EMBEDDINGS_PATH, MESSAGES_PATH];
 
-const OUTPUT_CAP_FIELDS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
-
 /** The model that a body names, unchecked. */
 export const modelIn = (body: JsonObject): unknown => body.model;
 
