@@ -228,6 +228,7 @@ describe("budgets", () => {
       sdk.ask({ headers: { "x-stormjib-timeout": "80" } }),
     ];
     expect(await statuses(calls)).toEqual([200, 200, 504]);
+    await expect(calls[2]).rejects.toThrow("waited for money");
     expect([a.requests.length, (await jib.spend()).reservedUsd]).toEqual([1, 0]);
   });
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { RollingStats } from "../src/observe/stats/stats.js";
+import { drawBudgetWeather, moneyScenarios, runWithBudget } from "./weather/money.js";
 import { compare, isWorse, run } from "./weather/run.js";
 import { scenarios } from "./weather/scenarios.js";
 import { shrink } from "./weather/shrink.js";
@@ -57,6 +58,22 @@ test.each(
   },
   60_000,
 );
+
+test.each(moneyScenarios().filter(({ name }) => /maintenance|hidden|long|whole answers with/.test(name)))(
+  "$name",
+  async (scenario) => {
+    for (const [figure, [value, bound]] of Object.entries(await scenario.measure()))
+      expect(value, figure).toBeLessThanOrEqual(bound);
+  },
+  60_000,
+);
+
+test("in random weather a budget bounds the bill, and fails no call while it has the money", async () => {
+  for (let seed = 1; seed <= 12; seed++) {
+    const { usd, limit, wronged, reserved } = await runWithBudget(thinned(drawBudgetWeather(seed)));
+    expect([usd <= 1.01 * limit, wronged, reserved], `seed ${seed}`).toEqual([true, [], 0]);
+  }
+}, 60_000);
 
 describe("a quiet outage", () => {
   async function watched(weather) {

@@ -93,3 +93,11 @@ test("Gemini CLI and Codex sit out a first text that takes longer than their pat
     expect([records.filter(({ outcome }) => outcome !== "ok"), other.requests]).toEqual([[], []]);
   }
 });
+
+test.each(AGENTS)("$name works on its default model under a budget of $2", async (agent) => {
+  const options = { store: "memory", budgets: [{ usd: 2, per: "day" }] };
+  const { expectDone, records } = await session(agent, { backup: VENDORS[0], files: 3, options });
+  expectDone();
+  expect(records.filter(({ outcome, skipped }) => outcome === "failed" || skipped.length > 0)).toEqual([]);
+  expect(records.filter(({ costUsd }) => costUsd > 0).length).toBeGreaterThanOrEqual(5);
+});

@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { drawBudgetWeather, moneyScenarios, runWithBudget } from "./money.js";
 import { compare, isWorse, run } from "./run.js";
 import { scenarios } from "./scenarios.js";
 import { shrink } from "./shrink.js";
@@ -11,6 +12,7 @@ const OPTIONS = {
   show: text("5"),
   replay: text(),
   scenarios: { type: "boolean" },
+  budgets: { type: "boolean" },
   loud: { type: "boolean" },
   only: text(""),
   sdk: text("anthropic"),
@@ -22,7 +24,30 @@ const OPTIONS = {
 export function simulate(args) {
   const { values } = parseArgs({ args, options: OPTIONS });
   if (values.replay) return replay(JSON.parse(values.replay), values.loud);
-  return values.scenarios ? runScenarios(values) : runWeathers(values);
+  if (values.scenarios) return runScenarios(values);
+  return values.budgets ? runBudgets(values) : runWeathers(values);
+}
+
+async function runBudgets({ seed: first, weathers: count }) {
+  const faults = [];
+  let [mostShare, refusals] = [0, 0];
+  for (let seed = Number(first); seed < Number(first) + Number(count); seed++) {
+    const result = await runWithBudget(drawBudgetWeather(seed));
+    const { usd, booked, limit, wronged, reserved } = result;
+    const say = (fault) =>
+      faults.push(`Seed ${seed}: ${fault}; $${usd.toFixed(3)} billed and $${booked.toFixed(3)} booked of $${limit}.`);
+    mostShare = Math.max(mostShare, usd / limit);
+    refusals += result.refusals.length;
+    if (usd > 1.01 * limit) say("the bill passed the budget");
+    if (wronged.length > 0) say(`${wronged.length} failed with money free (${JSON.stringify(wronged[0])})`);
+    if (reserved !== 0) say("money stayed reserved");
+  }
+  console.log(
+    [...faults, `${refusals} calls failed for money. The highest bill was ${mostShare.toFixed(3)} of its budget.`].join(
+      "\n",
+    ),
+  );
+  return faults.length === 0;
 }
 
 async function runWeathers(values) {
@@ -76,12 +101,13 @@ async function replay(given, isLoud) {
 
 async function runScenarios({ seed, only, sdk, rate, pace }) {
   let isMet = true;
-  for (const scenario of scenarios({ seed: Number(seed), sdk, perSecond: Number(rate), pace: Number(pace) })) {
+  const terms = { seed: Number(seed), sdk, perSecond: Number(rate), pace: Number(pace) };
+  for (const scenario of [...scenarios(terms), ...moneyScenarios(terms)]) {
     if (!scenario.name.includes(only)) continue;
     const figures = Object.entries(await scenario.measure());
     const isMissed = figures.some(([, [value, bound]]) => !(value <= bound));
     const shown = figures.map(
-      ([name, pair]) => `${name} ${pair.map((value) => Number(value.toFixed(1))).join(" of at most ")}`,
+      ([name, pair]) => `${name} ${pair.map((value) => Number(value.toFixed(2))).join(" of at most ")}`,
     );
     console.log(`${isMissed ? "MISSED" : "met   "} ${scenario.name}: ${shown.join("; ")}`);
     isMet &&= !isMissed;

@@ -19,5 +19,6 @@ export const FAULTS = {
   lateHeaders: (reply, { seconds }) => reply.answer({ after: seconds }),
   empty: (reply) => reply.answer({ isEmpty: true }),
   hollow: (reply) => reply.whole(0.05, 200, "{}"),
-  cut: (reply) => reply.answer({ breaksWith: networkError("ECONNRESET") }),
+  cut: (reply, { seconds }) => reply.answer({ breaksWith: networkError("ECONNRESET"), breaksAt: seconds }),
+  maintenance: (reply) => reply.whole(0.005, 200, "<html>Back soon</html>", { "content-type": "text/html" }),
 };

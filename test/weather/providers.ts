@@ -73,7 +73,8 @@ export class Providers {
     target.tries.set(call, tries + 1);
     const draw = (what) => luck(seed, call.index, target.index, tries, what);
     const seconds = call.seconds * (target.slowness ?? 1) * (0.95 + 0.1 * draw(-1));
-    const reply = new Reply({ clock, dialect: DIALECTS[target.api], receiver, call, seconds });
+    const cap = call.cap === undefined ? undefined : /"max_\w*tokens":(\d+)/.exec(body)?.[1];
+    const reply = new Reply({ clock, dialect: DIALECTS[target.api], receiver, call, seconds, cap: cap && Number(cap) });
     this.requests.push({ call, name: target.name, at: clock.time, reply });
 
     const second = clock.time / 1000;

@@ -15,8 +15,8 @@ export class Reply {
   #timers = [];
   #work;
 
-  constructor({ clock, dialect, receiver, call, seconds }) {
-    Object.assign(this, { clock, dialect, receiver, call, seconds, isStream: call.isStream });
+  constructor({ clock, dialect, receiver, call, seconds, cap = Infinity }) {
+    Object.assign(this, { clock, dialect, receiver, call, seconds, cap, isStream: call.isStream });
   }
 
   /** The tokens that the provider bills: it works until the answer ends or its connection is closed. */
@@ -63,14 +63,16 @@ export class Reply {
   }
 
   /** `wait` and `pace` multiply the time before the first content and after it. */
-  answer({ after = 0, wait = 1, pace = 1, isEmpty = false, breaksWith } = {}) {
+  answer({ after = 0, wait = 1, pace = 1, isEmpty = false, breaksWith, breaksAt } = {}) {
     const { dialect, call } = this;
-    const first = after + wait * FIRST_CONTENT * this.seconds;
-    const end = first + (isEmpty ? 0 : pace * (1 - FIRST_CONTENT) * this.seconds);
-    const tokens = isEmpty ? 0 : Math.ceil(TOKENS_PER_SECOND * call.seconds);
-    const pieces = isEmpty ? [] : piecesOf(call);
+    const whole = Math.ceil(TOKENS_PER_SECOND * call.seconds);
+    const share = Math.min(1, this.cap / whole);
+    const first = after + wait * (call.hidden ?? FIRST_CONTENT) * this.seconds * share;
+    const end = first + (isEmpty ? 0 : pace * (1 - (call.hidden ?? FIRST_CONTENT)) * this.seconds * share);
+    const tokens = isEmpty ? 0 : Math.min(whole, this.cap);
+    const pieces = isEmpty ? [] : piecesOf(call).slice(0, share < 1 ? 1 : undefined);
     this.#work = { tokens, from: this.clock.time, ms: 1000 * end };
-    if (breaksWith) this.fail((first + end) / 2, breaksWith);
+    if (breaksWith) this.fail(breaksAt ?? (first + end) / 2, breaksWith);
     if (!this.isStream) return this.whole(end, 200, JSON.stringify(dialect.whole(pieces.join(""), tokens)));
     this.open(Math.min(first, after + 0.05));
     pieces.forEach((piece, index) => {

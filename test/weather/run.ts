@@ -66,7 +66,7 @@ function callsOf({ seed, traffic, answers: { seconds, spread = 1, long } }) {
       index,
       poison: luck(seed, index, 4) < poisonShare ? poison : undefined,
       isStream: luck(seed, index, 2) < streamed,
-      seconds: isLong ? long.seconds : seconds * (1 + (spread - 1) * luck(seed, index, 3)),
+      seconds: isLong ? long.seconds : (call.seconds ?? seconds) * (1 + (spread - 1) * luck(seed, index, 3)),
     };
   });
 }
@@ -86,9 +86,14 @@ async function make(call, { create, textOf, deltaOf }, model, clock) {
   const giveUp = new AbortController();
   const timer = clock.in(LOST_AFTER_MS, () => giveUp.abort());
   const messages = [{ role: "user", content: `Question ${call.index}?` }];
-  const init = { signal: giveUp.signal, headers: call.tenant && { "x-stormjib-tenant": call.tenant } };
+  const init = {
+    signal: giveUp.signal,
+    ...(call.cap && { timeout: 600_000 }),
+    headers: call.tenant && { "x-stormjib-tenant": call.tenant },
+  };
   try {
-    const answer = await create({ model, max_tokens: 4096, messages, stream: call.isStream }, init);
+    const max_tokens = call.cap === undefined ? 4096 : (call.cap ?? undefined);
+    const answer = await create({ model, max_tokens, messages, stream: call.isStream }, init);
     let text = call.isStream ? "" : textOf(answer);
     if (call.isStream) for await (const event of answer) text += deltaOf(event) ?? "";
     call.isRight = text === piecesOf(call).join("");

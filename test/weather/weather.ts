@@ -5,7 +5,8 @@ import { dice } from "./luck.js";
  *
  * - `seed`, and `sdk`: "anthropic" or "openai".
  * - `traffic`: groups of `{ calls, perSecond, from, streamed, tenant, poison }`. With no `perSecond` they come at once.
- *   `streamed` is a share, and `poison` is the status that every target gives these requests.
+ *   `streamed` is a share, and `poison` is the status that every target gives these requests. A group may have
+ *   its own `seconds`, a share of each answer that is `hidden`, and a `cap` that providers keep to (`null` for none).
  * - `answers`: `{ seconds, spread, long }`. Each takes from `seconds` to `spread` times that; `long` is
  *   `{ share, seconds, from }`, for the prompts that take longer wherever they go.
  * - `pool`, and perhaps a `backup`: each target is `{ spells, limit, slowness, api }`. The SDK alone calls the first.

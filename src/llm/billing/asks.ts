@@ -4,7 +4,7 @@ import type { Exposure } from "./exposure.js";
 
 /** No cap that we set is lower. */
 const LEAST_CAP = 4096;
-/** What an answer needs after its thinking. */
+/** What an answer needs beyond its thinking, or beyond what others have used. */
 const ROOM_TO_ANSWER = 1024;
 
 export const exactly = (nanos: Nanos): Ask => ({ nanos, least: nanos });
@@ -30,11 +30,13 @@ export function oldestAsk(toReachCap: Nanos, ample: Nanos, least: Nanos): Ask {
  */
 export function lowerableAsk(exposure: Exposure, cutAt: number, othersWait: boolean): Ask {
   const { history, demand, isCapAssumed } = exposure;
-  const used = Number.isFinite(history.ampleOutput) ? history.ampleOutput : 0;
-  const leastCap = Math.max(LEAST_CAP, used, (demand.thinkingTokens ?? 0) + ROOM_TO_ANSWER, 2 * cutAt);
+  const leastCap = Math.max(
+    LEAST_CAP,
+    Math.max(history.highOutput, demand.thinkingTokens ?? 0, cutAt) + ROOM_TO_ANSWER,
+  );
   const least = exposure.withOutput(leastCap * demand.choices);
+  const shared = exposure.withOutput(2 * leastCap * demand.choices);
   // A model refuses a cap above its maximum, so where that is unknown the cap is kept small.
-  const shared = isCapAssumed ? least : exposure.withOutput(2 * leastCap * demand.choices);
   const instead = (free: Nanos, reserved: Nanos) => (reserved > 0 || isCapAssumed ? shared : free);
   return { nanos: othersWait ? shared : exposure.most, least, instead };
 }

@@ -11,6 +11,9 @@ import type { LlmRequest } from "../request.js";
 import type { Exposure } from "./exposure.js";
 import { overBudget, storeDown, waitedForMoney } from "./money-errors.js";
 
+/** A call that has been woken, and has had no answer about money for this long, is waiting for something else. */
+const ASKING_MS = 2000;
+
 /** One call's dealings with the ledger: its place in line, its holds and charges, and what it was refused. */
 export class CallAccount {
   readonly ceilings: readonly BudgetCeiling[];
@@ -20,6 +23,7 @@ export class CallAccount {
   #holds = 0;
   #refusal: PlainError | undefined;
   #wait: PlainError | undefined;
+  #wokeAt = Infinity;
   #isClosed = false;
 
   constructor(request: LlmRequest, ledger: Ledger) {
@@ -34,8 +38,9 @@ export class CallAccount {
 
   /** Present where money is what has held the call up since its last attempt, if it made one. */
   obstacle(hasAttempted: boolean): PlainError | undefined {
+    const wait = this.#ledger.clock.now() - this.#wokeAt <= ASKING_MS ? this.#wait : undefined;
     // That a backup has no price says less about an outage than the provider's own error.
-    return this.#wait ?? (hasAttempted && this.#refusal?.code === "unknown_price" ? undefined : this.#refusal);
+    return wait ?? (hasAttempted && this.#refusal?.code === "unknown_price" ? undefined : this.#refusal);
   }
 
   newHold(model: string, ifLost?: Nanos): Hold {
@@ -68,6 +73,10 @@ export class CallAccount {
     if (funding.kind === "over") return this.refuse(overBudget(funding, needed, tenant, exposure));
     if (funding.kind === "wait") {
       this.#wait = waitedForMoney(funding.budget, tenant);
+      this.#wokeAt = Infinity;
+      void funding.until.then(() => {
+        this.#wokeAt = this.#ledger.clock.now();
+      });
       return funding;
     }
     const mayPass = this.ceilings.every(({ budget }) => budget.allowWhenStoreDown);

@@ -82,7 +82,7 @@ export class PassThroughBilling implements Billing {
     if (!this.#media) return undefined;
     const { model, promptBytes, hasFiles, mostOutputTokens, mostAudioSeconds } = this.#media;
     const { prices, clock } = this.#ledger;
-    const seller = { name, origin, model, priceList: this.#request.vendor.priceList };
+    const seller = { name: `${name}/${model}`, origin, model, priceList: this.#request.vendor.priceList };
     const rates = prices.rates(seller, undefined, undefined, clock.wallTime());
     if (rates) {
       const inputTokens = promptBytes + (hasFiles ? this.#allowance.inputTokens : 0);

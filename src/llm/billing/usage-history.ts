@@ -23,6 +23,11 @@ export class UsageHistory {
     return this.#output.count > 0 ? this.#output.at(0.5) : UNTAUGHT.outputTokens;
   }
 
+  /** What nearly every answer has kept within. */
+  get highOutput(): number {
+    return this.#output.count > 0 ? this.#output.at(0.95) : 0;
+  }
+
   /** Enough for nearly every answer, with a margin that narrows as more are seen. `Infinity` before the first. */
   get ampleOutput(): number {
     return Math.max(LEAST_RESERVED_TOKENS, Math.ceil(this.#output.at(0.95) * (MARGIN + 1 / (1 + this.#output.count))));
