@@ -74,7 +74,9 @@ export {
 } from "./policy/policy.js";
 export type { RetryIf } from "./policy/thrown.js";
 export type { ChargeOptions } from "./spend/charge.js";
-export type { BudgetStatus, ChargeSummary, Spend, SpendGroup, SpendOptions, SpendTotals } from "./spend/report.js";
+export type { ChargeSummary, Spend, SpendOptions } from "./spend/report.js";
+export type { BudgetStatus } from "./spend/reports/budget-status.js";
+export type { SpendGroup, SpendTotals } from "./spend/reports/groups.js";
 
 export interface StormjibEvents {
   call: CallRecord;

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { wireApiAt } from "../src/apis/index.js";
 import { DEFAULT_TEXT } from "../src/testing/index.js";
 import { anthropic, chat, OFFICIAL } from "./support/clients.js";
 import { alone, withBackup } from "./support/harness.js";
@@ -127,6 +128,25 @@ describe("cost", () => {
       failedUsd: lost,
       estimatedUsd: lost,
     });
+  });
+
+  test("of a stream that a fallback model took over is that model's", async () => {
+    const { a, sdk, records } = await alone(anthropic);
+    const block = (index, content_block) => [
+      { type: "content_block_start", index, content_block },
+      { type: "content_block_stop", index },
+    ];
+    const events = [
+      { type: "message_start", message: { ...claude({}, "claude-opus-4-8"), content: [], stop_reason: null } },
+      ...block(0, { type: "fallback", from: { model: "claude-opus-4-8" }, to: { model: "claude-sonnet-4-6" } }),
+      ...block(1, { type: "text", text: "Hi" }),
+      { type: "message_delta", delta: { stop_reason: "end_turn" }, usage: { output_tokens: 500 } },
+      { type: "message_stop" },
+    ];
+    const body = events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join("");
+    a.always({ raw: { headers: { "content-type": "text/event-stream" }, body } });
+    await sdk.streams.iterator();
+    expect(records).toMatchObject([{ model: "claude-sonnet-4-6", costUsd: CALL_USD }]);
   });
 
   test("the loser of a hedge is booked as that", async () => {
@@ -258,6 +278,33 @@ describe("budgets", () => {
     ).toBeGreaterThan(1);
   });
 
+  test("a new version of a known family is called, with one alert", async () => {
+    const { jib, sdk, records } = await alone(anthropic, budgeted({ usd: 1, per: "day" }));
+    const alerts = [];
+    jib.on("alert", (alert) => alerts.push(alert));
+    for (const _ of ["first", "again"]) {
+      await boundedCall(sdk, "default", { model: "claude-sonnet-9" });
+      await jib.flush();
+    }
+    expect(records).toMatchObject([{ estimated: true }, { estimated: true }]);
+    expect(alerts).toMatchObject([{ name: "price_estimated", message: expect.stringContaining('prices: { "claude-sonnet-9"') }]);
+  });
+
+  test("a small call passes a large one that waits, which the report shows", async () => {
+    const { a, jib, sdk, records } = await alone(anthropic, budgeted({ usd: 0.02, per: "day" }));
+    a.always(({ body }) => ({ usage: { inputTokens: 1, outputTokens: 1 }, delayMs: body.max_tokens > 10 ? 300 : 0 }));
+    const large = [boundedCall(sdk, "first"), boundedCall(sdk, "second")];
+    await expect.poll(async () => (await jib.spend()).budgets[0].waiting, { interval: 5 }).toBe(1);
+    await Promise.all([...large, boundedCall(sdk, "small", { max_tokens: 10 })]);
+    expect(records.map(({ tenant }) => tenant)).toEqual(["small", "first", "second"]);
+  });
+
+  test("a long prompt is not refused for its bytes alone, unless each may be a token", async () => {
+    const { sdk } = await alone(anthropic, budgeted({ usd: 0.2, per: "day" }));
+    const saying = (content) => boundedCall(sdk, "default", { messages: [{ role: "user", content }] });
+    expect(await statuses([saying("7,".repeat(50_000)), saying("reef the sail ".repeat(7000))])).toEqual([402, 200]);
+  });
+
   test("an inline image is reserved for as an image, not by its bytes", async () => {
     const { sdk } = await alone(anthropic, budgeted({ usd: 0.05, per: "day" }));
     const image = { type: "image", source: { type: "base64", media_type: "image/png", data: "A".repeat(1_000_000) } };
@@ -282,6 +329,64 @@ describe("budgets", () => {
       { spentUsd: CALL_USD, resetsAt: "2027-03-28T22:00:00.000Z" },
       { spentUsd: 2 * CALL_USD, resetsAt: "2027-03-31T22:00:00.000Z" },
     ]);
+  });
+});
+
+describe.each(OFFICIAL)("$name, when money is short", (client) => {
+  const capIn = ({ raw }) => Number(/"max_?\w*tokens":(\d+)/i.exec(raw.toString())[1]);
+  /** Sends the SDK's own request with a cap of 64,000. */
+  async function underBudget(usd) {
+    const setup = await alone(client, { ...budgeted({ usd, per: "day" }), ...priced(client.model) });
+    const withCap = (url, init) => {
+      const body = JSON.parse(init.body);
+      const cap = wireApiAt(new URL(url).pathname, new URL(url).search, {}).capAt(64_000, body, client.model);
+      return setup.jib.fetch(url, { ...init, body: JSON.stringify({ ...body, ...cap }) });
+    };
+    return { ...setup, sdk: client.connect(setup.a.url, withCap) };
+  }
+
+  test("a cap is lowered only if it does not fit, and an answer that ours cut is never passed on", async () => {
+    const { a, sdk, records } = await underBudget(1);
+    const using = (outputTokens) => ({ usage: { inputTokens: 10, outputTokens } });
+    a.next(using(4000), using(100), (request) => using(capIn(request)));
+    await sdk.ask();
+    await sdk.ask();
+    await expect(sdk.ask()).rejects.toMatchObject({ status: 402 });
+    expect(a.requests.map(capIn).map((cap) => Math.floor(cap / 1000))).toEqual([64, 62, 62]);
+    expect(records[2]).toMatchObject({ reason: "budget_exceeded", costUsd: expect.closeTo(0.938, 2) });
+  });
+
+  test("a stream begins with what is left, and ends with the budget's error when that is used", async () => {
+    const { a, jib, sdk, records } = await underBudget(0.02);
+    await sdk.streams.iterator();
+    a.always({ text: "word ".repeat(4000), fault: "stall", at: "midway" });
+    await expect(sdk.streams.iterator()).rejects.toThrow();
+    expect(records).toMatchObject([{ outcome: "ok" }, { outcome: "failed", reason: "budget_exceeded", estimated: true }]);
+    expect(await jib.spend()).toMatchObject({ spentUsd: expect.closeTo(0.02, 2), reservedUsd: 0 });
+  });
+});
+
+describe("tags and control headers", () => {
+  test("tags reach the record and the report", async () => {
+    const { a, jib, sdk, records } = await alone(anthropic);
+    a.always({ usage });
+    await sdk.ask({ headers: { "x-stormjib-tags": "feature=chat, user=J%C3%B8rn" } });
+    await sdk.ask();
+    expect(records.map(({ tags }) => tags)).toEqual([{ feature: "chat", user: "Jørn" }, {}]);
+    expect((await jib.spend({ by: "user" })).groups).toMatchObject([
+      { key: { user: "" }, spentUsd: CALL_USD },
+      { key: { user: "Jørn" }, spentUsd: CALL_USD },
+    ]);
+  });
+
+  test.each([
+    ["x-stormjib-tennant", "acme", "There is no header"],
+    ["x-stormjib-tags", "chat", "a value of 1 to 128 characters"],
+    ["x-stormjib-tags", "model=mine", "which reports use"],
+  ])("%s: %s is a 400", async (name, value, words) => {
+    const { a, sdk } = await alone(anthropic);
+    await expect(sdk.ask({ headers: { [name]: value } })).rejects.toThrow(words);
+    expect(a.requests).toEqual([]);
   });
 });
 

@@ -9,8 +9,6 @@ import { rangeOf, rangeOptions } from "./reports/range.js";
 import { DIMENSIONS, isDimension, TAG_NAME } from "./tags.js";
 import { toUsd } from "./unit-prices.js";
 
-export type { BudgetStatus, SpendGroup, SpendTotals };
-
 export interface SpendOptions {
   /** How many days to cover, ending today. Default 1. Budgets are always shown for their own period. */
   days?: number;

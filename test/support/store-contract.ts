@@ -205,6 +205,19 @@ export function sharedStoreContract(place: () => () => Store): void {
     expect(await other.totals(DAY, DAY)).toEqual([{ ...zeroTotal, calls: 1, spent: 25 }]);
   });
 
+  it("charges an abandoned hold only what it says, and frees the rest", async () => {
+    const open = place();
+    const [owner, other] = [open(), open()];
+    const holds = [hold({ nanos: 60, ifLost: 5 }), hold({ nanos: 30, ifLost: 0 }), hold({ nanos: 0, ifLost: 2 })];
+    for (const held of holds) await owner.reserve(held, []);
+    await owner.close();
+    expect([await everyone(other), (await other.history(9)).length]).toEqual([{ spent: 7, reserved: 0 }, 2]);
+
+    for (const held of holds) owner.settle(voidCharge(held));
+    await owner.flush();
+    expect([await everyone(other), await other.history(9)]).toEqual([{ spent: 0, reserved: 0 }, []]);
+  });
+
   it("charges an abandoned hold in full and once, and corrects that if it is settled after all", async () => {
     const open = place();
     const [owner, other] = [open(), open()];
