@@ -287,7 +287,9 @@ describe("budgets", () => {
       await jib.flush();
     }
     expect(records).toMatchObject([{ estimated: true }, { estimated: true }]);
-    expect(alerts).toMatchObject([{ name: "price_estimated", message: expect.stringContaining('prices: { "claude-sonnet-9"') }]);
+    expect(alerts).toMatchObject([
+      { name: "price_estimated", message: expect.stringContaining('prices: { "claude-sonnet-9"') },
+    ]);
   });
 
   test("a small call passes a large one that waits, which the report shows", async () => {
@@ -361,7 +363,10 @@ describe.each(OFFICIAL)("$name, when money is short", (client) => {
     await sdk.streams.iterator();
     a.always({ text: "word ".repeat(4000), fault: "stall", at: "midway" });
     await expect(sdk.streams.iterator()).rejects.toThrow();
-    expect(records).toMatchObject([{ outcome: "ok" }, { outcome: "failed", reason: "budget_exceeded", estimated: true }]);
+    expect(records).toMatchObject([
+      { outcome: "ok" },
+      { outcome: "failed", reason: "budget_exceeded", estimated: true },
+    ]);
     expect(await jib.spend()).toMatchObject({ spentUsd: expect.closeTo(0.02, 2), reservedUsd: 0 });
   });
 });

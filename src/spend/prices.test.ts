@@ -17,25 +17,43 @@ it("sums as the price library does, for any model and any mix of tokens", () => 
       .map(({ id }) => [providerId, id]),
   );
   const part = fc.oneof(fc.constant(0), fc.nat(2000), fc.nat(300_000));
-  const parts = fc.record({ plain: part, read: part, written: part, audio: part, said: part, thought: part, sung: part });
+  const parts = fc.record({
+    plain: part,
+    read: part,
+    written: part,
+    audio: part,
+    said: part,
+    thought: part,
+    sung: part,
+  });
   expect(models.length).toBeGreaterThan(100);
   fc.assert(
-    fc.property(fc.constantFrom(...models), parts, ([providerId, model], { plain, read, written, audio, said, thought, sung }) => {
-      const [inputTokens, outputTokens] = [plain + read + written + audio, said + thought + sung];
-      const usage = { inputTokens, outputTokens, cacheReadTokens: read, cacheWriteTokens: written, reasoningTokens: thought };
-      const ours = cost(ratesOf(model, providerId), usage, { audioInputTokens: audio, audioOutputTokens: sung });
-      const theirs = {
-        input_tokens: inputTokens,
-        cache_read_tokens: read,
-        cache_write_tokens: written,
-        input_audio_tokens: audio,
-        cache_audio_read_tokens: 0,
-        output_tokens: outputTokens,
-        output_reasoning_tokens: thought,
-        output_audio_tokens: sung,
-      };
-      expect(toUsd(ours)).toBeCloseTo(calcPrice(theirs, model, { providerId }).total_price, 8);
-    }),
+    fc.property(
+      fc.constantFrom(...models),
+      parts,
+      ([providerId, model], { plain, read, written, audio, said, thought, sung }) => {
+        const [inputTokens, outputTokens] = [plain + read + written + audio, said + thought + sung];
+        const usage = {
+          inputTokens,
+          outputTokens,
+          cacheReadTokens: read,
+          cacheWriteTokens: written,
+          reasoningTokens: thought,
+        };
+        const ours = cost(ratesOf(model, providerId), usage, { audioInputTokens: audio, audioOutputTokens: sung });
+        const theirs = {
+          input_tokens: inputTokens,
+          cache_read_tokens: read,
+          cache_write_tokens: written,
+          input_audio_tokens: audio,
+          cache_audio_read_tokens: 0,
+          output_tokens: outputTokens,
+          output_reasoning_tokens: thought,
+          output_audio_tokens: sung,
+        };
+        expect(toUsd(ours)).toBeCloseTo(calcPrice(theirs, model, { providerId }).total_price, 8);
+      },
+    ),
     { seed: 1, numRuns: 1000 },
   );
 });
@@ -43,7 +61,12 @@ it("sums as the price library does, for any model and any mix of tokens", () => 
 it("prices cached audio as that alone", () => {
   const audio = [{ modality: "AUDIO", tokenCount: 100_000 }];
   const { usage, billing } = generateContent.facts({
-    usageMetadata: { promptTokenCount: 100_000, cachedContentTokenCount: 100_000, promptTokensDetails: audio, cacheTokensDetails: audio },
+    usageMetadata: {
+      promptTokenCount: 100_000,
+      cachedContentTokenCount: 100_000,
+      promptTokensDetails: audio,
+      cacheTokensDetails: audio,
+    },
   });
   expect(toUsd(cost(ratesOf("gemini-2.5-flash", "google"), usage, billing))).toBe(0.01);
 });

@@ -17,7 +17,14 @@ describe("a budget on Redis", () => {
 
   it("refuses its own calls while Redis is down, lets others through, and misses no spend", async () => {
     const [store, provider] = [server.place().url, await startMeteredProvider()];
-    const jib = createStormjib({ store, prices: PRICES, budgets: [{ usd: 1, per: "total", tenant: "capped" }] });
+    const jib = createStormjib({
+      store,
+      prices: PRICES,
+      budgets: [
+        { usd: 1, per: "total", tenant: "capped" },
+        { usd: 1, per: "total", tenant: "lenient", allowWhenStoreDown: true },
+      ],
+    });
     onTestFinished(() => jib.close());
     async function call(tenant: string) {
       const response = await jib.fetch(`${provider.url}/v1/chat/completions`, {
@@ -32,7 +39,7 @@ describe("a budget on Redis", () => {
     await server.stop();
     const refusal = await call("capped");
     expect(refusal).toMatchObject({ status: 503, text: expect.not.stringContaining("s3cret") });
-    expect([await call("free"), await call("free")]).toMatchObject([{ status: 200 }, { status: 200 }]);
+    expect([await call("free"), await call("lenient")]).toMatchObject([{ status: 200 }, { status: 200 }]);
 
     await server.start();
     await expect.poll(() => call("capped"), { timeout: 10_000 }).toMatchObject({ status: 200 });

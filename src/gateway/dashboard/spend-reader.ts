@@ -1,4 +1,5 @@
-import type { Spend, SpendTotals } from "../../spend/report.js";
+import type { Spend } from "../../spend/report.js";
+import type { SpendTotals } from "../../spend/reports/groups.js";
 import { LATE, withTimeLimit } from "../../util/time-limit.js";
 import { abridge } from "./abridge.js";
 import type { Spender, SpendView } from "./state.js";
