@@ -350,7 +350,8 @@ describe.each(OFFICIAL)("$name, when money is short", (client) => {
   test("a cap is lowered only if it does not fit, and an answer that ours cut is never passed on", async () => {
     const { a, sdk, records } = await underBudget(1);
     const using = (outputTokens) => ({ usage: { inputTokens: 10, outputTokens } });
-    a.next(using(4000), using(100), (request) => using(capIn(request)));
+    a.next(using(4000), using(100));
+    a.always((request) => using(capIn(request)));
     await sdk.ask();
     await sdk.ask();
     await expect(sdk.ask()).rejects.toMatchObject({ status: 402 });

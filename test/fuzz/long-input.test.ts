@@ -1,7 +1,8 @@
 import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { judgeError, passThroughOutput, servedPath } from "../../src/apis/index.js";
+import { isFreePath } from "../../src/apis/billing/free-paths.js";
+import { judgeError, servedPath } from "../../src/apis/index.js";
 import { promptSize } from "../../src/apis/prompt-size.js";
 import { readEntry } from "../../src/batch/input/entry.js";
 import { isTornResult } from "../../src/batch/output/result.js";
@@ -78,7 +79,7 @@ test("long text in a header, a path, an error or a batch line", () =>
     takeControls(headers);
     for (const { api } of SAMPLES) api.intent(text, {});
     servedPath(text);
-    passThroughOutput(text);
+    isFreePath(text);
     readEntry({ number: 1, bytes: Buffer.from(text) }, {});
     isTornResult(text);
   }));

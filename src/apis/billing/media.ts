@@ -40,9 +40,7 @@ export function mediaRequest(path: string, body: unknown): MediaRequest | undefi
 function fieldsOf(body: unknown): { given: JsonObject; bytes: number } {
   const source = body instanceof Uint8Array ? decode(body) : (text(body) ?? "");
   const json = parseJson(source);
-  const parts = isObject(json)
-    ? []
-    : [...source.matchAll(/; name="(model|n|prompt)"\r\n(?:.+\r\n)*?\r\n([\s\S]*?)\r\n--/g)];
+  const parts = isObject(json) ? [] : [...source.matchAll(/; name="(model|n)"\r\n(?:.+\r\n){0,2}\r\n(.*)/g)];
   const given = isObject(json) ? json : Object.fromEntries(parts.map(([, name, value]) => [name, value]));
   return { given, bytes: body instanceof Uint8Array ? body.length : source.length };
 }
