@@ -1,17 +1,18 @@
 import { useEffect } from "preact/hooks";
 import { RecentCalls } from "./calls/recent-calls.js";
 import { CallsChart, LatencyChart, SpendChart } from "./charts/charts.js";
-import { clock } from "./format.js";
-import { Alerts, Banner } from "./panels/banner.js";
+import { clock, counted } from "./format.js";
+import { Alerts, Banner, Gaps } from "./panels/banner.js";
 import { Causes } from "./panels/causes.js";
 import { Figures } from "./panels/figures.js";
 import { FirstCall } from "./panels/first-call.js";
+import { Caches, Routes } from "./panels/routes.js";
 import { Budgets, Spenders } from "./panels/spend.js";
 import { Targets } from "./panels/targets.js";
 import { Choice } from "./parts.js";
 import type { DashboardState } from "./state.js";
+import { type Address, goTo, RANGES, useAddress } from "./use-address.js";
 import { type Feed, gatewayUrl, useFeed } from "./use-feed.js";
-import { RANGES, useRange } from "./use-range.js";
 import { type Verdict, verdictOf } from "./verdict.js";
 
 const LINKS = {
@@ -21,12 +22,18 @@ const LINKS = {
   locked: ["bad", "Locked"],
 } as const;
 
-const isUnused = ({ calls, targets }: DashboardState) => calls.all.length === 0 && targets.length === 0;
+const isUnused = ({ hasCalls, targets, gateways, spend }: DashboardState) =>
+  !hasCalls &&
+  targets.length === 0 &&
+  gateways.every(({ open }) => open === 0) &&
+  spend?.spentUsd === 0 &&
+  spend.budgets.every(({ spentUsd }) => spentUsd === 0);
 
 export function App() {
-  const [range, chooseRange] = useRange();
-  const feed = useFeed(range);
-  const { state, link } = feed;
+  const { range, search } = useAddress();
+  const feed = useFeed<DashboardState>(`state/${range}`);
+  const { data: state, link } = feed;
+  const gateways = state?.gateways.map(({ name }) => name) ?? [];
   const verdict = verdictOfFeed(feed);
   useEffect(() => {
     document.title = `${verdict.headline} · Stormjib`;
@@ -37,14 +44,14 @@ export function App() {
       <header class="masthead">
         <img src={`${gatewayUrl()}/dashboard/icon.svg`} alt="" width="28" height="28" />
         <span class="brand">Stormjib</span>
-        <span class={`link ${LINKS[link][0]}`}>{LINKS[link][1]}</span>
-        <Choice label="Time range" values={RANGES} chosen={range} onChoose={chooseRange} />
+        <span class={`link ${LINKS[link][0]}`} title={gateways.join(", ")}>{LINKS[link][1]}{gateways.length > 1 && `, ${counted(gateways.length, "gateway")}`}</span>
+        <Choice label="Time range" values={RANGES} chosen={range} onChoose={(range) => goTo({ range })} />
       </header>
       <main>
         <Banner verdict={verdict} />
         {state && (
           <div class={link === "live" ? "board" : "board stale"}>
-            <Board state={state} />
+            <Board state={state} search={search} />
           </div>
         )}
       </main>
@@ -52,23 +59,25 @@ export function App() {
   );
 }
 
-function Board({ state }: { state: DashboardState }) {
+function Board({ state, search }: { state: DashboardState } & Pick<Address, "search">) {
   const money = (
     <div class="thirds">
       <Budgets state={state} />
       <Spenders spend={state.spend} />
     </div>
   );
-  if (isUnused(state)) {
+  if (isUnused(state) && !search.id) {
     return (
       <>
-        <FirstCall routes={state.routes} />
+        <Alerts state={state} />
+<FirstCall state={state} />
         {money}
       </>
     );
   }
   return (
     <>
+      <Gaps state={state} />
       <Figures state={state} />
       <Alerts state={state} />
       <div class="thirds">
@@ -80,13 +89,17 @@ function Board({ state }: { state: DashboardState }) {
         <Targets state={state} />
         <Causes period={state.period} />
       </div>
+      <div class="thirds wide-first">
+        <Routes state={state} />
+        <Caches total={state.period.total} />
+      </div>
       {money}
-      <RecentCalls calls={state.calls} />
+      <RecentCalls search={search} />
     </>
   );
 }
 
-function verdictOfFeed({ state, link }: Feed): Verdict {
+function verdictOfFeed({ data: state, link }: Feed<DashboardState>): Verdict {
   const age = state ? ` What is shown is from ${clock(state.now)}.` : "";
   if (link === "lost")
     return { tone: "bad", headline: "The gateway is not answering", detail: `This page keeps trying.${age}` };

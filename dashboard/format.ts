@@ -30,6 +30,18 @@ export function duration(ms: number | null | undefined): string {
 /** In the reader's time zone. */
 export const clock = (time: number) => new Date(time).toTimeString().slice(0, 8);
 
+const day = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short" });
+
+/** With its day, unless that is today. */
+export const moment = (time: number) =>
+  new Date(time).toDateString() === new Date().toDateString() ? clock(time) : `${day.format(time)} ${clock(time)}`;
+
+export function costOf({ costUsd, estimated }: { costUsd: number | null; estimated: boolean }): string {
+  if (costUsd === null) return "unpriced";
+  const text = fineUsd(costUsd);
+  return estimated && !text.startsWith("<") ? `≈${text}` : text;
+}
+
 const dayAndTime = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 const ISO_TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g;
 

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { useRef, useState } from "preact/hooks";
 import type { Tone } from "./fates.js";
 
 export function Card({
@@ -68,7 +69,7 @@ export function Ranking({ rows, empty }: { rows: readonly RankedRow[]; empty: st
 interface ChoiceProps<Value extends string> {
   readonly label: string;
   readonly values: readonly Value[];
-  readonly chosen: Value;
+  readonly chosen: string;
   onChoose(value: NoInfer<Value>): void;
 }
 
@@ -81,5 +82,28 @@ export function Choice<Value extends string>({ label, values, chosen, onChoose }
         </button>
       ))}
     </fieldset>
+  );
+}
+
+/** Over plain HTTP a page has no clipboard, so there the text is only selected. */
+export function Copyable({ label, text }: { label: string; text: string }) {
+  const block = useRef<HTMLPreElement>(null);
+  const [result, setResult] = useState<string | undefined>(undefined);
+  const copy = async () => {
+    try {
+      await navigator.clipboard.writeText(text);
+      setResult("Copied");
+    } catch {
+      if (block.current) getSelection()?.selectAllChildren(block.current);
+      setResult("Selected, for you to copy");
+    }
+  };
+  return (
+    <div class="copyable">
+      <pre ref={block}>{text}</pre>
+      <button type="button" onClick={copy} onBlur={() => setResult(undefined)}>
+        {result ?? label}
+      </button>
+    </div>
   );
 }

@@ -1,36 +1,56 @@
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { FATES } from "../fates.js";
-import { clock, duration, fineUsd, words } from "../format.js";
+import { costOf, duration, moment, words } from "../format.js";
 import { Badge, Card, Choice, Name } from "../parts.js";
-import type { CallFilter, CallView, DashboardState } from "../state.js";
+import type { CallPage, LoggedCall } from "../state.js";
+import { type Address, currentAddress, goTo, hrefOf, queryOf } from "../use-address.js";
+import { useFeed } from "../use-feed.js";
 import { CallDetails } from "./call-details.js";
+import { CallSearch } from "./call-search.js";
 
-const FILTERS: readonly CallFilter[] = ["all", "rescued", "unanswered"];
-const EMPTY: Record<CallFilter, string> = {
-  all: "Calls are listed here as they end.",
-  rescued: "No call has been rescued by a retry or a backup.",
-  unanswered: "No call has failed, been refused or been abandoned.",
-};
+type Search = Pick<Address, "search">;
 
-export function RecentCalls({ calls }: { calls: DashboardState["calls"] }) {
-  const [filter, setFilter] = useState<CallFilter>("all");
+const SHORTCUTS = ["all", "rescued", "unanswered"];
+
+export function RecentCalls({ search }: Search) {
+  const query = queryOf(search);
+  const choose = (outcome: string) =>
+    goTo({ search: { ...search, id: "", before: "", outcome: outcome === "all" ? "" : outcome } });
   return (
     <Card
       title="Recent calls"
-      aside={<Choice label="Calls to list" values={FILTERS} chosen={filter} onChoose={setFilter} />}
+      aside={<Choice label="Calls to list" values={SHORTCUTS} chosen={search.outcome ?? "all"} onChoose={choose} />}
     >
-      {calls[filter].length > 0 ? (
-        <CallList key={filter} latest={calls[filter]} />
-      ) : (
-        <p class="empty">{EMPTY[filter]}</p>
-      )}
+      <Searched key={query} search={search} />
     </Card>
   );
 }
 
+/** The form is drawn once for each address, so that no poll disturbs what is being typed. */
+function Searched({ search }: Search) {
+  const [form] = useState(() => <CallSearch search={search} />);
+  const place = useRef<HTMLDivElement>(null);
+  const query = queryOf(search);
+  const { data, problem } = useFeed<CallPage>(`calls?${query}`);
+  const hasLoaded = data !== undefined;
+  useEffect(() => {
+    if (query && hasLoaded) place.current?.scrollIntoView({ block: "nearest" });
+  }, [query, hasLoaded]);
+  const none = search.id ? "The call log has no call with this id." : "No call matches.";
+  return (
+    <div ref={place}>
+      {form}
+      {problem && <p class="empty">{problem}</p>}
+      {data?.calls.length === 0 && <p class="empty">{query ? none : "Calls are listed here as they end."}</p>}
+      {data?.calls[0] && <CallList latest={data.calls} firstOpen={search.id && data.calls[0].id} />}
+      {data?.next && <a href={hrefOf({ ...currentAddress(), search: { ...search, before: data.next } })}>Older calls</a>}
+    </div>
+  );
+}
+
 /** It holds still while a call is open, pointed at or reached by keyboard, so that no row leaves from under its reader. */
-function CallList({ latest }: { latest: readonly CallView[] }) {
-  const [openId, setOpenId] = useState<string | undefined>(undefined);
+function CallList({ latest, firstOpen }: { latest: readonly LoggedCall[]; firstOpen: string | undefined }) {
+  const [openId, setOpenId] = useState(firstOpen || undefined);
   const [isPointedAt, setPointedAt] = useState(false);
   const [hasKeyboard, setHasKeyboard] = useState(false);
   const [shown] = useState({ calls: latest });
@@ -73,11 +93,11 @@ function CallList({ latest }: { latest: readonly CallView[] }) {
   );
 }
 
-function CallRow({ call, isOpen, onToggle }: { call: CallView; isOpen: boolean; onToggle(): void }) {
+function CallRow({ call, isOpen, onToggle }: { call: LoggedCall; isOpen: boolean; onToggle(): void }) {
   const { startedAt, fate, cause, tenant, target, attemptCount, durationMs } = call;
   return (
     <button type="button" class="call" aria-expanded={isOpen} onClick={onToggle}>
-      <span class="time">{clock(startedAt)}</span>
+      <span class="time">{moment(startedAt)}</span>
       <Badge tone={FATES[fate].tone}>{FATES[fate].label}</Badge>
       <Name text={tenant} />
       <Name text={target} />
@@ -90,10 +110,4 @@ function CallRow({ call, isOpen, onToggle }: { call: CallView; isOpen: boolean; 
       <span class="number">{costOf(call)}</span>
     </button>
   );
-}
-
-function costOf({ costUsd, estimated }: CallView): string {
-  if (costUsd === null) return "unpriced";
-  const text = fineUsd(costUsd);
-  return estimated && !text.startsWith("<") ? `≈${text}` : text;
 }

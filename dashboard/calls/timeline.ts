@@ -1,19 +1,19 @@
 import type { Tone } from "../fates.js";
-import { counted, words } from "../format.js";
-import type { AttemptView, CallView } from "../state.js";
+import { costOf, counted, words } from "../format.js";
+import type { LoggedAttempt, LoggedCall } from "../state.js";
 
 export interface Stretch {
   readonly label: string;
-  /** With its tone, absent for the time between attempts. */
   readonly result?: string;
+  /** Absent for the time between attempts. */
   readonly tone?: Tone;
+  readonly cost?: string;
+  readonly requestId?: string | undefined;
   readonly fromMs: number;
   readonly lengthMs: number;
 }
 
-/** A shorter gap is our own work, and no wait. */
-const SHORTEST_WAIT_MS = 5;
-const TONES: Record<AttemptView["verdict"], Tone> = {
+const TONES: Record<LoggedAttempt["verdict"], Tone> = {
   ok: "good",
   transient: "bad",
   unusable: "bad",
@@ -21,33 +21,48 @@ const TONES: Record<AttemptView["verdict"], Tone> = {
   unfit: "warn",
   caller: "quiet",
 };
+const CAUSES: Readonly<Record<string, string>> = {
+  backoff: "backing off after a failure",
+  retry_after: "as the provider asked",
+  paused: "the provider paused all calls",
+  circuit_open: "the target was down",
+  rate_limit: "for its turn under a rate limit",
+  queue: "the target was busy",
+  budget: "for other calls to free the budget",
+};
 
-/** A call's attempts, and the waits before, between and after them. */
-export function timelineOf({ attempts, durationMs }: Pick<CallView, "attempts" | "durationMs">): Stretch[] {
-  const stretches: Stretch[] = [];
-  let [reachedMs, lastNumber] = [0, 0];
-  const waitUntil = (untilMs: number, leftOut = 0) => {
-    const label = leftOut > 0 ? counted(leftOut, "more attempt") : "Waited";
-    const lengthMs = Math.max(0, untilMs - reachedMs);
-    if (leftOut > 0 || lengthMs >= SHORTEST_WAIT_MS) stretches.push({ label, fromMs: reachedMs, lengthMs });
-  };
-  for (const { number, target, verdict, reason, status, offsetMs, durationMs: lengthMs, hedge } of attempts) {
-    waitUntil(offsetMs, number - lastNumber - 1);
-    const result = [
-      verdict === "ok" ? "answered" : words(reason ?? verdict),
-      status && `(${status})`,
-      hedge && "as a hedge",
-    ];
-    stretches.push({
-      label: `${number}. ${target}`,
-      result: result.filter(Boolean).join(" "),
-      tone: TONES[verdict],
+/** A call's attempts and waits, in order. */
+export function timelineOf({ attempts, waits }: Pick<LoggedCall, "attempts" | "waits">): Stretch[] {
+  const stretches = waits.map(
+    ({ cause, offsetMs, durationMs }): Stretch => ({
+      label: "Waited",
+      result: CAUSES[cause] ?? words(cause),
       fromMs: offsetMs,
-      lengthMs,
-    });
-    reachedMs = Math.max(reachedMs, offsetMs + lengthMs);
-    lastNumber = number;
+      lengthMs: durationMs,
+    }),
+  );
+  for (const [at, attempt] of attempts.entries()) {
+    const before = attempts[at - 1];
+    if (before && attempt.number > before.number + 1) {
+      const fromMs = before.offsetMs + before.durationMs;
+      const label = counted(attempt.number - before.number - 1, "more attempt");
+      stretches.push({ label, fromMs, lengthMs: Math.max(0, attempt.offsetMs - fromMs) });
+    }
+    stretches.push(stretchOf(attempt));
   }
-  waitUntil(durationMs);
-  return stretches;
+  return stretches.sort((a, b) => a.fromMs - b.fromMs);
+}
+
+function stretchOf(attempt: LoggedAttempt): Stretch {
+  const { number, target, verdict, reason, status, hedge, requestId } = attempt;
+  const result = [verdict === "ok" ? "answered" : words(reason ?? verdict), status && `(${status})`, hedge && "as a rival"];
+  return {
+    label: `${number}. ${target}`,
+    result: result.filter(Boolean).join(" "),
+    tone: TONES[verdict],
+    cost: costOf(attempt),
+    requestId,
+    fromMs: attempt.offsetMs,
+    lengthMs: attempt.durationMs,
+  };
 }

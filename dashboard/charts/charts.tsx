@@ -1,7 +1,7 @@
 import { answered, concluded, FATES } from "../fates.js";
 import { compact, count, duration, usd } from "../format.js";
 import { STORE_IS_DOWN } from "../panels/spend.js";
-import { mainBudget, runningTotals } from "../spending.js";
+import { mainBudget, runningTotals, today } from "../spending.js";
 import type { DashboardState, Fate } from "../state.js";
 import { Chart } from "./chart.js";
 import type { Trace } from "./plot-options.js";
@@ -54,11 +54,10 @@ export function LatencyChart({ state: { period } }: { state: DashboardState }) {
 }
 
 export function SpendChart({ state }: { state: DashboardState }) {
-  const { period, spend, startedAt } = state;
+  const { period, spend } = state;
   const budget = mainBudget(state);
   const spentUsd = (budget ?? spend)?.spentUsd ?? null;
-  const isKnown = (index: number) => spentUsd !== null && period.from + (index + 1) * period.stepMs > startedAt;
-  const values = runningTotals(spentUsd ?? 0, period).map((total, index) => (isKnown(index) ? total : null));
+  const values = spentUsd === null ? period.steps.map(() => null) : runningTotals(spentUsd, period, spend?.reset);
   const traces: Trace[] = [{ label: "Spent", tone: "rescue", shape: "area", values, overall: spentUsd }];
   if (budget) {
     const { limitUsd } = budget;
@@ -73,7 +72,7 @@ export function SpendChart({ state }: { state: DashboardState }) {
   return (
     <Chart
       title="Spend"
-      aside={budget ? `against ${budget.name}` : "today's running total"}
+      aside={budget ? `against ${budget.name}` : today(spend)}
       period={period}
       traces={traces}
       format={usd}

@@ -1,5 +1,5 @@
 import type { Tone } from "../fates.js";
-import { clock, counted, withLocalTimes } from "../format.js";
+import { counted, moment, sum, withLocalTimes } from "../format.js";
 import { Badge } from "../parts.js";
 import type { DashboardState } from "../state.js";
 import type { Verdict } from "../verdict.js";
@@ -39,10 +39,21 @@ export function Alerts({ state: { alerts, alertCount } }: { state: DashboardStat
             {severity === "critical" ? "Critical" : "Warning"}
           </Badge>
           <bdi>{withLocalTimes(message)}</bdi>
-          <span class="muted">since {clock(since)}</span>
+          <span class="muted">since {moment(since)}</span>
         </li>
       ))}
       {alertCount > alerts.length && <li class="muted">and {counted(alertCount - alerts.length, "more alert")}</li>}
     </ul>
   );
+}
+
+/** What this page cannot vouch for. */
+export function Gaps({ state: { isAlone, gateways } }: { state: DashboardState }) {
+  const unlogged = sum(gateways.map(({ unlogged }) => unlogged));
+  const gaps = [
+    isAlone && "The store is not answering, so these figures are only this gateway's, since it started.",
+    gateways.some(({ isLogBehind }) => isLogBehind) && "The call log cannot be written, so it lacks the latest calls.",
+    unlogged > 0 && `${counted(unlogged, "call")} could not be logged.`,
+  ].filter(Boolean);
+  return gaps.length > 0 ? <p class="card muted">{gaps.join(" ")}</p> : null;
 }

@@ -3,8 +3,8 @@ import { count, words } from "../format.js";
 import { Card, Ranking } from "../parts.js";
 import type { Cause, Period } from "../state.js";
 
-export function Causes({ period: { total, rescuedFrom, lostTo } }: { period: Period }) {
-  // One scale for both lists, so that a few losses do not look as large as many rescues.
+export function Causes({ period: { total, rescuedFrom, failedFrom, refusedFor } }: { period: Period }) {
+  // One scale for all the lists, so that a few losses do not look as large as many rescues.
   const troubled = rescued(total) + total.failed + total.refused;
   const rows = (causes: readonly Cause[], tone: Tone) =>
     causes.map(({ reason, calls }) => ({
@@ -16,8 +16,10 @@ export function Causes({ period: { total, rescuedFrom, lostTo } }: { period: Per
   return (
     <Card title="Rescued from" aside="calls">
       <Ranking rows={rows(rescuedFrom, "rescue")} empty="Calls saved by a retry or a backup are counted here." />
-      <h3>Failed or refused</h3>
-      <Ranking rows={rows(lostTo, "bad")} empty="None in this range." />
+      <h3>Failed from</h3>
+      <Ranking rows={rows(failedFrom, "bad")} empty="None in this range." />
+      <h3>Refused for</h3>
+      <Ranking rows={rows(refusedFor, "warn")} empty="None in this range." />
     </Card>
   );
 }

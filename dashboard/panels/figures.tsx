@@ -2,9 +2,11 @@ import type { ComponentChildren } from "preact";
 import { answered, concluded, rescued } from "../fates.js";
 import { count, counted, duration, NOTHING, percent, usd } from "../format.js";
 import { Name } from "../parts.js";
-import { usdPerHour } from "../spending.js";
+import { today, usdPerHour } from "../spending.js";
 import type { DashboardState } from "../state.js";
 import { isSick } from "../verdict.js";
+
+const ALARMING_SHARE = 0.9;
 
 /** One figure for each question: is it getting through, what is sick, what was rescued, what does it cost. */
 export function Figures({ state }: { state: DashboardState }) {
@@ -17,8 +19,9 @@ export function Figures({ state }: { state: DashboardState }) {
   const rate = usdPerHour(state);
   return (
     <div class="figures">
-      <Figure label="Answered" when={span} value={calls > 0 ? percent(answered(total) / calls) : NOTHING}>
+      <Figure label="Answered" when={span} value={calls > 0 ? percent(answered(total) / calls) : NOTHING} isAlarming={answered(total) < ALARMING_SHARE * calls}>
         {calls > 0 ? `${count(answered(total))} of ${counted(calls, "call")}` : "No calls"}
+        {total.refused > 0 && `; ${count(total.refused)} refused`}
         {rescued(total) > 0 && `; ${percent(total.direct / calls)} first try`}
       </Figure>
       <Figure
@@ -32,9 +35,9 @@ export function Figures({ state }: { state: DashboardState }) {
       <Figure label="Rescued" when={span} value={count(rescued(total))}>
         {rescued(total) > 0 ? `${count(total.retried)} by retry, ${count(total.switched)} by a backup` : "None"}
       </Figure>
-      <Figure label="Spent" when="today" value={spend ? usd(spend.spentUsd) : NOTHING}>
+      <Figure label="Spent" when={today(spend)} value={spend ? usd(spend.spentUsd) : NOTHING}>
         {rate === undefined ? "Too soon to tell the rate" : `${usd(rate)} an hour at this rate`}
-        {spend?.unpriced ? `; ${count(spend.unpriced)} unpriced` : ""}
+        {spend?.breakdown?.unpriced ? `; ${count(spend.breakdown.unpriced)} unpriced` : ""}
       </Figure>
     </div>
   );

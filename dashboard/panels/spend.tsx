@@ -1,6 +1,6 @@
-import { counted, duration, percent, usd } from "../format.js";
+import { count, counted, duration, percent, usd } from "../format.js";
 import { Bar, Card, Name, Ranking } from "../parts.js";
-import { budgetTone } from "../spending.js";
+import { budgetTone, today } from "../spending.js";
 import type { BudgetView, DashboardState, Spender, SpendView } from "../state.js";
 
 export const STORE_IS_DOWN = "The spend store is not answering.";
@@ -9,7 +9,7 @@ export function Budgets({ state: { spend, now } }: { state: DashboardState }) {
   const budgets = spend?.budgets ?? [];
   const isCut = spend && spend.budgetCount > budgets.length;
   return (
-    <Card title="Budgets" aside={isCut && `${budgets.length} of ${spend.budgetCount}`}>
+    <Card title="Budgets" aside={isCut && `${budgets.length} of ${count(spend.budgetCount)}`}>
       {!spend && <p class="empty">{STORE_IS_DOWN}</p>}
       {spend?.budgetCount === 0 && (
         <p class="empty">
@@ -19,11 +19,12 @@ export function Budgets({ state: { spend, now } }: { state: DashboardState }) {
       <ul class="ranking">
         {budgets.map((budget) => (
           <li key={`${budget.name} ${budget.tenant}`}>
-            <Name text={budget.tenant ?? "Everyone"} />
+            <Name text={budget.tenant ?? (budget.scope === "each" ? "Each tenant" : "Everyone")} />
             <span class="figure">
-              {usd(budget.spentUsd)} <span class="muted">{percent(budget.share)}</span>
+              {usd(budget.spentUsd)} of {usd(budget.limitUsd)} <span class="muted">{percent(budget.share)}</span>
             </span>
             <Bar share={budget.share} tone={budgetTone(budget.share)} />
+            <small>{standing(budget)}</small>
             <small class="muted">{terms(budget, now)}</small>
           </li>
         ))}
@@ -31,6 +32,9 @@ export function Budgets({ state: { spend, now } }: { state: DashboardState }) {
     </Card>
   );
 }
+
+const standing = ({ remainingUsd, reservedUsd, waiting }: BudgetView) =>
+  `${usd(remainingUsd)} left, ${usd(reservedUsd)} reserved${waiting > 0 ? `, ${counted(waiting, "call")} waiting` : ""}`;
 
 const terms = ({ name, soft, resetsAt }: BudgetView, now: number) =>
   [name, soft && "soft", resetsAt && `resets in ${untilReset(resetsAt - now)}`].filter(Boolean).join(", ");
@@ -40,7 +44,8 @@ const untilReset = (ms: number) =>
   ms > 2 * DAY_MS ? counted(Math.round(ms / DAY_MS), "day") : duration(Math.max(0, ms));
 
 export function Spenders({ spend }: { spend: SpendView | null }) {
-  const empty = spend ? "Nothing has been spent today." : STORE_IS_DOWN;
+  const { byModel, byTenant, failedUsd = 0, unpriced = 0 } = spend?.breakdown ?? {};
+  const empty = spend?.breakdown ? "Nothing has been spent today." : spend ? "Still counting." : STORE_IS_DOWN;
   const rows = (spenders: readonly Spender[] = []) =>
     spenders.map(({ name, spentUsd }) => ({
       name,
@@ -50,17 +55,17 @@ export function Spenders({ spend }: { spend: SpendView | null }) {
     }));
   return (
     <>
-      <Card title="Spend by model" aside="today">
-        <Ranking rows={rows(spend?.byModel)} empty={empty} />
-        {spend && spend.failedUsd > 0 && <p class="note">{usd(spend.failedUsd)} of it went on attempts that failed.</p>}
-        {spend && spend.unpriced > 0 && (
+      <Card title="Spend by model" aside={today(spend)}>
+        <Ranking rows={rows(byModel)} empty={empty} />
+        {failedUsd > 0 && <p class="note">{usd(failedUsd)} of it went on attempts that failed.</p>}
+        {unpriced > 0 && (
           <p class="note">
-            Left out: {counted(spend.unpriced, "attempt")} with no known price. Add the model to <code>prices</code>.
+            Left out: {counted(unpriced, "attempt")} with no known price. Add the model to <code>prices</code>.
           </p>
         )}
       </Card>
-      <Card title="Spend by tenant" aside="today">
-        <Ranking rows={rows(spend?.byTenant)} empty={empty} />
+      <Card title="Spend by tenant" aside={today(spend)}>
+        <Ranking rows={rows(byTenant)} empty={empty} />
       </Card>
     </>
   );

@@ -1,12 +1,18 @@
 import type { Tone } from "../fates.js";
-import { clock, compact, count, counted, duration, percent, sum, words } from "../format.js";
+import { clock, compact, count, counted, duration, percent, sum } from "../format.js";
 import { Badge, Card, Name } from "../parts.js";
 import type { AttemptCounts, DashboardState, TargetView } from "../state.js";
-import { isSick } from "../verdict.js";
+import { isSick, symptomOf } from "../verdict.js";
 
 const CONDITIONS: Record<TargetView["condition"], [label: string, tone: Tone]> = {
   unusable: ["Unusable", "bad"],
   down: ["Down", "bad"],
+  silent: ["Not answering", "bad"],
+  slow: ["Slow", "warn"],
+  refusing: ["Refusing", "bad"],
+  paused: ["Paused", "warn"],
+  pending: ["No answer yet", "quiet"],
+  unknown: ["No such model", "quiet"],
   degraded: ["Degraded", "warn"],
   throttled: ["Throttled", "warn"],
   healthy: ["Healthy", "good"],
@@ -31,8 +37,9 @@ export function Targets({ state }: { state: DashboardState }) {
 }
 
 function Target({ target, state }: { target: TargetView; state: DashboardState }) {
-  const { name, condition, reason, running, queued, limits, p95Ms, steps } = target;
+  const { name, condition, running, queued, overdue, limits, p95Ms, steps } = target;
   const [label, tone] = CONDITIONS[condition];
+  const symptom = isSick(target) && symptomOf(target);
   const attempts = sum(steps.flat());
   const shareOf = (column: 1 | 2) => sum(steps.map((step) => step[column])) / Math.max(1, attempts);
   const { from, stepMs } = state.period;
@@ -40,9 +47,9 @@ function Target({ target, state }: { target: TargetView; state: DashboardState }
     <li>
       <div class="target-head">
         <Name text={name} />
-        <Badge tone={tone}>{isSick(target) && reason ? `${label}: ${words(reason)}` : label}</Badge>
+        <Badge tone={tone}>{symptom ? `${label}: ${symptom}` : label}</Badge>
         <span class="muted">
-          {count(running)} running{queued > 0 && <b>, {count(queued)} waiting</b>}
+          {count(running)} running{overdue > 0 && <b>, {count(overdue)} overdue</b>}{queued > 0 && <b>, {count(queued)} waiting</b>}
         </span>
       </div>
       <div class="strip" aria-hidden="true">
@@ -51,8 +58,8 @@ function Target({ target, state }: { target: TargetView; state: DashboardState }
         ))}
       </div>
       <p class="facts">
-        <span>{counted(attempts, "attempt")}</span>
-        <span>{percent(shareOf(1))} failed</span>
+        <span>{counted(attempts, "attempt")} ended</span>
+        {attempts > 0 && <span>{percent(shareOf(1))} failed</span>}
         {shareOf(2) > 0 && <span>{percent(shareOf(2))} throttled</span>}
         {p95Ms !== null && (
           <span title={`To first content, over the last ${duration(state.statsWindowMs)}`}>p95 {duration(p95Ms)}</span>

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { runCheck } from "../../dist/cli/check.js";
+import { runCheck } from "../../dist/cli/check/check.js";
 import { tsc } from "../tsc.js";
 
 /** @typedef {import("./page.js").Sample} Sample */

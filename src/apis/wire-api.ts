@@ -3,6 +3,7 @@ import type { JsonObject } from "../util/json.js";
 import type { ErrorDialect, HeaderMap } from "./failure.js";
 import type { Framing } from "./framing.js";
 import type { Codec } from "./neutral/codec.js";
+import type { StoredState } from "./stored-state.js";
 import type { Usage } from "./usage.js";
 
 /** What bears on an answer's price, beyond its `Usage`. Token counts here are parts of those there. */
@@ -210,6 +211,8 @@ export interface WireApi extends FactReaders {
   hasSideEffects(body: JsonObject): boolean;
   /** The request refers to something stored in one account, which no other could find. */
   usesStoredState(body: JsonObject): boolean;
+  /** Absent where no call leaves anything for a later one. */
+  readonly storedState?: StoredState;
   /** Another account could answer the request, but without something that it asks for, such as a guardrail. */
   isBoundToAccount?(headers: HeaderMap, body: JsonObject): boolean;
   /** For a request that continues stored state, the error that makes an SDK send the whole history in its place. */

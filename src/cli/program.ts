@@ -2,7 +2,8 @@ import { createRequire } from "node:module";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { parseDuration } from "../config/duration.js";
 import type { BatchFlags } from "./batch/options.js";
-import type { CheckFlags } from "./check.js";
+import type { CheckFlags } from "./check/check.js";
+import { addGatewayCommands } from "./gateway-commands.js";
 import type { ServeFlags } from "./serve/command.js";
 import type { SpendFlags } from "./spend/spend.js";
 
@@ -73,8 +74,9 @@ export function createProgram(): Command {
     .argument("[file]", "the same as --config")
     .addOption(configOption())
     .option("--strict", "exit with 1 for a missing key or price too")
+    .option("--live", "send one tiny call to each target, and exit with 1 if any fails")
     .action(async (file: string | undefined, flags: CheckFlags) => {
-      const { runCheck } = await import("./check.js");
+      const { runCheck } = await import("./check/check.js");
       process.exitCode = await runCheck({ ...flags, config: file ?? flags.config }, process.stdout);
     });
 
@@ -128,5 +130,6 @@ export function createProgram(): Command {
       await runSpend(flags, process.stdout, process.stderr);
     });
 
+  addGatewayCommands(program, configOption(), countUpTo(100_000));
   return program;
 }

@@ -1,15 +1,14 @@
 import type { Logger } from "pino";
-import { gatewaySettings } from "../config/defaults.js";
+import { DEFAULT_TENANT, gatewaySettings } from "../config/defaults.js";
 import type { StormjibOptions } from "../config/options.js";
+import { Access } from "../gateway/access.js";
 import { refuseLoops } from "../gateway/address.js";
-import { Dashboard } from "../gateway/dashboard/index.js";
-import { Gateway, type GatewayParts } from "../gateway/gateway.js";
+import { Gateway } from "../gateway/gateway.js";
 import { Instance } from "../instance.js";
-import { PROMETHEUS_CONTENT_TYPE, prometheusMetrics } from "../observe/otel/metrics/prometheus.js";
 import { DEFAULT_FOLDER } from "../store/index.js";
-import { clip } from "../util/clip.js";
 import type { Clock } from "../util/clock.js";
-import { createLog, logCall } from "./serve/log.js";
+import { createLog } from "./serve/log.js";
+import { openParts } from "./serve/parts.js";
 
 /** Orchestrators send SIGKILL sooner if they mean to; a long answer is worth waiting for. */
 const DRAIN_MS = 10 * 60_000;
@@ -28,6 +27,8 @@ export interface Serving {
   readonly instance: Instance;
   /** If it throws, nothing has changed. */
   reconfigure(options: StormjibOptions): void;
+  /** Stops each key that is not among these texts, and returns how many that was. */
+  revokeAllBut(texts: readonly string[]): number;
   /** Lets open calls finish, for up to `drainMs`. */
   close(drainMs?: number): Promise<void>;
   /** Ends the open calls now. Each is still charged and logged. */
@@ -39,15 +40,20 @@ export function serve({ options, port, quiet = false, clock }: ServeOptions): Pr
   const settingsOf = ({ gateway }: StormjibOptions) => gatewaySettings({ ...gateway, port: port ?? gateway?.port });
   const settings = settingsOf(options);
   refuseLoops(options, settings.host, settings.port);
+  const access = new Access(settings);
   // With budgets the ledger picks the default store itself, and refuses a disk that does not last.
   const withStore = (given: StormjibOptions) =>
     given.budgets?.length ? given : { ...given, store: given.store ?? DEFAULT_FOLDER };
   const instance = new Instance(withStore(options), clock);
   const log = createLog(quiet);
-  const gateway = new Gateway(partsOf(instance, log), settings);
+  const place = options.store ?? DEFAULT_FOLDER;
+  const parts = openParts({ instance, log, place, gateway: () => gateway.status }, settings);
+  const gateway: Gateway = new Gateway(parts, settings, access);
 
   const listen = async (): Promise<Serving> => {
     await instance.engine.loading;
+    // A budget may have been spent before this process began.
+    instance.alerts.saw({ tenant: DEFAULT_TENANT, reason: undefined });
     return {
       url: await gateway.listen(),
       log,
@@ -57,30 +63,19 @@ export function serve({ options, port, quiet = false, clock }: ServeOptions): Pr
         refuseLoops(changed, settings.host, gateway.port);
         instance.reconfigure(withStore(changed));
         applyAccess();
+        parts.configure(settingsOf(changed));
       },
+      revokeAllBut: (texts) => gateway.revokeAllBut(texts),
       async close(drainMs = DRAIN_MS) {
         await gateway.close(drainMs);
+        await Promise.all([instance.alerts.resolveOwn(), parts.close()]);
         await instance.close();
       },
       cut: () => gateway.cut(),
     };
   };
-  return listen();
-}
-
-function partsOf(instance: Instance, log: Logger): GatewayParts {
-  const { engine, alerts } = instance;
-  const dashboard = new Dashboard(instance);
-  const scrape = prometheusMetrics(engine);
-  engine.events.on("call", (record) => logCall(log, record));
-  engine.events.on("health", (event) => log[event.state === "closed" ? "info" : "warn"](event, "health"));
-  alerts.events.on("alert", ({ name, status, message }) => log.warn({ alert: name, status }, message));
-  return {
-    engine,
-    adminPage: async (pathname) =>
-      pathname === "/metrics" ? { type: PROMETHEUS_CONTENT_TYPE, body: await scrape() } : dashboard.get(pathname),
-    onRefusal: ({ status, code, tenant }, pathname) =>
-      log.warn({ status, reason: code, tenant, path: clip(pathname) }, "refused"),
-    onError: (error) => log.error({ err: error }, "a request failed inside the gateway"),
-  };
+  return listen().catch(async (error) => {
+    await parts.close();
+    throw error;
+  });
 }

@@ -4,6 +4,8 @@ export interface Column<Row> {
   readonly heading: string;
   /** Figures are aligned to the right. */
   readonly isFigure?: boolean;
+  /** However long, its cells are not shortened. */
+  readonly isWhole?: boolean;
   cell(row: Row): string;
 }
 
@@ -12,8 +14,8 @@ const WIDE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Pre
 
 /** Lines of aligned columns under a heading. A cell may hold any text. A column with nothing in it is left out. */
 export function table<Row>(columns: readonly Column<Row>[], rows: readonly Row[], terminal: Terminal): string[] {
-  const filled = columns.flatMap(({ heading, isFigure, cell }) => {
-    const cells = rows.map((row) => shortened(printable(cell(row))));
+  const filled = columns.flatMap(({ heading, isFigure, isWhole, cell }) => {
+    const cells = rows.map((row) => printable(cell(row))).map((text) => (isWhole ? text : shortened(text)));
     return cells.some(Boolean) ? [aligned([heading, ...cells], isFigure)] : [];
   });
   return (filled[0] ?? []).map((_, index) => {

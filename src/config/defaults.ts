@@ -1,3 +1,4 @@
+import { parseDuration } from "./duration.js";
 import type { BreakerSettings, LimitSettings, RetrySettings } from "../core/settings.js";
 import { type Accept, CHECK_NAMES, type CheckName } from "./call-options.js";
 import { narrowest } from "./narrowest.js";
@@ -118,6 +119,16 @@ export function passesThrough({ passThrough, routes = {} }: Config): boolean {
 
 export type GatewaySettings = ReturnType<typeof gatewaySettings>;
 
-export function gatewaySettings({ host = "127.0.0.1", port = 8787, keys = [], adminKey }: GatewayOptions = {}) {
-  return { host, port, keys, adminKey };
+export function gatewaySettings(gateway: GatewayOptions = {}) {
+  const { host = "127.0.0.1", port = 8787, keys = [], adminKey, bodyMegabytes = 256, drainNotice, callLog } = gateway;
+  const { megabytes, keep = "7d", keepFailed = "30d" } = callLog ?? {};
+  return {
+    host,
+    port,
+    keys,
+    adminKey,
+    bodyBytes: bodyMegabytes * 2 ** 20,
+    drainNoticeMs: drainNotice === undefined ? undefined : parseDuration(drainNotice),
+    callLog: { megabytes, keepMs: parseDuration(keep) ?? 0, keepFailedMs: parseDuration(keepFailed) ?? 0 },
+  };
 }

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { isStormjibError, StormjibError } from "../core/errors.js";
 import { ConfigDocument } from "./file-document.js";
 import { optionsIn } from "./file-values.js";
-import type { Environment } from "./file-variables.js";
+import { type Environment, fillReferences } from "./file-variables.js";
 import type { StormjibOptions } from "./options.js";
 
 export const DEFAULT_FILE = "stormjib.yaml";
@@ -51,6 +51,22 @@ export function readConfigFile(given?: string, environment: Environment = proces
       }
     },
   };
+}
+
+/**
+ * Every value that a file has, as far as the environment fills them in, even if its options are refused. `undefined`
+ * where it cannot be read, is not sound YAML or is empty, and so plainly says nothing.
+ */
+export function valuesInFile(file: string, environment: Environment = process.env): string[] | undefined {
+  try {
+    const values: string[] = [];
+    new ConfigDocument(file, readText(file)).contents(({ value, source = "" }) =>
+      values.push(typeof value === "string" ? fillReferences(value, environment, () => {}) : source),
+    );
+    return values.some(Boolean) ? values : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 function readText(file: string): string {

@@ -71,6 +71,8 @@ export interface AwsCredentials {
 }
 
 export interface ProviderOptions extends GuardOptions {
+  /** `false` takes it out: no call goes to it, however it is named. Default `true`. */
+  enabled?: boolean;
   /** `openai` serves Chat Completions and Responses; `openai-chat` is a compatible server with Chat only. */
   api?: ApiName;
   /** As that API's own SDK takes it. Default: the vendor's. */
@@ -215,15 +217,30 @@ export const LONGEST_TENANT = 256;
 
 export interface GatewayKeyOptions {
   /** What a client gives as its API key. */
-  key: string;
+  key?: string;
+  /** In place of `key`: its SHA-256, in hexadecimal. `stormjib key` makes both. */
+  sha256?: string;
+  /** What the logs call it. */
+  name?: string;
+  /** When it stops working: a date, which begins at 00:00 UTC, or a time with its zone. No default. */
+  expires?: string;
   /** Whose calls these are, for budgets and records. Default `"default"`. */
   tenant?: string;
   /** The models that it may ask for; `*` at the end of a name stands for any rest. Default: all. */
   models?: readonly string[];
-  /** In each gateway process. No default. */
+  /** Over all the gateways that share a Redis. No default. */
   requestsPerMinute?: number;
-  /** A higher `x-stormjib-priority` is lowered to this. No default. */
+  /** A higher `x-stormjib-priority` is lowered to this. Default 0. */
   maxPriority?: number;
+}
+
+export interface CallLogOptions {
+  /** Default 1,500 in a folder, 200 on Redis and 16 in memory. */
+  megabytes?: number;
+  /** For calls that were answered at once. Default 7 days. */
+  keep?: Duration;
+  /** For all others. Default 30 days. */
+  keepFailed?: Duration;
 }
 
 /** For `stormjib serve`. */
@@ -235,6 +252,11 @@ export interface GatewayOptions {
   keys?: readonly GatewayKeyOptions[];
   /** For the dashboard and `/metrics`, which nobody can read without it once there are `keys`. */
   adminKey?: string | undefined;
+  callLog?: CallLogOptions;
+  /** All the request bodies in memory at once. One that does not fit waits. Default 256. */
+  bodyMegabytes?: number;
+  /** How long `/healthz` fails before the port closes. Default: 5 s if anything has been asking it, else 0. */
+  drainNotice?: Duration;
 }
 
 export interface StormjibOptions extends GuardOptions, CallOptions {

@@ -86,6 +86,7 @@ const awsKeys = v.pipe(
 const credentials = v.lazy((input) => (typeof input === "function" ? callback<() => AwsCredentials>() : awsKeys));
 
 const provider = section({
+  enabled: flag,
   api: oneOf(API_NAMES),
   baseUrl: httpUrl,
   apiKey,
@@ -146,15 +147,24 @@ const budget = v.pipe(
   v.check(({ each, tenant }) => each === undefined || tenant === undefined, "may have each or tenant, but not both"),
 );
 
+const INSTANT = 'must be a date, or a time with its zone, such as "2027-06-01" or "2027-06-01T12:00Z"';
+const instant = v.pipe(
+  v.string(INSTANT),
+  v.check((time) => /^\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:\d\d))?$/.test(time) && Date.parse(time) > 0, INSTANT),
+);
 const gatewayKey = v.pipe(
   section({
     key: headerValue,
+    sha256: v.pipe(v.string("must be text"), v.regex(/^[\da-f]{64}$/i, "must be 64 hexadecimal digits")),
+    name: tenantName,
+    expires: instant,
     tenant: tenantName,
     models: v.array(text, "must be a list of model names"),
     requestsPerMinute: rate,
     maxPriority: integer,
   }),
-  v.check(({ key }) => key !== undefined, "needs a key"),
+  v.check(({ key, sha256 }) => (key ?? sha256) !== undefined, "needs a key, or its sha256"),
+  v.check(({ key, sha256 }) => key === undefined || sha256 === undefined, "may have key or sha256, but not both"),
 );
 const gateway = v.pipe(
   section({
@@ -162,9 +172,12 @@ const gateway = v.pipe(
     port: v.pipe(count(0), v.maxValue(65_535, "must be 65535 or less")),
     keys: v.array(gatewayKey, "must be a list"),
     adminKey: headerValue,
+    callLog: section({ megabytes: count(1), keep: timeout, keepFailed: timeout }),
+    bodyMegabytes: count(1),
+    drainNotice: finiteDuration,
   }),
   v.check(
-    ({ keys = [], adminKey }) => new Set([adminKey, ...keys.map(({ key }) => key)]).size > keys.length,
+    ({ keys = [], adminKey }) => new Set([adminKey, ...keys.map(({ key, sha256 }) => key ?? sha256)]).size > keys.length,
     "has the same key twice",
   ),
 );

@@ -31,7 +31,7 @@ const TRAITS = {
   conflict: { verdict: "transient", status: 409 },
   proxy_error: { verdict: "transient", status: 502 },
   rate_limited: { verdict: "throttled", status: 429 },
-  bad_key: { verdict: "unusable", status: 401, isAccountFault: true },
+  bad_key: { verdict: "unusable", status: 401, isAccountFault: true, isRequestFault: true },
   no_credit: { verdict: "unusable", status: 429, isAccountFault: true },
   daily_quota: { verdict: "unusable", status: 429, isAccountFault: true },
   unknown_model: { verdict: "unusable", status: 404, isRequestFault: true },
@@ -49,7 +49,7 @@ const TRAITS = {
   malformed: { verdict: "transient", status: 502 },
   empty: { verdict: "transient", status: 502 },
   untranslatable: { verdict: "transient", status: 502 },
-  too_large: { verdict: "unfit", status: 502 },
+  too_large: { verdict: "unfit", status: 502, isRequestFault: true },
   no_token: { verdict: "transient", status: 502 },
 
   // Why an attempt was stopped. A deadline is the caller's own, but it is how a provider that hangs shows itself.
@@ -76,6 +76,20 @@ const TRAITS = {
   budget_timeout: { verdict: "transient", status: 504, isRequestFault: true },
   unknown_price: { verdict: "unfit", status: 402 },
   store_unavailable: { verdict: "transient", status: 503 },
+  provider_disabled: { verdict: "unusable", status: 503 },
+
+  // Why a gateway turns a request away.
+  too_deep: { verdict: "caller", status: 400, isRequestFault: true },
+  key_expired: { verdict: "caller", status: 401, isRequestFault: true },
+  bad_admin_key: { verdict: "caller", status: 401, isRequestFault: true },
+  forbidden_origin: { verdict: "caller", status: 403, isRequestFault: true },
+  forbidden_host: { verdict: "caller", status: 403, isRequestFault: true },
+  model_not_allowed: { verdict: "caller", status: 403, isRequestFault: true },
+  not_found: { verdict: "caller", status: 404, isRequestFault: true },
+  stalled_upload: { verdict: "caller", status: 408, isRequestFault: true },
+  slow_upload: { verdict: "caller", status: 408, isRequestFault: true },
+  compressed_body: { verdict: "caller", status: 415, isRequestFault: true },
+  key_rate_limited: { verdict: "caller", status: 429, isRequestFault: true },
 } satisfies Record<string, ReasonTraits>;
 
 /** A short, stable name for what went wrong. */

@@ -1,16 +1,13 @@
-import { hash } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import { CREDENTIAL_HEADERS } from "../apis/headers.js";
 import { withoutBearer } from "../apis/secrets.js";
-import { DEFAULT_TENANT, type GatewaySettings } from "../config/defaults.js";
+import type { GatewaySettings } from "../config/defaults.js";
 import { invalidOptions } from "../config/validate.js";
-import { TokenBucket } from "../core/pacing/token-bucket.js";
 import { isLoopback } from "./address.js";
+import { digestOf, Grant } from "./grant.js";
 import type { Refusal } from "./refusal.js";
 
-const MINUTE_MS = 60_000;
-
-const BAD_KEY: Refusal = {
+export const BAD_KEY: Refusal = {
   status: 401,
   code: "bad_key",
   message: "This gateway needs one of its own keys, given as your SDK's API key.",
@@ -32,54 +29,13 @@ const NOT_ADMIN: Refusal = {
   headers: { "www-authenticate": 'Basic realm="Stormjib", charset="UTF-8"' },
 };
 
-/** Keys are looked up by their digests, so the time that it takes says nothing about how close a guess was. */
-const digest = (key: string) => hash("sha256", key, "base64");
-
-/** What the holder of one key may do. */
-export class Grant {
-  readonly tenant: string;
-  readonly maxPriority: number;
-  readonly #models: readonly string[] | undefined;
-  readonly #rate: TokenBucket | undefined;
-
-  /** A grant that takes over from a `previous` one does not get a fresh minute's worth of requests. */
-  constructor(key: GatewaySettings["keys"][number], previous: Grant | undefined) {
-    const { tenant = DEFAULT_TENANT, maxPriority = Infinity, models, requestsPerMinute = Infinity } = key;
-    this.tenant = tenant;
-    this.maxPriority = maxPriority;
-    this.#models = models;
-    if (requestsPerMinute === Infinity) return;
-    const rate = { perMs: requestsPerMinute / MINUTE_MS, capacity: Math.max(1, requestsPerMinute) };
-    this.#rate = Object.assign((previous ? previous.#rate : undefined) ?? new TokenBucket(0, 0), rate);
-  }
-
-  get isHeldToModels(): boolean {
-    return this.#models !== undefined;
-  }
-
-  /** A name that ends in `*` stands for all that begin with the rest. */
-  allows(model: string): boolean {
-    return (
-      this.#models?.some((allowed) =>
-        allowed.endsWith("*") ? model.startsWith(allowed.slice(0, -1)) : model === allowed,
-      ) ?? true
-    );
-  }
-
-  /** Counts one request, unless that would pass the key's rate. */
-  spendRequest(now: number): Refusal | undefined {
-    const waitMs = (this.#rate?.affordsAt(1) ?? now) - now;
-    if (waitMs <= 0) return void this.#rate?.take(1, now);
-    const headers = { "retry-after": String(Math.ceil(waitMs / 1000)) };
-    const message = "This key has passed its request rate.";
-    return { status: 429, code: "key_rate_limited", message, headers, tenant: this.tenant };
-  }
-}
-
 /** Who may use the gateway. */
 export class Access {
+  /** It stays so when every key has been revoked. */
+  readonly hasKeys: boolean;
   readonly #grants = new Map<string, Grant>();
-  readonly #adminDigest: string | undefined;
+  readonly #needsAdminKey: boolean;
+  #adminDigest: string | undefined;
 
   /** Throws where the settings would leave the providers' keys open to a network. */
   constructor({ host, keys, adminKey }: GatewaySettings, previous?: Access) {
@@ -91,15 +47,24 @@ export class Access {
       const message = "can be left with no key only by a restart, because the gateway then needs none";
       throw invalidOptions([{ path: ["gateway", "keys"], message }]);
     }
-    for (const settings of keys) {
-      const id = digest(settings.key);
-      this.#grants.set(id, new Grant(settings, previous ? previous.#grants.get(id) : undefined));
+    this.hasKeys = keys.length > 0;
+    this.#needsAdminKey = this.hasKeys || adminKey !== undefined;
+    this.#adminDigest = adminKey === undefined ? undefined : digestOf(adminKey);
+    for (const [index, options] of keys.entries()) {
+      const grant = new Grant(options, previous ? previous.#grants : undefined);
+      if (this.#grants.has(grant.digest) || grant.digest === this.#adminDigest)
+        throw invalidOptions([{ path: ["gateway", "keys", index], message: "is a key that the gateway has already" }]);
+      this.#grants.set(grant.digest, grant);
     }
-    this.#adminDigest = adminKey === undefined ? undefined : digest(adminKey);
   }
 
-  get hasKeys(): boolean {
-    return this.#grants.size > 0;
+  /** Stops each key, the admin's included, that is not among these texts as itself or its digest. Returns how many. */
+  revokeAllBut(texts: readonly string[]): number {
+    const kept = new Set(texts.flatMap((text) => [digestOf(text.trim()), text.toLowerCase()]));
+    const gone = [...this.#grants.keys(), this.#adminDigest ?? []].flat().filter((digest) => !kept.has(digest));
+    for (const digest of gone) this.#grants.delete(digest);
+    if (!kept.has(this.#adminDigest ?? "")) this.#adminDigest = undefined;
+    return gone.length;
   }
 
   /** A page on any site can send requests to loopback, directly or by pointing a name of its own at it. */
@@ -112,18 +77,17 @@ export class Access {
     return onlyReads && isOwnPage ? undefined : FROM_A_PAGE;
   }
 
-  /** `undefined` where the gateway has no keys. */
-  authenticate(headers: IncomingHttpHeaders, query: string): Grant | Refusal | undefined {
-    if (!this.hasKeys) return undefined;
-    for (const key of keysIn(headers, query)) {
-      const grant = this.#grants.get(digest(key));
+  /** The grant of the key that a request has, even if that has expired. */
+  grantFor(headers: IncomingHttpHeaders, query: string): Grant | undefined {
+    for (const key of this.hasKeys ? keysIn(headers, query) : []) {
+      const grant = this.#grants.get(digestOf(key));
       if (grant) return grant;
     }
-    return BAD_KEY;
+    return undefined;
   }
 
   screenAdmin(headers: IncomingHttpHeaders): Refusal | undefined {
-    if (!this.hasKeys && this.#adminDigest === undefined) return undefined;
+    if (!this.#needsAdminKey) return undefined;
     const basic = /^Basic +(.+)$/i.exec(headers.authorization ?? "")?.[1];
     const keys = basic
       ? [
@@ -132,7 +96,7 @@ export class Access {
             .replace(/^[^:]*:/, ""),
         ]
       : keysIn(headers, "");
-    return keys.some((key) => digest(key) === this.#adminDigest) ? undefined : NOT_ADMIN;
+    return keys.some((key) => digestOf(key) === this.#adminDigest) ? undefined : NOT_ADMIN;
   }
 }
 

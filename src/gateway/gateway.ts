@@ -5,47 +5,27 @@ import type { HeaderMap } from "../apis/failure.js";
 import { servedPath, vendorAt } from "../apis/index.js";
 import type { GatewaySettings } from "../config/defaults.js";
 import { invalidOptions } from "../config/validate.js";
-import type { Engine } from "../llm/engine.js";
-import { LlmRequest } from "../llm/request.js";
-import { withIncomingTrace } from "../observe/otel/incoming.js";
-import { repeatsMember } from "../util/json-patch.js";
-import { Access, Grant } from "./access.js";
+import { andThen, type MaybePromise } from "../util/maybe-promise.js";
+import { Access, BAD_KEY } from "./access.js";
 import { bareHost, urlOf } from "./address.js";
-import { inbound } from "./inbound.js";
+import { type Page, sendLockedPage, sendPage } from "./admin-pages.js";
+import { BodyMemory } from "./body-memory.js";
+import { CallDoor, type CallDoorParts, type Exchange } from "./call-door.js";
 import { Listener } from "./listener.js";
 import { modelsAt } from "./models.js";
-import {
-  modelNotAllowed,
-  NO_WEBSOCKET,
-  notFound,
-  REPEATED_MEMBER,
-  type Refusal,
-  refuse,
-  unreadable,
-} from "./refusal.js";
-import { NodeResponder } from "./responder.js";
+import { Probes } from "./probes.js";
+import { NO_WEBSOCKET, notFound, type Refusal, refuse } from "./refusal.js";
 import { receive } from "./upload.js";
 
-export interface Page {
-  readonly type: string;
-  readonly body: string | Uint8Array;
-}
-
-export interface GatewayParts {
-  readonly engine: Engine;
+export interface GatewayParts extends CallDoorParts {
   /** What only an administrator may read: the dashboard and the metrics. */
-  adminPage(pathname: string): Promise<Page | undefined>;
+  adminPage(pathname: string, query: URLSearchParams): Promise<Page | undefined>;
+  /** For a request that asked no model anything, and so has no record. */
   onRefusal(refusal: Refusal, pathname: string): void;
   /** A fault of our own. The request that met it gets a 500. */
   onError(error: unknown): void;
 }
 
-const PAGE_HEADERS = {
-  "cache-control": "no-store",
-  "x-content-type-options": "nosniff",
-  "content-security-policy":
-    "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'",
-};
 const INTERNAL: Refusal = {
   status: 500,
   code: "internal_error",
@@ -55,16 +35,26 @@ const INTERNAL: Refusal = {
 /** The engine behind the providers' own paths. */
 export class Gateway {
   readonly #parts: GatewayParts;
-  readonly #settings: GatewaySettings;
-  readonly #server = new Listener((request, response) =>
-    this.#guarded(request, response, () => this.#handle(request, response)),
-  );
+  readonly #server = new Listener((request, response) => this.#begin(request, response));
+  readonly #probes = new Probes();
+  readonly #door: CallDoor;
+  readonly #bodies: BodyMemory;
+  #settings: GatewaySettings;
   #access: Access;
 
-  constructor(parts: GatewayParts, settings: GatewaySettings) {
+  constructor(parts: GatewayParts, settings: GatewaySettings, access: Access) {
     this.#parts = parts;
     this.#settings = settings;
-    this.#access = new Access(settings);
+    this.#access = access;
+    this.#door = new CallDoor(parts);
+    this.#bodies = new BodyMemory(settings.bodyBytes);
+  }
+
+  /** How it stands now. A call that waits has no attempt running, or no room yet for its body. */
+  get status() {
+    const { open, waiting } = this.#door.counts;
+    const unread = this.#bodies.waiting;
+    return { open: open + unread, waiting: waiting + unread, hasKeys: this.#access.hasKeys };
   }
 
   /** Resolves to the gateway's URL. */
@@ -90,85 +80,89 @@ export class Gateway {
     const access = new Access(settings, this.#access);
     return () => {
       this.#access = access;
+      this.#settings = settings;
+      this.#bodies.resize(settings.bodyBytes);
     };
   }
 
-  /** Takes no new calls, and resolves when the open ones have ended or `drainMs` has passed. */
-  close(drainMs: number): Promise<void> {
-    return this.#server.drain(drainMs);
+  /** Stops each key that is not among these texts, and returns how many that was. */
+  revokeAllBut(texts: readonly string[]): number {
+    return this.#access.revokeAllBut(texts);
+  }
+
+  /** Gives balancers notice, then takes no new calls, and resolves when the open ones have ended or `drainMs` has passed. */
+  async close(drainMs: number): Promise<void> {
+    await this.#probes.giveNotice(this.#settings.drainNoticeMs, drainMs);
+    await this.#server.drain(drainMs);
   }
 
   /** Ends the open calls as though their clients had left. */
   cut(): void {
+    this.#probes.cutNotice();
     this.#server.closeAllConnections();
   }
 
-  #handle(request: IncomingMessage, response: ServerResponse): Refusal | Promise<Refusal | undefined> | undefined {
-    const { method = "GET", headers } = request;
+  #begin(request: IncomingMessage, response: ServerResponse): void {
     const [pathname, query] = split(request.url);
-    const reads = method === "GET" || method === "HEAD";
-    // A load balancer's check comes by any name, with no key, and learns nothing.
-    if (reads && pathname === "/healthz") return sendJson(response, { status: "ok" });
+    const exchange = { response, pathname, query, isAnonymous: this.#access.hasKeys };
+    // So that clients are already connecting elsewhere when the port closes.
+    if (this.#probes.isDraining) response.shouldKeepAlive = false;
+    this.#guarded(exchange, () => this.#handle(exchange));
+  }
+
+  #handle(exchange: Exchange): MaybePromise<Refusal | undefined> {
+    const { response, pathname, query } = exchange;
+    const { method = "GET", headers } = response.req;
+    const { engine } = this.#parts;
+    const reads = onlyReads(response.req);
+    if (reads && this.#probes.answer(pathname, response)) return undefined;
     const foreign = this.#access.screen(headers, reads);
     if (foreign) return foreign;
     if (headers.upgrade?.toLowerCase() === "websocket") return NO_WEBSOCKET;
-    const path = method === "POST" ? servedPath(pathname) : undefined;
-    if (reads && !pathname.startsWith("/v1"))
-      return this.#access.screenAdmin(headers) ?? this.#showPage(pathname, response);
+    if (reads && !pathname.startsWith("/v1")) return this.#access.screenAdmin(headers) ?? this.#showPage(exchange);
 
-    const grant = this.#access.authenticate(headers, query);
-    if (grant && !(grant instanceof Grant)) return grant;
-    const models =
-      reads && modelsAt(pathname, vendorAt(pathname, headers as HeaderMap), this.#parts.engine.routes, grant);
+    const grant = this.#access.grantFor(headers, query);
+    if (exchange.isAnonymous && !grant) return BAD_KEY;
+    exchange.grant = grant;
+    exchange.isAnonymous = false;
+    if (grant?.expiry) return grant.expiry;
+    const models = reads && modelsAt(pathname, vendorAt(pathname, headers as HeaderMap), engine.routes, grant);
     if (models) return "body" in models ? sendJson(response, models.body) : models;
+    const path = method === "POST" ? servedPath(pathname) : undefined;
     if (path === undefined) return notFound(method, pathname);
-    const overRate = grant?.spendRequest(performance.now());
-    if (overRate) return overRate;
-    receive(request, (upload) =>
-      this.#guarded(request, response, () =>
-        upload instanceof Uint8Array
-          ? this.#call(new LlmRequest(inbound(path, query, headers, upload, grant)), grant, response)
-          : upload,
-      ),
+    return andThen(grant?.spendRequest(engine.fleet), (overRate) => overRate ?? this.#receive(exchange, path));
+  }
+
+  #receive(exchange: Exchange, path: string): undefined {
+    receive(exchange.response, this.#bodies, (upload) =>
+      this.#guarded(exchange, () => (upload instanceof Uint8Array ? this.#door.call(exchange, path, upload) : upload)),
     );
-    return undefined;
   }
 
-  #call(request: LlmRequest, grant: Grant | undefined, response: ServerResponse): Refusal | undefined {
-    if (!request.inference) return unreadable(request);
-    const { model, source } = request.inference;
-    if (grant?.isHeldToModels && repeatsMember(source)) return REPEATED_MEMBER;
-    if (grant?.allows(model) === false) return modelNotAllowed(model, grant.tenant);
-    withIncomingTrace(response.req.headers, () => {
-      const responder = new NodeResponder(response);
-      responder.call = this.#parts.engine.handle(request, responder);
-    });
-    return undefined;
+  async #showPage({ response, pathname, query }: Exchange): Promise<Refusal | undefined> {
+    const page = await this.#parts.adminPage(pathname, new URLSearchParams(query));
+    return page ? sendPage(response, page) : notFound("GET", pathname);
   }
 
-  async #showPage(pathname: string, response: ServerResponse): Promise<Refusal | undefined> {
-    const page = await this.#parts.adminPage(pathname);
-    if (!page) return notFound("GET", pathname);
-    response.writeHead(200, { ...PAGE_HEADERS, "content-type": page.type }).end(page.body);
-    return undefined;
+  #refuse(exchange: Exchange, refusal: Refusal): void {
+    const { response, pathname } = exchange;
+    // A browser's first try at the dashboard, or a client's at a WebSocket, is no lost call.
+    const isCall = refusal !== NO_WEBSOCKET && (!onlyReads(response.req) || pathname.startsWith("/v1"));
+    if (isCall) this.#door.refuse(exchange, refusal);
+    else {
+      if (!sendLockedPage(response, refusal)) refuse(response, pathname, refusal);
+      this.#parts.onRefusal(refusal, pathname);
+    }
   }
 
   /** Runs a step of handling a request. Whatever it refuses or throws is answered, and the process carries on. */
-  #guarded(
-    request: IncomingMessage,
-    response: ServerResponse,
-    step: () => Refusal | Promise<Refusal | undefined> | undefined,
-  ): void {
-    const answer = (refusal: Refusal | undefined) => {
-      if (!refusal) return;
-      const [pathname] = split(request.url);
-      refuse(request, response, pathname, refusal);
-      this.#parts.onRefusal(refusal, pathname);
-    };
+  #guarded(exchange: Exchange, step: () => MaybePromise<Refusal | undefined>): void {
+    const { response, pathname } = exchange;
+    const answer = (refusal: Refusal | undefined) => refusal && this.#refuse(exchange, refusal);
     const fail = (error: unknown) => {
       this.#parts.onError(error);
       if (response.headersSent) response.destroy();
-      else answer(INTERNAL);
+      else refuse(response, pathname, INTERNAL);
     };
     try {
       const result = step();
@@ -179,6 +173,8 @@ export class Gateway {
     }
   }
 }
+
+const onlyReads = ({ method }: IncomingMessage) => method === "GET" || method === "HEAD";
 
 /** Clients that join a base URL and a path by hand leave a slash too many, at the seam or at the end. */
 function split(url = "/"): [pathname: string, query: string] {

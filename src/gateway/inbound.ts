@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import type { IncomingHttpHeaders } from "node:http";
 import {
   ACCOUNT_HEADERS,
@@ -7,8 +8,9 @@ import {
   PORTABLE_QUERY,
 } from "../apis/headers.js";
 import { isClientHeader } from "../apis/index.js";
+import { isControl } from "../llm/controls.js";
 import type { HttpHeaders, HttpRequest } from "../transport/transport.js";
-import type { Grant } from "./access.js";
+import type { Grant } from "./grant.js";
 
 /**
  * A client's request as the engine gets it. Only what shapes the call goes on: cookies and proxies' headers do not, and
@@ -24,8 +26,8 @@ export function inbound(
   const headers: HttpHeaders = {};
   for (const name in given) {
     const isCredential = CREDENTIAL_HEADERS.includes(name) || ACCOUNT_HEADERS.includes(name);
-    if (isCredential ? !grant : PORTABLE_HEADER.test(name) || name.startsWith("x-stormjib-") || isClientHeader(name))
-      headers[name] = String(given[name]);
+    if (isCredential ? !grant : PORTABLE_HEADER.test(name) || isControl(name) || isClientHeader(name))
+      headers[name] = isControl(name) ? asText(String(given[name])) : String(given[name]);
   }
   headers["content-type"] = "application/json";
   if (grant) {
@@ -46,4 +48,10 @@ export function inbound(
     body,
     init: undefined,
   };
+}
+
+/** Node reads a header as Latin-1, which is what `fetch` sends. Most other clients send UTF-8. */
+function asText(value: string): string {
+  const bytes = Buffer.from(value, "latin1");
+  return isUtf8(bytes) ? bytes.toString() : value;
 }

@@ -4,7 +4,7 @@ import type { Vendor } from "../apis/wire-api.js";
 import { hasWildcard, type RouteTable } from "../llm/routing/route-table.js";
 import { clip } from "../util/clip.js";
 import type { JsonObject } from "../util/json.js";
-import type { Grant } from "./access.js";
+import type { Grant } from "./grant.js";
 import type { Refusal } from "./refusal.js";
 
 const MODELS = /^\/v1(?:beta)?\/models(?:\/(.+))?$/;

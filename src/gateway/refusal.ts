@@ -3,6 +3,7 @@ import type { HeaderMap } from "../apis/failure.js";
 import { servedPath, vendorAt, whatIsMissing } from "../apis/index.js";
 import type { PlainError } from "../apis/wire-api.js";
 import { messageOf } from "../core/errors.js";
+import type { Reason } from "../core/reasons.js";
 import type { LlmRequest } from "../llm/request.js";
 import { decode } from "../util/bytes.js";
 import { clip } from "../util/clip.js";
@@ -13,9 +14,8 @@ const UNWANTED_UPLOAD_MS = 2000;
 
 /** Why the gateway itself turns a request away. */
 export interface Refusal extends PlainError {
+  readonly code: Reason;
   readonly headers?: Readonly<Record<string, string>>;
-  /** For the log: whose key met one of its own limits. */
-  readonly tenant?: string;
 }
 
 export function notFound(method: string, pathname: string): Refusal {
@@ -42,14 +42,14 @@ export const REPEATED_MEMBER: Refusal = {
   message: "The body gives one of its fields twice.",
 };
 
-export function modelNotAllowed(model: string, tenant: string): Refusal {
+export function modelNotAllowed(model: string): Refusal {
   const message = `This key may not use the model ${JSON.stringify(clip(model))}.`;
-  return { status: 403, code: "model_not_allowed", message, tenant };
+  return { status: 403, code: "model_not_allowed", message };
 }
 
 /** For a request in which no call could be found. */
 export function unreadable({ http, pathname }: LlmRequest): Refusal {
-  const refusal = (message: string) => ({ status: 400, code: "bad_request", message });
+  const refusal = (message: string): Refusal => ({ status: 400, code: "bad_request", message });
   try {
     if (!isObject(JSON.parse(decode(http.body as Uint8Array)))) return refusal("The body must be a JSON object.");
   } catch (error) {
@@ -59,7 +59,8 @@ export function unreadable({ http, pathname }: LlmRequest): Refusal {
 }
 
 /** Answers in the format of the API that the client speaks. */
-export function refuse(request: IncomingMessage, response: ServerResponse, pathname: string, refusal: Refusal): void {
+export function refuse(response: ServerResponse, pathname: string, refusal: Refusal): void {
+  const request = response.req;
   const vendor = vendorAt(pathname, request.headers as HeaderMap);
   const body = Buffer.from(JSON.stringify(vendor.errorBody({ ...refusal, message: `Stormjib: ${refusal.message}` })));
   const isUploading = !request.complete && hasBody(request);

@@ -1,6 +1,7 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import type { Responder } from "../llm/delivery/responder.js";
 import type { CallHandle } from "../llm/handler.js";
+import type { CallRecord } from "../llm/record/records.js";
 import { CONNECTION_HEADERS, type HttpHead } from "../transport/transport.js";
 
 /** These speak for the provider's site or for our account there, not for its answer. */
@@ -14,12 +15,14 @@ const LONGEST_UNREAD_MS = 5 * 60_000;
 /** Answers on a Node response. */
 export class NodeResponder implements Responder {
   call: CallHandle | undefined;
+  readonly finish: (record: CallRecord) => void;
 
   readonly #response: ServerResponse;
   #hasWritten = false;
   #unread: NodeJS.Timeout | undefined;
 
-  constructor(response: ServerResponse) {
+  constructor(response: ServerResponse, finish: (record: CallRecord) => void) {
+    this.finish = finish;
     this.#response = response;
     response.on("close", () => {
       clearTimeout(this.#unread);

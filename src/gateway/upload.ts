@@ -1,8 +1,10 @@
-import type { IncomingMessage } from "node:http";
-import { DEEPEST_JSON } from "../util/json.js";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { DEEPEST_JSON, MOST_JSON_PARTS } from "../util/json.js";
+import type { BodyClaim, BodyMemory } from "./body-memory.js";
 import type { Refusal } from "./refusal.js";
 
 const MOST_BYTES = 50 * 1024 * 1024;
+const SMALL_BYTES = 256 * 1024;
 const STALL_MS = 10_000;
 const LONGEST_MS = 5 * 60_000;
 
@@ -26,35 +28,62 @@ const TOO_DEEP: Refusal = {
   code: "too_deep",
   message: `The JSON is nested deeper than the limit of ${DEEPEST_JSON} levels.`,
 };
+const TOO_DENSE: Refusal = {
+  status: 413,
+  code: "too_large",
+  message: `The JSON has more than the limit of ${MOST_JSON_PARTS / 1e6} million objects, arrays and members.`,
+};
 const COMPRESSED: Refusal = {
   status: 415,
   code: "compressed_body",
   message: "The request body must not be compressed.",
 };
 
-/** Gives a request's body, or why it is refused. It gives nothing if the client leaves. */
-export function receive(request: IncomingMessage, done: (upload: Buffer | Refusal) => void): void {
+type Done = (upload: Buffer | Refusal) => void;
+
+/** Gives a request's body, or why it is refused, or nothing if the client leaves. Its room is held until the answer ends. */
+export function receive(response: ServerResponse, memory: BodyMemory, done: Done): void {
+  const request = response.req;
   const { "content-length": length, "content-encoding": encoding } = request.headers;
   const isCompressed = encoding && encoding.toLowerCase() !== "identity";
   if (isCompressed || Number(length) > MOST_BYTES) {
     done(isCompressed ? COMPRESSED : TOO_LARGE);
     return;
   }
-  const deadline = performance.now() + LONGEST_MS;
+  if (response.destroyed) return;
+  const claim: BodyClaim = { bytes: 0, state: "idle" };
+  response.on("close", () => memory.release(claim));
+  // A body of unknown length is taken for a small one, until it proves otherwise.
+  memory.reserve(claim, length === undefined ? SMALL_BYTES : Number(length), () => read(request, memory, claim, done));
+}
+
+function read(request: IncomingMessage, memory: BodyMemory, claim: BodyClaim, done: Done): void {
+  let deadline = performance.now() + LONGEST_MS;
   const chunks: Buffer[] = [];
   let size = 0;
   // The socket keeps the process alive, and Node sets and clears an unreferenced timer more cheaply.
-  const stall = setTimeout(() => finish(STALLED), STALL_MS).unref();
+  const stall = setTimeout(() => claim.state === "waiting" || finish(STALLED), STALL_MS).unref();
   const onData = (chunk: Buffer) => {
     size += chunk.length;
     chunks.push(chunk);
     stall.refresh();
     if (size > MOST_BYTES) finish(TOO_LARGE);
     else if (chunks.length > 1 && performance.now() > deadline) finish(TOO_SLOW);
+    else if (size > claim.bytes) makeRoom();
+  };
+  const makeRoom = () => {
+    request.pause();
+    memory.release(claim);
+    memory.reserve(claim, MOST_BYTES, () => {
+      deadline = performance.now() + LONGEST_MS;
+      stall.refresh();
+      request.resume();
+    });
   };
   const onEnd = () => {
+    if (size !== claim.bytes) memory.settle(claim, size);
     const body = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size);
-    finish(nestsTooDeep(body) ? TOO_DEEP : withoutByteOrderMark(body));
+    finish(flawIn(body) ?? withoutByteOrderMark(body));
   };
   const finish = (upload?: Buffer | Refusal) => {
     clearTimeout(stall);
@@ -72,6 +101,7 @@ function withoutByteOrderMark(body: Buffer): Buffer {
 }
 
 const QUOTE = 0x22;
+const COLON = 0x3a;
 const BACKSLASH = 0x5c;
 const OPEN_ARRAY = 0x5b;
 const CLOSE_ARRAY = 0x5d;
@@ -79,19 +109,24 @@ const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 
 /** Works on the bytes, so that such a body is refused before it is parsed. */
-function nestsTooDeep(json: Buffer): boolean {
+function flawIn(json: Buffer): Refusal | undefined {
   // Most bodies have too few brackets, and counting those natively is much faster than the walk.
-  if (countUpTo(json, OPEN_OBJECT) + countUpTo(json, OPEN_ARRAY) <= DEEPEST_JSON) return false;
-  let depth = 0;
+  const isShallow = countUpTo(json, OPEN_OBJECT) + countUpTo(json, OPEN_ARRAY) <= DEEPEST_JSON;
+  if (isShallow && (json.length <= MOST_JSON_PARTS || countUpTo(json, COLON) <= DEEPEST_JSON)) return undefined;
+  let [depth, parts] = [0, 0];
   let inString = false;
-  for (let i = 0; i < json.length && depth <= DEEPEST_JSON; i++) {
+  for (let i = 0; i < json.length && parts <= MOST_JSON_PARTS; i++) {
     const byte = json[i];
     if (byte === QUOTE) inString = !inString;
     else if (inString) i += byte === BACKSLASH ? 1 : 0;
-    else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) depth++;
+    else if (byte === COLON) parts++;
     else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) depth--;
+    else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
+      parts++;
+      if (++depth > DEEPEST_JSON) return TOO_DEEP;
+    }
   }
-  return depth > DEEPEST_JSON;
+  return parts > MOST_JSON_PARTS ? TOO_DENSE : undefined;
 }
 
 function countUpTo(json: Buffer, byte: number): number {

@@ -1,4 +1,5 @@
 import { REDIRECT_RULES } from "../apis/headers.js";
+import type { PlainError } from "../apis/wire-api.js";
 import { allowance } from "../config/defaults.js";
 import type { Config } from "../config/schema.js";
 import { HedgeBudget } from "../core/loop/hedging.js";
@@ -12,9 +13,11 @@ import type { Clock } from "../util/clock.js";
 import { Emitter } from "../util/emitter.js";
 import { BackupChecks } from "./backups/backup-checks.js";
 import { type Quote, quote } from "./billing/quote.js";
+import type { Responder } from "./delivery/responder.js";
 import type { EngineEvents } from "./events.js";
-import type { Handler } from "./handler.js";
+import type { CallHandle, Handler } from "./handler.js";
 import { withLayers } from "./layers/index.js";
+import { recordLayer } from "./layers/record.js";
 import { type CallServices, LlmCall } from "./llm-call.js";
 import { refuse } from "./refuse.js";
 import type { LlmRequest } from "./request.js";
@@ -76,6 +79,12 @@ export class Engine {
 
   /** The way in, for every door. */
   readonly handle: Handler = (request, responder) => this.#configured.handler(request, responder);
+
+  /** For a request that its door turns away: it gets the error, and a record like any other. */
+  readonly refuse = (request: LlmRequest, error: PlainError, responder: Responder): CallHandle => {
+    const recorded = recordLayer((record) => this.events.emit("call", record));
+    return recorded((_, watcher) => refuse(request, this.plan(request), error, watcher, this.clock))(request, responder);
+  };
 
   /** Where `handle` would send a request. */
   plan(request: LlmRequest): RoutePlan {

@@ -175,7 +175,7 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
   }
 
   #record({ outcome, source, reason }: Delivered): CallRecord {
-    const { attempts, startedAt, clock } = this.#call;
+    const { attempts, waits, startedAt, clock } = this.#call;
     const { status } = this.#delivery;
     const end = {
       outcome,
@@ -184,6 +184,7 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
       status,
       startedAt,
       attempts,
+      waits,
       skipped: this.#skipped,
       continuation: this.#continuation,
     };

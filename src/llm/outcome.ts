@@ -1,3 +1,4 @@
+import { MOST_JSON_PARTS } from "../util/json.js";
 import type { ProviderError } from "../apis/failure.js";
 import type { Usage } from "../apis/usage.js";
 import type { AnswerFacts, PlainError } from "../apis/wire-api.js";
@@ -105,4 +106,9 @@ export function untranslatable(error: unknown): LlmFailure {
 export function tooLarge(what: string, limitBytes: number): LlmFailure {
   const limit = limitBytes < 2 ** 20 ? `${limitBytes / 2 ** 10} KB` : `${limitBytes / 2 ** 20} MB`;
   return { ...ownFailure("too_large", `${what} passed the limit of ${limit}.`), billed: true };
+}
+
+export function tooDense(what: string): LlmFailure {
+  const message = `${what} passed the limit of ${MOST_JSON_PARTS / 1e6} million JSON objects, arrays and members.`;
+  return { ...ownFailure("too_large", message), billed: true };
 }

@@ -16,6 +16,10 @@ export class Calendar {
     this.#timeZone = timeZone;
   }
 
+  get timeZone(): string {
+    return this.#timeZone ?? "UTC";
+  }
+
   /** `YYYY-MM-DD`. */
   day(epochMs: number): string {
     const quarter = Math.floor(epochMs / QUARTER_MS);

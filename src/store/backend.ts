@@ -22,6 +22,7 @@ export interface Backend extends Pick<Store, "balances" | "tenants" | "totals" |
    * an admission for each `reserve`. Batches come one at a time, and none may be applied twice or out of order.
    */
   commit(batch: Batch): Admission[] | Promise<Admission[]>;
+  readonly pages?: Store["pages"];
   /** A synchronous `commit` can still be called while the process exits. */
   readonly isSynchronous: boolean;
   /** Closes files and sockets. Any later use opens them again, so that a late charge is not lost. */

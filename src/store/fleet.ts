@@ -20,6 +20,8 @@ export interface Fleet {
   admit(target: string, limits: readonly SharedLimit[], tokens: number): Promise<Delay | undefined>;
   /** Takes tokens that were used beyond those admitted, or gives some back. */
   correct(target: string, limits: readonly SharedLimit[], tokens: number): void;
+  /** Counts a request against a rate that may all be used at once. Gives the wait, 0 if none, or nothing while down. */
+  spendRequest(name: string, perMinute: number): Promise<number | undefined>;
   pause(target: string, ms: number): void;
   /** Stores the state of `name` for `forMs`. False if it was already stored; always true while the store is down. */
   isNews(name: string, state: string, forMs: number): Promise<boolean>;

@@ -21,6 +21,10 @@ export class SharedStore implements Store {
     this.#writes = new WriteQueue(backend, () => (this.#isClosed ? 0 : LEASE_MS));
   }
 
+  get pages() {
+    return this.#backend.pages;
+  }
+
   async reserve(hold: Hold, ceilings: readonly Ceiling[]): Promise<Admission> {
     if (this.#writes.outage) throw this.#writes.outage.error;
     this.#isClosed = false;

@@ -1,3 +1,5 @@
+import type { Pages } from "./pages.js";
+
 /** Money is in whole nanodollars, which a double holds exactly up to nine million dollars. */
 export type Nanos = number;
 
@@ -105,6 +107,8 @@ export interface Store {
   /** From one day to another, both included. */
   totals(from: string, to: string): Promise<Total[]>;
   taggedTotals(from: string, to: string): Promise<TaggedTotal[]>;
+  /** Absent where `totals` and `tenants` are always quick. */
+  readonly pages?: Pages | undefined;
   /** The latest charges, newest first. Only so many are kept. */
   history(limit: number): Promise<Charge[]>;
   /** Resolves when every `settle` so far is committed. Rejects if the store cannot be reached. */

@@ -46,6 +46,31 @@ export function isTooDeep(value: unknown, room = DEEPEST_JSON): boolean {
   return room === 0 || Object.values(value).some((inner) => isTooDeep(inner, room - 1));
 }
 
+/** Objects, arrays and members. Parsing takes about half a second for this many, and far longer for more. */
+export const MOST_JSON_PARTS = 2_000_000;
+const STRUCTURE = /["{[:]/g;
+
+/** Whether parsing this would hold up every other call. Long texts and lists of numbers do not. */
+export function isTooDense(source: string): boolean {
+  if (source.length <= 2 * MOST_JSON_PARTS) return false;
+  let parts = 0;
+  STRUCTURE.lastIndex = 0;
+  while (parts <= MOST_JSON_PARTS && STRUCTURE.test(source)) {
+    if (source[STRUCTURE.lastIndex - 1] === '"') STRUCTURE.lastIndex = endOfString(source, STRUCTURE.lastIndex);
+    else parts++;
+  }
+  return parts > MOST_JSON_PARTS;
+}
+
+function endOfString(source: string, from: number): number {
+  for (let at = source.indexOf('"', from); at >= 0; at = source.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (source[at - 1 - backslashes] === "\\") backslashes++;
+    if (backslashes % 2 === 0) return at + 1;
+  }
+  return source.length;
+}
+
 /** Whether any object within the value passes the test. Unlike a search of its text, it never reads a prompt. */
 export function someObject(value: unknown, test: (object: JsonObject) => boolean): boolean {
   const pending = [value];

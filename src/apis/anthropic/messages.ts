@@ -1,6 +1,7 @@
 import { count, fields, isObject, items, type JsonObject, numberIn, someObject, text } from "../../util/json.js";
 import { hasError } from "../failure.js";
 import { sse } from "../sse.js";
+import { messagesState } from "../stored-state.js";
 import type { FactReaders, WireApi } from "../wire-api.js";
 import { messagesCodec } from "./codec/index.js";
 import { MessagesStreamReader } from "./stream.js";
@@ -62,6 +63,7 @@ export const messages: WireApi = {
   usesServerTools: (body) => items(body.mcp_servers).length > 0 || serverTools(body).length > 0,
   hasSideEffects: (body) =>
     items(body.mcp_servers).length > 0 || serverTools(body).some((kind) => !READING_TOOL.test(kind)),
+  storedState: messagesState,
   usesStoredState: (body) =>
     body.container != null || continuesThread(body) || someObject(body, ({ file_id }) => typeof file_id === "string"),
   replayRequest: (body) => (continuesThread(body) ? { status: 404, code: "thread_not_found" } : undefined),

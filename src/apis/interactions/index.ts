@@ -1,5 +1,6 @@
 import { count, fields, items, type JsonObject, numberIn, someObject, text } from "../../util/json.js";
 import { sse } from "../sse.js";
+import { interactionsState } from "../stored-state.js";
 import type { WireApi } from "../wire-api.js";
 import { errorIn, facts, InteractionStreamReader, readTier } from "./answer.js";
 import { PATH, vendor } from "./vendor.js";
@@ -38,6 +39,7 @@ export const interactions: WireApi = {
     body.background === true ||
     (body.environment ?? body.webhook_config) != null ||
     serverTools(body).some(({ type }) => !READING_TOOLS.has(type)),
+  storedState: interactionsState,
   usesStoredState: (body) =>
     (body.previous_interaction_id ?? body.cached_content ?? body.continuation_token ?? body.environment) != null ||
     someObject(body, isFileReference),

@@ -2,6 +2,7 @@ import { encode } from "../../util/bytes.js";
 import { fields, isObject, items, type JsonObject, someObject, text } from "../../util/json.js";
 import { hasError } from "../failure.js";
 import { eventPattern, inertMember, STRING } from "../plain-deltas.js";
+import { responsesState } from "../stored-state.js";
 import type { AnswerFacts, EventKind, FactReaders, StreamReader, WireApi } from "../wire-api.js";
 import { responsesCodec } from "./codec/responses/index.js";
 import { declaredIn } from "./codec/responses/tools.js";
@@ -109,6 +110,7 @@ export const responses: WireApi = {
     body.background === true ||
     body.conversation != null ||
     serverTools(body).some(({ tool }) => !READING_TOOL.test(text(tool.type) ?? "")),
+  storedState: responsesState,
   usesStoredState: (body) =>
     body.background === true ||
     (body.previous_response_id ?? body.conversation ?? body.prompt) != null ||

@@ -1,4 +1,4 @@
-import { DEFAULT_FILE, readConfigFile } from "../../config/file.js";
+import { DEFAULT_FILE, readConfigFile, valuesInFile } from "../../config/file.js";
 import { messageOf } from "../../core/errors.js";
 import { type Serving, serve } from "../serve.js";
 import { startTelemetry } from "../telemetry.js";
@@ -56,15 +56,22 @@ function signalled(notBefore = 0): Promise<void> {
   });
 }
 
-function reload({ reconfigure, log }: Serving, path: string): void {
+function reload({ reconfigure, revokeAllBut, log, instance }: Serving, path: string): void {
   try {
     const file = readConfigFile(path);
     // Far more likely half saved than meant to drop every route and budget.
     if (Object.keys(file.options).length === 0) throw new Error(`${path} sets nothing`);
     file.use(reconfigure);
+    instance.alerts.sawConfig(undefined);
     log.info(`reloaded ${path}`);
   } catch (error) {
-    for (const problem of messageOf(error).split("\n")) log.error(`kept the old configuration: ${problem}`);
+    const problems = messageOf(error).split("\n");
+    for (const problem of problems) log.error(`kept the old configuration: ${problem}`);
+    // Whatever else is wrong with the file, a key that was taken out of it must stop.
+    const values = valuesInFile(path);
+    const revoked = values ? revokeAllBut(values) : 0;
+    if (revoked > 0) log.warn({ keys: revoked }, `revoked the keys that ${path} no longer has`);
+    instance.alerts.sawConfig(`${problems[0]?.replace(/\.$/, "")}.`);
   }
 }
 

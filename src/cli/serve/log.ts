@@ -1,23 +1,26 @@
-import { destination, type Logger, pino } from "pino";
+import { type Logger, pino } from "pino";
 import { DEFAULT_TENANT } from "../../config/defaults.js";
 import type { CallRecord } from "../../llm/record/records.js";
 import { clip } from "../../util/clip.js";
 import { printable, type Style, Terminal } from "../terminal.js";
 
-const LEVEL_STYLES: Record<string, Style> = { info: "dim", warn: "red", error: "red" };
+import { LogSink } from "./log-sink.js";
 
-/** Asynchronous and in batches, so that a slow collector stalls no call, and bounded, so that a dead one fills no memory. */
-const PIPED = { sync: false, minLength: 8192, periodicFlush: 100, maxLength: 16 * 1024 * 1024 };
+const LEVEL_STYLES: Record<string, Style> = { info: "dim", warn: "red", error: "red" };
 
 /** JSON lines, or on a terminal lines for people. */
 export function createLog(quiet: boolean): Logger {
   const options = { enabled: !quiet, base: undefined, formatters: { level: (level: string) => ({ level }) } };
-  if (!process.stdout.isTTY) return pino(options, destination(PIPED));
+  if (!process.stdout.isTTY) {
+    const sink = new LogSink(1);
+    if (!quiet) process.once("exit", () => sink.flushNow());
+    return pino(options, sink);
+  }
   const terminal = new Terminal(process.stdout);
   return pino(options, { write: (line) => terminal.print(readable(JSON.parse(line), terminal)) });
 }
 
-export function logCall(log: Logger, record: CallRecord): void {
+export function logCall(log: Logger, record: CallRecord, keyName: string | undefined): void {
   const { id, outcome, status, reason, tenant, api, requestedModel, target, attempts, usage, costUsd } = record;
   const line = {
     id,
@@ -25,6 +28,7 @@ export function logCall(log: Logger, record: CallRecord): void {
     status,
     reason,
     tenant,
+    key: keyName,
     api,
     model: clip(requestedModel),
     target: clip(target),

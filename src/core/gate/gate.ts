@@ -72,6 +72,11 @@ export class Gate implements Entrance {
     return this.waiting.size;
   }
 
+  /** The starts of the running attempts whose answers have not begun. */
+  get awaited(): number[] {
+    return ([...this.#inFlight] as Permit[]).flatMap(({ startedAt, contentAt }) => (contentAt === undefined ? startedAt : []));
+  }
+
   health(now: number): HealthState {
     if (this.unusableUntil > now) return "unusable";
     return this.breaker.state === "closed" ? (this.evidence.reportedSymptom ?? "closed") : this.breaker.state;

@@ -31,6 +31,10 @@ export class InFlight {
     return earliest;
   }
 
+  *[Symbol.iterator](): Iterator<Flight> {
+    for (let flight = this.#newest; flight; flight = flight.older) yield flight;
+  }
+
   /** The start of the newest that started before `time`. */
   latestBefore(time: number): number {
     let flight = this.#newest;

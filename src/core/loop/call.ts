@@ -15,6 +15,7 @@ import type { CallTerms, Job, NotReady, Preparation, Ready } from "./job.js";
 import { lookAgainAt } from "./look-again.js";
 import type { CutShort, Ending, Failure, Interruption, Outcome } from "./outcome.js";
 import { canStart, hasBackup, shortlist } from "./select-target.js";
+import { causeOfWait, WaitLog, type WaitSummary } from "./wait-log.js";
 import { Waiting } from "./waiting.js";
 
 const NONE: readonly never[] = [];
@@ -40,6 +41,7 @@ export class Call<T extends Target, O extends Outcome>
   readonly #alarm = new Alarm(this);
   readonly #experiments: Experiments<T> | undefined;
   #retries: RetryState | undefined;
+  #waitLog: WaitLog | undefined;
   #preparing: readonly Admission<T>[] = NONE;
   #running = 0;
   #hedgeAt = Infinity;
@@ -58,6 +60,10 @@ export class Call<T extends Target, O extends Outcome>
     for (const candidate of this.#candidates) if (candidate.target.rank < firstRank) candidate.standing = "passed";
     this.#waiting = new Waiting(this.#candidates, terms, this.startedAt);
     this.#experiments = experiments && new Experiments(experiments, this.#candidates, retry);
+  }
+
+  get waits(): readonly WaitSummary[] {
+    return this.#waitLog?.waits ?? NONE;
   }
 
   start(): void {
@@ -194,8 +200,17 @@ export class Call<T extends Target, O extends Outcome>
       return;
     }
     const wakeAt = candidates.length > 0 ? this.#waiting.begin(candidates, horizon) : SETTLED;
-    if (typeof wakeAt === "number") this.#alarm.set(wakeAt, now);
-    else this.#finish(wakeAt);
+    if (typeof wakeAt !== "number") this.#finish(wakeAt);
+    else {
+      const best = candidates[0] as Candidate<T>;
+      this.#wait(causeOfWait(best, now), best, wakeAt, now);
+    }
+  }
+
+  #wait(cause: WaitSummary["cause"], { target }: Candidate<T>, wakeAt: number, now: number): void {
+    this.#waitLog ??= new WaitLog(this.startedAt);
+    this.#waitLog.begin(cause, target.name, this.attempts.length, now);
+    this.#alarm.set(wakeAt, now);
   }
 
   /** Rules out the targets that cannot take the job, and returns whether all of them can. */
@@ -211,6 +226,7 @@ export class Call<T extends Target, O extends Outcome>
 
   #prepare(candidate: Candidate<T>, now: number, rival?: Symptom | "hedge"): void {
     const { hedging } = this.#terms;
+    this.#waitLog?.end(now);
     const mayHedge = hedging && !rival && !this.attempts.some((earlier) => earlier.isHedge);
     const admission = takeSlot(candidate, this.#candidates[0] as Candidate<T>, rival, this.#waitingSince, now);
     this.#preparing = rival ? [...this.#preparing, admission] : [admission];
@@ -250,7 +266,7 @@ export class Call<T extends Target, O extends Outcome>
     if (notReady.kind === "skip") candidate.standing = "ruledOut";
     this.#experiments?.close(1);
     if (this.#isIdle && until) {
-      this.#alarm.set(this.#waiting.until, now);
+      this.#wait("budget", candidate, this.#waiting.until, now);
       void until.then(() => this.reconsider(this.clock.now()));
     } else if (this.#isIdle) this.#carryOn(now);
     else this.#follow(lookAgainAt(this.startedAt, now), now);
@@ -305,6 +321,7 @@ export class Call<T extends Target, O extends Outcome>
     this.#alarm.clear();
     this.#experiments?.close(0);
     if (ending !== SETTLED) this.#waiting.end(this.clock.now());
+    this.#waitLog?.end(this.clock.now());
     this.#followers?.remove(this);
     this.#job.finish(ending);
   }

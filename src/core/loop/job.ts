@@ -12,7 +12,7 @@ import type { Ending, Outcome } from "./outcome.js";
 export type NotReady =
   /** This target cannot take the call. */
   | { readonly kind: "skip" }
-  /** The call is to choose again: at once, or when `until` resolves. */
+  /** The call is to choose again: at once, or when `until` says that there may be money for it. */
   | { readonly kind: "wait"; readonly until?: Promise<void> };
 
 export interface Ready<T extends Target, O extends Outcome> {

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import type { Page } from "../gateway.js";
+import type { Page } from "../admin-pages.js";
 
 /** Where `dashboard/build.js` puts the bundle. */
 const BUNDLE = new URL("../../dashboard/", import.meta.url);

@@ -1,13 +1,20 @@
-import type { CallRecord } from "../../llm/record/records.js";
-import { callView } from "./call-view.js";
-import { RecentCalls } from "./recent-calls.js";
+import type { AttemptSummary } from "../../core/loop/records.js";
+import type { LoggedCall } from "../../store/call-log/call.js";
+import { abridge } from "../abridge.js";
 import { Series } from "./series.js";
-import type { RangeName } from "./state.js";
+import type { AttemptCounts, RangeName } from "./state.js";
 
 const MINUTE_MS = 60_000;
 const MOST_REASONS = 1000;
+/** The other verdicts say nothing of the target. */
+const COUNTS: Partial<Record<AttemptSummary["verdict"], AttemptCounts>> = {
+  ok: [1, 0, 0],
+  transient: [0, 1, 0],
+  unusable: [0, 1, 0],
+  throttled: [0, 0, 1],
+};
 
-/** All that the dashboard remembers. `add` is on the path of every call, so it only counts. */
+/** What this process has seen. It is on the path of every call, so it only counts. */
 export class History {
   readonly series: Readonly<Record<RangeName, Series>> = {
     "1m": new Series(MINUTE_MS),
@@ -15,24 +22,26 @@ export class History {
     "1h": new Series(60 * MINUTE_MS),
     "24h": new Series(24 * 60 * MINUTE_MS),
   };
-  readonly recent = new RecentCalls();
   readonly #everySeries = Object.values(this.series);
   readonly #reasons = new Map<string, string>();
 
-  add(record: CallRecord): void {
-    const call = callView(record);
-    this.recent.add(call);
-    for (const series of this.#everySeries) series.add(call);
-    for (const { target, verdict, reason } of call.attempts)
-      if (reason && verdict !== "caller" && verdict !== "unfit") this.blame(target, reason);
+  addCall(call: LoggedCall, now: number): void {
+    for (const series of this.#everySeries) series.open(now).addCall(call);
   }
 
-  /** Notes why a target last failed. */
-  blame(target: string, reason: string): void {
+  /** An attempt counts when it ends, however long its call goes on. */
+  addAttempt({ target, verdict, reason }: AttemptSummary, now: number): void {
+    // A deadline is the caller's own, but it is how a target that hangs shows itself.
+    const counts = COUNTS[reason === "deadline" ? "transient" : verdict];
+    if (!counts) return;
+    const name = abridge(target);
+    for (const series of this.#everySeries) series.open(now).addAttempts(name, counts);
+    if (!reason) return;
     if (this.#reasons.size >= MOST_REASONS) this.#reasons.clear();
-    this.#reasons.set(target, reason);
+    this.#reasons.set(name, reason);
   }
 
+  /** Why a target last failed. */
   reasonAt(target: string): string | undefined {
     return this.#reasons.get(target);
   }

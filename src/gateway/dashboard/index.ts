@@ -1,78 +1,125 @@
 import type { Instance } from "../../instance.js";
-import type { Alert } from "../../observe/alerts/alert.js";
-import { spendReport } from "../../spend/report.js";
-import type { Page } from "../gateway.js";
-import { abridge } from "./abridge.js";
+import type { LoggedCall } from "../../store/call-log/call.js";
+import { scopeOf } from "../../store/call-log/rows.js";
+import type { CallLogWriter } from "../../store/call-log/writer.js";
+import type { GatewayStore } from "../../store/gateway/tables.js";
+import type { Page } from "../admin-pages.js";
+import { callPage, jsonPage } from "./call-pages.js";
 import { staticFile } from "./files.js";
 import { History } from "./history.js";
+import { Peers } from "./peers.js";
+import { routeViews } from "./route-views.js";
+import type { OthersBuckets } from "./series.js";
+import { SharedRead } from "./shared-read.js";
 import { SpendReader } from "./spend-reader.js";
-import type { AlertView, DashboardState, RangeName } from "./state.js";
+import type { DashboardState, RangeName, SpendView } from "./state.js";
+import { alertViews, type GatewayStatus, statusOf } from "./status.js";
 import { targetViews } from "./target-views.js";
 
 const STATE_PATH = /^\/dashboard\/state(?:\/(1m|5m|1h|24h))?$/;
 const ALERTS_SHOWN = 8;
-const LONGEST_ALERT = 500;
+const TARGETS_SHOWN = 20;
+const ROUTES_SHOWN = 20;
 
-/** The dashboard's pages and data. It starts no timer, and does nothing but count until somebody looks. */
+export interface DashboardParts {
+  readonly instance: Instance;
+  readonly store: GatewayStore;
+  readonly callLog: CallLogWriter;
+  gateway(): { readonly open: number; readonly waiting: number; readonly hasKeys: boolean };
+}
+
+/** The dashboard's pages and data. Until somebody looks, it only counts, and shares its counts once a second. */
 export class Dashboard {
-  readonly #instance: Instance;
+  readonly #parts: DashboardParts;
   readonly #history = new History();
-  readonly #spend: SpendReader;
+  readonly #peers: Peers;
+  readonly #spendReader = new SpendReader();
+  readonly #spend: SharedRead<SpendView>;
+  readonly #others = new Map<RangeName, SharedRead<Others>>();
   readonly #startedAt = Date.now();
+  #hasCalls = false;
 
-  constructor(instance: Instance) {
-    const { engine } = instance;
-    this.#instance = instance;
-    this.#spend = new SpendReader(() => spendReport(engine.ledger));
-    engine.events.on("call", (record) => this.#history.add(record));
-    // Calls that wait out an outage have no record yet, so only this says why.
-    engine.events.on("health", ({ target, reason }) => reason && this.#history.blame(abridge(target), reason));
+  constructor(parts: DashboardParts) {
+    const { engine } = parts.instance;
+    this.#parts = parts;
+    this.#peers = new Peers(parts.store.notes, this.#history, () => this.#status());
+    this.#spend = new SharedRead(() => this.#spendReader.read(engine.ledger));
+    engine.events.on("attempt", (attempt) => this.#history.addAttempt(attempt, Date.now()));
   }
 
-  async get(pathname: string): Promise<Page | undefined> {
+  add(call: LoggedCall): void {
+    this.#hasCalls = true;
+    this.#history.addCall(call, Date.now());
+  }
+
+  async get(pathname: string, query: URLSearchParams): Promise<Page | undefined> {
+    if (pathname === "/dashboard/calls") return callPage(this.#parts.store.log, this.#parts.callLog, query);
     const match = STATE_PATH.exec(pathname);
-    if (!match) return staticFile(pathname);
-    return { type: "application/json", body: JSON.stringify(await this.#state((match[1] ?? "5m") as RangeName)) };
+    return match ? jsonPage(await this.#state((match[1] ?? "5m") as RangeName)) : staticFile(pathname);
+  }
+
+  close(): Promise<void> {
+    this.#spendReader.close();
+    return this.#peers.close();
+  }
+
+  #status(): GatewayStatus {
+    const { instance, callLog, gateway } = this.#parts;
+    const { open, waiting } = gateway();
+    return statusOf(instance, this.#history, { open, waiting, unlogged: callLog.dropped, isLogBehind: !!callLog.failure });
+  }
+
+  #readOthers(range: RangeName): Promise<Others | null> {
+    const read = async () => {
+      const at = Date.now();
+      const [statuses, lastMinute, chosen, hasCalls] = await Promise.all([
+        this.#peers.statuses(at),
+        this.#peers.buckets("1m", at),
+        this.#peers.buckets(range, at),
+        this.#hasCalls || this.#parts.store.log.kinds(scopeOf()).then((kinds) => kinds.length > 0),
+      ]);
+      this.#hasCalls ||= hasCalls;
+      return { statuses, lastMinute, chosen };
+    };
+    if (!this.#others.has(range)) this.#others.set(range, new SharedRead(read));
+    return (this.#others.get(range) as SharedRead<Others>).get();
   }
 
   async #state(range: RangeName): Promise<DashboardState> {
-    const spend = await this.#spend.read();
-    const { engine, alerts } = this.#instance;
-    const { series, recent } = this.#history;
-    const stats = this.#instance.stats.read();
-    const open = withoutRepeats(alerts.open);
+    const [spend, others] = await Promise.all([this.#spend.get(), this.#readOthers(range)]);
+    const { instance, gateway } = this.#parts;
+    const { routes, entries } = instance.engine.routes;
     const now = Date.now();
+    const statuses = [this.#status(), ...(others?.statuses ?? [])];
+    const lastMinute = this.#history.series["1m"].read(now, others?.lastMinute);
+    const chosen = this.#history.series[range].read(now, others?.chosen);
+    const configured = new Set(entries.map(({ name }) => name));
+    const targets = targetViews(statuses.flatMap((status) => status.targets), lastMinute, chosen, configured);
+    const alerts = alertViews(statuses, targets);
     return {
       now,
       startedAt: this.#startedAt,
-      routes: [...engine.routes.names],
-      lastMinute: series["1m"].read(now).total,
-      period: series[range].read(now),
-      targets: targetViews(stats, this.#history, range, now),
-      targetCount: Object.keys(stats.targets).length,
-      statsWindowMs: stats.windowMs,
-      alerts: alertViews(open),
-      alertCount: open.length,
+      hasKeys: gateway().hasKeys,
+      hasCalls: this.#hasCalls,
+      isAlone: others === null,
+      gateways: statuses.map(({ name, open, waiting, unlogged, isLogBehind }) => ({ name, open, waiting, unlogged, isLogBehind })),
+      routes: routeViews(routes, statuses.flatMap(({ backups }) => backups)).slice(0, ROUTES_SHOWN),
+      routeCount: routes.length,
+      lastMinute: lastMinute.period.total,
+      period: chosen.period,
+      targets: targets.slice(0, TARGETS_SHOWN),
+      targetCount: targets.length,
+      statsWindowMs: instance.stats.windowMs,
+      alerts: alerts.slice(0, ALERTS_SHOWN),
+      alertCount: alerts.length + Math.max(...statuses.map(({ alertsLeftOut }) => alertsLeftOut)),
       spend,
-      calls: recent.read(),
     };
   }
 }
 
-/** A budget that is spent has also passed its warning, which then adds nothing. */
-function withoutRepeats(open: readonly Alert[]): Alert[] {
-  const accountOf = ({ budget, tenant }: Alert) => `${budget}\n${tenant}`;
-  const spent = new Set(open.filter(({ name }) => name === "budget_spent").map(accountOf));
-  return open.filter((alert) => alert.name !== "budget_warning" || !spent.has(accountOf(alert)));
-}
-
-function alertViews(open: readonly Alert[]): AlertView[] {
-  return open
-    .toSorted((a, b) => Number(b.severity === "critical") - Number(a.severity === "critical"))
-    .slice(0, ALERTS_SHOWN)
-    .map(({ severity, message, time }) => ({
-      severity,
-      message: abridge(message, LONGEST_ALERT),
-      since: Date.parse(time),
-    }));
+/** What the store has from other gateways, past and present. */
+interface Others {
+  readonly statuses: readonly GatewayStatus[];
+  readonly lastMinute: OthersBuckets;
+  readonly chosen: OthersBuckets;
 }

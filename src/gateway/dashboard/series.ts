@@ -1,70 +1,79 @@
-import type { AttemptCounts, AttemptView, CallView, Period } from "./state.js";
-import { TimeBucket } from "./time-bucket.js";
+import type { AttemptCounts, Period } from "./state.js";
+import { type StoredBucket, TimeBucket } from "./time-bucket.js";
 
 const BUCKETS = 60;
-const EMPTY_BUCKET = new TimeBucket(-1);
 
-/** The latest 60 time buckets. */
+/** This process's latest 60 time buckets. A bucket's index is how many of its length came before it, since the epoch. */
 export class Series {
+  readonly spanMs: number;
+  /** The indexes of those that have changed since they were last saved. */
+  readonly unsaved = new Set<number>();
   readonly #stepMs: number;
-  readonly #ring = new Array<TimeBucket>(BUCKETS).fill(EMPTY_BUCKET);
+  readonly #buckets = new Map<number, TimeBucket>();
 
   constructor(spanMs: number) {
+    this.spanMs = spanMs;
     this.#stepMs = spanMs / BUCKETS;
   }
 
-  /** A call counts when it ends, and each of its attempts when that ended. */
-  add(call: CallView): void {
-    const latest = this.#indexAt(call.startedAt + call.durationMs);
-    const current = this.#open(latest);
-    current.addCall(call);
-    for (const { target, verdict, offsetMs, durationMs } of call.attempts) {
-      const column = columnOf(verdict);
-      const index = this.#indexAt(call.startedAt + offsetMs + durationMs);
-      if (column !== undefined && index > latest - BUCKETS)
-        (index >= latest ? current : this.#open(index)).addAttempt(target, column);
+  /** The bucket to count something in. */
+  open(now: number): TimeBucket {
+    const index = Math.floor(now / this.#stepMs);
+    let bucket = this.#buckets.get(index);
+    if (!bucket) {
+      bucket = new TimeBucket();
+      this.#buckets.set(index, bucket);
+      for (const old of this.#buckets.keys()) if (old <= index - BUCKETS) this.#forget(old);
     }
+    this.unsaved.add(index);
+    return bucket;
   }
 
-  read(now: number): Period {
-    const buckets = this.#buckets(now);
-    const whole = new TimeBucket(-1);
-    for (const bucket of buckets) whole.merge(bucket);
+  at(index: number): TimeBucket | undefined {
+    return this.#buckets.get(index);
+  }
+
+  /** Oldest first. */
+  indexes(now: number): number[] {
+    const first = Math.floor(now / this.#stepMs) - BUCKETS + 1;
+    return Array.from({ length: BUCKETS }, (_, offset) => first + offset);
+  }
+
+  read(now: number, others?: OthersBuckets): Reading {
+    const indexes = this.indexes(now);
+    const buckets = indexes.map((index) => sumOf([this.at(index) ?? [], others?.get(index) ?? []].flat()));
+    const whole = sumOf(buckets);
     return {
-      from: (this.#indexAt(now) - BUCKETS + 1) * this.#stepMs,
-      stepMs: this.#stepMs,
-      steps: buckets.map((bucket) => bucket.tally()),
-      total: whole.tally(),
-      rescuedFrom: whole.rescuedFrom,
-      lostTo: whole.lostTo,
+      period: {
+        from: (indexes[0] as number) * this.#stepMs,
+        stepMs: this.#stepMs,
+        steps: buckets.map((bucket) => bucket.tally()),
+        total: whole.tally(),
+        rescuedFrom: whole.commonest("rescued"),
+        failedFrom: whole.commonest("failed"),
+        refusedFor: whole.commonest("refused"),
+      },
+      targets: [...whole.attempts.keys()],
+      attemptsAt: (target) => buckets.map(({ attempts }) => attempts.get(target) ?? [0, 0, 0]),
     };
   }
 
-  attemptsAt(target: string, now: number): AttemptCounts[] {
-    return this.#buckets(now).map(({ attempts }) => attempts.get(target) ?? [0, 0, 0]);
-  }
-
-  #indexAt(time: number): number {
-    return Math.floor(time / this.#stepMs);
-  }
-
-  #open(index: number): TimeBucket {
-    const place = index % BUCKETS;
-    if (this.#ring[place]?.index !== index) this.#ring[place] = new TimeBucket(index);
-    return this.#ring[place] as TimeBucket;
-  }
-
-  #buckets(now: number): TimeBucket[] {
-    const first = this.#indexAt(now) - BUCKETS + 1;
-    return this.#ring.map((_, offset) => {
-      const bucket = this.#ring[(first + offset) % BUCKETS];
-      return bucket?.index === first + offset ? bucket : EMPTY_BUCKET;
-    });
+  #forget(index: number): void {
+    this.#buckets.delete(index);
+    this.unsaved.delete(index);
   }
 }
 
-function columnOf(verdict: AttemptView["verdict"]): 0 | 1 | 2 | undefined {
-  if (verdict === "ok") return 0;
-  if (verdict === "transient" || verdict === "unusable") return 1;
-  return verdict === "throttled" ? 2 : undefined;
+/** What other processes have counted, by index. */
+export type OthersBuckets = ReadonlyMap<number, readonly StoredBucket[]>;
+
+export interface Reading {
+  readonly period: Period;
+  /** Those that had any attempt. */
+  readonly targets: readonly string[];
+  /** One for each step. */
+  attemptsAt(target: string): AttemptCounts[];
 }
+
+const sumOf = (buckets: readonly StoredBucket[]) =>
+  buckets.reduce<TimeBucket>((sum, bucket) => sum.merge(bucket), new TimeBucket());

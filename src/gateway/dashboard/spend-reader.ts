@@ -1,72 +1,96 @@
-import type { Spend } from "../../spend/report.js";
-import type { SpendTotals } from "../../spend/reports/groups.js";
-import { LATE, withTimeLimit } from "../../util/time-limit.js";
-import { abridge } from "./abridge.js";
-import type { Spender, SpendView } from "./state.js";
+import type { Budget } from "../../spend/budgets.js";
+import { daysBefore } from "../../spend/calendar.js";
+import type { Ledger } from "../../spend/ledger.js";
+import { toUsd } from "../../spend/unit-prices.js";
+import type { Balance } from "../../store/store.js";
+import { withTimeLimit } from "../../util/time-limit.js";
+import { abridge } from "../abridge.js";
+import { type Survey, survey } from "./spend-survey.js";
+import type { BudgetView, SpendView } from "./state.js";
 
-/** However many pages are open, the store is asked no more often than this. */
-const FRESH_MS = 500;
-/** The rest of the page is needed most when something is down, and that may be the store. */
-const PATIENCE_MS = 1000;
+/** A survey of a small store ends within this. That of a large one serves a later reader. */
+const SURVEY_PATIENCE_MS = 250;
+/** After a survey, the next waits for this many times as long as that took. */
+const REST_FACTOR = 2;
 const BUDGETS_SHOWN = 6;
 const SPENDERS_SHOWN = 5;
+const NO_MONEY: Balance = { spent: 0, reserved: 0 };
 
-/** Reads today's spend, one report at a time. */
+/** Reads today's spend. Sums and budgets are read afresh, at a cost that the number of tenants does not change. */
 export class SpendReader {
-  readonly #report: () => Promise<Spend>;
-  #view: Promise<SpendView | null> = Promise.resolve(null);
-  #staleAt = -Infinity;
+  readonly #closing = new AbortController();
+  #survey: Survey | undefined;
+  #surveyDueAt = 0;
 
-  constructor(report: () => Promise<Spend>) {
-    this.#report = report;
+  /** Rejects while the store is down. */
+  async read(ledger: Ledger): Promise<SpendView> {
+    const { store, calendar, budgets, clock } = ledger;
+    const now = clock.wallTime();
+    const day = calendar.day(now);
+    await store.flush();
+    if (performance.now() >= this.#surveyDueAt) await withTimeLimit(this.#resurvey(ledger, day), SURVEY_PATIENCE_MS);
+    const found = this.#survey?.day === day ? this.#survey : undefined;
+
+    const accounts = budgets.flatMap((budget) => {
+      const fullest = found?.budgets.get(budget.name)?.fullest.map(([tenant]) => tenant) ?? [];
+      const tenants = budget.scope === "each" && fullest.length > 0 ? fullest : [budget.tenant];
+      return tenants.map((tenant) => ({ budget, per: budget.per, tenant }));
+    });
+    const [today = NO_MONEY, ...balances] = await store.balances(day, [{ per: "day", tenant: undefined }, ...accounts]);
+    const views = accounts
+      .map(({ budget, tenant }, at) => budgetView(ledger, budget, tenant, balances[at] ?? NO_MONEY, now))
+      .sort((a, b) => Number(b.scope === "everyone") - Number(a.scope === "everyone") || b.share - a.share);
+    const per = views[0]?.scope === "everyone" ? views[0].per : "day";
+    const yesterday = daysBefore(day, 1);
+    const [before = NO_MONEY] = await store.balances(yesterday, [{ per, tenant: undefined }]);
+    const dayStart = calendar.resetsAt("day", now - 86_400_000)?.getTime() ?? now;
+    const isNewPeriod = dayStart <= now && (per === "day" || (per === "month" && day.endsWith("-01")));
+    const users = budgets.reduce((sum, { name }) => sum + Math.max(1, found?.budgets.get(name)?.users ?? 0), 0);
+    return {
+      spentUsd: toUsd(today.spent),
+      timeZone: calendar.timeZone,
+      reset: isNewPeriod ? { at: dayStart, fromUsd: toUsd(before.spent) } : undefined,
+      budgets: views.slice(0, BUDGETS_SHOWN),
+      budgetCount: Math.max(users, views.length),
+      breakdown: found && breakdownOf(found),
+    };
   }
 
-  /** `null` where the store fails or is slow. Its error may hold its address, and so goes no further. */
-  read(): Promise<SpendView | null> {
-    if (performance.now() < this.#staleAt) return this.#view;
-    this.#staleAt = Infinity;
-    this.#view = withTimeLimit(this.#refresh(), PATIENCE_MS).then((view) => (view === LATE ? null : view));
-    return this.#view;
+  close(): void {
+    this.#closing.abort();
   }
 
-  /** A report that comes late still serves the next reader. */
-  async #refresh(): Promise<SpendView | null> {
-    const view = await this.#report()
-      .then(spendView)
-      .catch(() => null);
-    this.#view = Promise.resolve(view);
-    this.#staleAt = performance.now() + FRESH_MS;
-    return view;
+  async #resurvey(ledger: Ledger, day: string): Promise<void> {
+    const startedAt = performance.now();
+    this.#surveyDueAt = Infinity;
+    this.#survey = await survey(ledger, day, this.#closing.signal).catch(() => this.#survey);
+    this.#surveyDueAt = performance.now() + REST_FACTOR * (performance.now() - startedAt);
   }
 }
 
-function spendView({ spentUsd, failedUsd, unpriced, budgets, byModel, byTenant }: Spend): SpendView {
-  const shown = budgets
-    .toSorted((a, b) => Number(a.tenant !== undefined) - Number(b.tenant !== undefined) || b.share - a.share)
-    .slice(0, BUDGETS_SHOWN);
+function budgetView(ledger: Ledger, budget: Budget, tenant: string | undefined, used: Balance, now: number): BudgetView {
+  const { name, per, scope, soft, nanos } = budget;
+  // One that each tenant has, and that none has used yet.
+  const isUnused = scope === "each" && tenant === undefined;
+  const { spent, reserved } = isUnused ? NO_MONEY : used;
   return {
-    spentUsd,
-    failedUsd,
-    unpriced,
-    budgets: shown.map(({ name, tenant, soft, limitUsd, spentUsd, share, resetsAt }) => ({
-      name,
-      tenant: tenant && abridge(tenant),
-      soft,
-      limitUsd,
-      spentUsd,
-      share,
-      resetsAt: resetsAt === undefined ? undefined : Date.parse(resetsAt),
-    })),
-    budgetCount: budgets.length,
-    byModel: dearest(byModel),
-    byTenant: dearest(byTenant),
+    name,
+    per,
+    scope,
+    tenant: tenant && abridge(tenant),
+    soft,
+    limitUsd: toUsd(nanos),
+    spentUsd: toUsd(spent),
+    reservedUsd: toUsd(reserved),
+    remainingUsd: toUsd(Math.max(0, nanos - spent - reserved)),
+    waiting: soft || isUnused ? 0 : ledger.waitingFor({ per, tenant }),
+    share: nanos === 0 ? 1 : spent / nanos,
+    resetsAt: ledger.calendar.resetsAt(per, now)?.getTime(),
   };
 }
 
-function dearest(totals: Readonly<Record<string, SpendTotals>>): Spender[] {
-  return Object.entries(totals)
-    .filter(([, { spentUsd }]) => spentUsd > 0)
-    .sort(([, a], [, b]) => b.spentUsd - a.spentUsd)
-    .slice(0, SPENDERS_SHOWN)
-    .map(([name, { spentUsd }]) => ({ name: abridge(name), spentUsd }));
+function breakdownOf({ failed, unpriced, models, tenants }: Survey): SpendView["breakdown"] {
+  const spenders = (ranking: Survey["models"]) =>
+    ranking.slice(0, SPENDERS_SHOWN).map(([name, nanos]) => ({ name: abridge(name), spentUsd: toUsd(nanos) }));
+  return { failedUsd: toUsd(failed), unpriced, byModel: spenders(models), byTenant: spenders(tenants) };
 }

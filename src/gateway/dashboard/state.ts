@@ -1,20 +1,24 @@
-// The JSON that the page is drawn from. The page imports these types, so this file imports nothing.
+// The JSON that the page is drawn from. The page imports these types, so this file imports only others like them.
+
+import type { Fate } from "../../store/call-log/call.js";
+
+export type * from "../../store/call-log/call.js";
 
 export type RangeName = "1m" | "5m" | "1h" | "24h";
 
-/**
- * How a call ended.
- * - `direct`: answered at its first attempt, by its first choice.
- * - `retried`, `switched`: rescued, by another attempt or by a lesser target.
- * - `failed`: lost to providers or to us.
- * - `refused`: the request was at fault, or over its budget.
- * - `aborted`: the caller left.
- */
-export type Fate = "direct" | "retried" | "switched" | "failed" | "refused" | "aborted";
-
-/** The calls that ended in a stretch of time. */
-export interface Tally extends Readonly<Record<Fate, number>> {
+/** Of the calls that ended in a stretch of time. */
+export interface Sums extends Readonly<Record<Fate, number>> {
   readonly costUsd: number;
+  /** Of the response cache. A stale answer is a hit. */
+  readonly cacheHits: number;
+  readonly cacheMisses: number;
+  readonly savedUsd: number;
+  /** Those that providers read, and the part of them that they had in their prompt caches. */
+  readonly inputTokens: number;
+  readonly cachedTokens: number;
+}
+
+export interface Tally extends Sums {
   /** To the first content of answered calls, within 5%. */
   readonly p50Ms: number | null;
   readonly p95Ms: number | null;
@@ -34,20 +38,34 @@ export interface Period {
   readonly total: Tally;
   /** The commonest first. */
   readonly rescuedFrom: readonly Cause[];
-  readonly lostTo: readonly Cause[];
+  readonly failedFrom: readonly Cause[];
+  readonly refusedFor: readonly Cause[];
 }
 
 /** Leaving out those that say nothing of the target: callers' faults and aborts. */
 export type AttemptCounts = [ok: number, failed: number, throttled: number];
 
+/**
+ * - `pending`: it has calls, and none of its attempts has ended in the last minute.
+ * - `idle`: it has had no attempt in the last minute, whatever its breaker last learned.
+ * - `unknown`: a model that no route names, and that its provider does not have.
+ */
+export type Condition =
+  | ("unusable" | "down" | "silent" | "slow" | "refusing" | "paused" | "degraded" | "throttled")
+  | ("pending" | "healthy" | "idle" | "unknown");
+
 export interface TargetView {
   readonly name: string;
-  /** `idle` has had no attempt in the last minute, whatever its breaker last learned. */
-  readonly condition: "unusable" | "down" | "degraded" | "throttled" | "healthy" | "idle";
+  readonly condition: Condition;
   /** Of its latest failure. */
   readonly reason: string | undefined;
   readonly running: number;
   readonly queued: number;
+  /** How much longer it has asked everyone to wait. */
+  readonly pausedMs: number;
+  /** Of the running attempts with no answer begun: how many are far past its usual time, and the oldest one's age. */
+  readonly overdue: number;
+  readonly longestMs: number;
   readonly limits: readonly {
     readonly unit: "requests" | "inputTokens" | "outputTokens" | "tokens";
     readonly perMinute: number;
@@ -59,51 +77,33 @@ export interface TargetView {
   readonly steps: readonly AttemptCounts[];
 }
 
-export interface AttemptView {
-  /** Counts from 1. */
-  readonly number: number;
-  readonly target: string;
-  readonly verdict: "ok" | "transient" | "throttled" | "unusable" | "unfit" | "caller";
-  readonly reason: string | undefined;
-  readonly status: number | undefined;
-  readonly offsetMs: number;
-  readonly waitMs: number;
-  readonly durationMs: number;
-  readonly hedge: boolean;
-}
-
-export interface CallView {
-  readonly id: string;
-  readonly startedAt: number;
-  readonly fate: Fate;
-  /** What it was rescued from, or lost to. */
-  readonly cause: string | undefined;
-  readonly status: number | undefined;
-  readonly tenant: string;
-  readonly model: string | undefined;
-  readonly target: string;
-  readonly fellBackFrom: string | undefined;
-  readonly api: string;
-  readonly stream: boolean;
-  readonly durationMs: number;
-  readonly firstContentMs: number | undefined;
-  readonly inputTokens: number;
-  readonly outputTokens: number;
-  readonly costUsd: number | null;
-  readonly estimated: boolean;
-  readonly attemptCount: number;
-  /** Of a very long call, only the first and the last few. */
-  readonly attempts: readonly AttemptView[];
-  readonly skipped: readonly { readonly target: string; readonly reason: string }[];
+export interface RouteView {
+  readonly name: string;
+  readonly targets: readonly {
+    readonly name: string;
+    readonly isBackup: boolean;
+    readonly isEnabled: boolean;
+    /** How many of the route's calls have been checked against it, and how many of those it could not have taken. */
+    readonly checked: number;
+    readonly blocked: number;
+    /** Present if that was so lately. */
+    readonly obstacle: { readonly reason: string; readonly remedy: string } | undefined;
+  }[];
 }
 
 export interface BudgetView {
   readonly name: string;
-  /** Absent for a budget that everyone shares. */
+  readonly per: "day" | "month" | "total";
+  readonly scope: "everyone" | "each" | "named";
+  /** Absent for a budget that everyone shares, or that each tenant has and none has used. */
   readonly tenant: string | undefined;
   readonly soft: boolean;
   readonly limitUsd: number;
   readonly spentUsd: number;
+  readonly reservedUsd: number;
+  readonly remainingUsd: number;
+  /** Calls of this gateway that wait for its money. */
+  readonly waiting: number;
   readonly share: number;
   readonly resetsAt: number | undefined;
 }
@@ -116,13 +116,21 @@ export interface Spender {
 /** Today's, from the store, and so of every process that shares it. */
 export interface SpendView {
   readonly spentUsd: number;
-  readonly failedUsd: number;
-  readonly unpriced: number;
+  readonly timeZone: string;
+  /** When the first budget's sum, or else the day's, began again within the last day, and what it had reached. */
+  readonly reset: { readonly at: number; readonly fromUsd: number } | undefined;
   /** Those that everyone shares, then the fullest. */
   readonly budgets: readonly BudgetView[];
   readonly budgetCount: number;
-  readonly byModel: readonly Spender[];
-  readonly byTenant: readonly Spender[];
+  /** Absent until every tenant's row has been read once. */
+  readonly breakdown:
+    | {
+        readonly failedUsd: number;
+        readonly unpriced: number;
+        readonly byModel: readonly Spender[];
+        readonly byTenant: readonly Spender[];
+      }
+    | undefined;
 }
 
 export interface AlertView {
@@ -131,12 +139,30 @@ export interface AlertView {
   readonly since: number;
 }
 
-export type CallFilter = "all" | "rescued" | "unanswered";
+export interface GatewayView {
+  /** As `host:pid`. */
+  readonly name: string;
+  /** Its calls that have not ended, and those of them that have no attempt running. */
+  readonly open: number;
+  readonly waiting: number;
+  /** Calls that it has had to leave out of the call log, and whether it is failing to write there now. */
+  readonly unlogged: number;
+  readonly isLogBehind: boolean;
+}
 
 export interface DashboardState {
   readonly now: number;
   readonly startedAt: number;
-  readonly routes: readonly string[];
+  readonly hasKeys: boolean;
+  /** The log has some, from whichever gateway and however long ago. */
+  readonly hasCalls: boolean;
+  /** The store does not answer, so calls and targets are this process's alone. */
+  readonly isAlone: boolean;
+  /** This one first. */
+  readonly gateways: readonly GatewayView[];
+  /** Those with a backup that is blocked first. */
+  readonly routes: readonly RouteView[];
+  readonly routeCount: number;
   readonly lastMinute: Tally;
   readonly period: Period;
   /** The sickest first. */
@@ -148,6 +174,4 @@ export interface DashboardState {
   readonly alertCount: number;
   /** `null` while the store does not answer. */
   readonly spend: SpendView | null;
-  /** The latest to end first. */
-  readonly calls: Readonly<Record<CallFilter, readonly CallView[]>>;
 }

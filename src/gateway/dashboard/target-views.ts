@@ -1,46 +1,62 @@
-import type { Stats, TargetStats } from "../../observe/stats/stats.js";
-import { abridge } from "./abridge.js";
-import type { History } from "./history.js";
-import type { AttemptCounts, RangeName, TargetView } from "./state.js";
+import { HEALTH_STATES } from "../../llm/routing/gate-registry.js";
+import type { Reading } from "./series.js";
+import type { AttemptCounts, Condition, TargetView } from "./state.js";
+import type { TargetStatus } from "./status.js";
 
-const TARGETS_SHOWN = 20;
-const WORST_FIRST: readonly TargetView["condition"][] = [
-  "unusable",
-  "down",
-  "degraded",
-  "throttled",
-  "healthy",
-  "idle",
-];
 /** A target is judged by about this many of its latest attempts, so that a busy one is cleared within seconds. */
 const LATEST_ATTEMPTS = 30;
 const TROUBLE_SHARE = 0.1;
+/** Sick targets come before all of these, which come in this order. */
+const WELL: readonly Condition[] = ["pending", "healthy", "idle", "unknown"];
+const AT_REST = { health: "closed", reason: undefined, limits: [], p95Ms: null } as const;
+const NO_CALLS = { running: 0, queued: 0, pausedMs: 0, overdue: 0, longestMs: 0 };
 
-export function targetViews({ targets }: Stats, history: History, range: RangeName, now: number): TargetView[] {
-  return Object.entries(targets)
-    .map(([fullName, stats]) => {
-      const name = abridge(fullName);
-      return { name, stats, condition: conditionOf(stats, history.series["1m"].attemptsAt(name, now)) };
+/** The sick first, and among them those that hold up the most calls. `configured` are those that a route names. */
+export function targetViews(
+  statuses: readonly TargetStatus[],
+  lastMinute: Reading,
+  range: Reading,
+  configured: ReadonlySet<string>,
+): TargetView[] {
+  const byName = new Map<string, TargetStatus>(range.targets.map((name) => [name, { name, ...AT_REST, ...NO_CALLS }]));
+  for (const status of statuses) byName.set(status.name, together(status, byName.get(status.name)));
+  return [...byName.values()]
+    .map((status) => {
+      const { health, ...facts } = status;
+      const latest = lastMinute.attemptsAt(status.name);
+      const isMistyped = status.reason === "unknown_model" && !configured.has(status.name) && !latest.some(([ok]) => ok);
+      const condition = isMistyped ? "unknown" : conditionOf(status, latest);
+      const calls = latest.flat().reduce((sum, attempts) => sum + attempts, status.running + status.queued);
+      return { view: { ...facts, condition, steps: range.attemptsAt(status.name) }, calls };
     })
-    .sort((a, b) => WORST_FIRST.indexOf(a.condition) - WORST_FIRST.indexOf(b.condition))
-    .slice(0, TARGETS_SHOWN)
-    .map(({ name, condition, stats: { running, queued, limits, p95Ms } }) => ({
-      name,
-      condition,
-      reason: history.reasonAt(name),
-      running,
-      queued,
-      limits,
-      p95Ms,
-      steps: history.series[range].attemptsAt(name, now),
-    }));
+    .sort((a, b) => {
+      const [first, second] = [WELL.indexOf(a.view.condition), WELL.indexOf(b.view.condition)];
+      return first - second || (first < 0 ? b.calls - a.calls : 0) || a.view.name.localeCompare(b.view.name);
+    })
+    .map(({ view }) => view);
 }
 
-/** A breaker stays closed through a brownout, and open while nobody calls, so it is only half of the story. */
+/** One target as two gateways see it. The worse health counts. */
+function together(a: TargetStatus, b: TargetStatus | undefined): TargetStatus {
+  if (!b) return a;
+  const [worse, better] = HEALTH_STATES.indexOf(a.health) >= HEALTH_STATES.indexOf(b.health) ? [a, b] : [b, a];
+  return {
+    ...worse,
+    reason: worse.reason ?? better.reason,
+    p95Ms: a.p95Ms === null || b.p95Ms === null ? (a.p95Ms ?? b.p95Ms) : Math.max(a.p95Ms, b.p95Ms),
+    running: a.running + b.running,
+    queued: a.queued + b.queued,
+    overdue: a.overdue + b.overdue,
+    pausedMs: Math.max(a.pausedMs, b.pausedMs),
+    longestMs: Math.max(a.longestMs, b.longestMs),
+  };
+}
+
+/** A breaker stays closed through a brownout, and open while nobody calls, so it is only part of the story. */
 export function conditionOf(
-  { health, running, queued }: Pick<TargetStats, "health" | "running" | "queued">,
+  { health, running, queued, pausedMs, overdue }: TargetStatus,
   lastMinute: readonly AttemptCounts[],
-): TargetView["condition"] {
+): Condition {
   let [attempts, failed, throttled] = [0, 0, 0];
   for (const step of lastMinute.toReversed()) {
     if (attempts >= LATEST_ATTEMPTS) break;
@@ -51,7 +67,11 @@ export function conditionOf(
   if (health === "unusable") return "unusable";
   if (attempts + running + queued === 0) return "idle";
   // Half-open means only that a probe is out, which is so about once a second all through an outage.
-  if (health !== "closed") return "down";
+  if (health === "open" || health === "half-open") return "down";
+  if (health !== "closed") return health;
+  if (pausedMs > 1000) return "paused";
+  if (overdue > TROUBLE_SHARE * Math.min(attempts, LATEST_ATTEMPTS)) return "silent";
   if (failed > TROUBLE_SHARE * attempts) return "degraded";
-  return throttled > TROUBLE_SHARE * attempts ? "throttled" : "healthy";
+  if (throttled > TROUBLE_SHARE * attempts) return "throttled";
+  return attempts === 0 ? "pending" : "healthy";
 }

@@ -3,7 +3,7 @@ import { messageOf } from "../../core/errors.js";
 import { fields, type JsonObject } from "../../util/json.js";
 import { TargetRequests } from "../attempt/target-requests.js";
 import type { Inference, LlmRequest } from "../request.js";
-import { NO_KEY } from "../routing/no-target.js";
+import { DISABLED, NO_KEY } from "../routing/no-target.js";
 import type { RoutePlan } from "../routing/plan.js";
 
 /** Why a target could not take a request. It never quotes a prompt. */
@@ -25,6 +25,8 @@ export function obstaclesTo(
 ): Map<string, BackupObstacle | undefined> {
   const found = new Map<string, BackupObstacle | undefined>();
   for (const { target, reason } of plan.skipped) {
+    // It was taken out on purpose.
+    if (reason === DISABLED) continue;
     const remedy = reason.startsWith(NO_KEY)
       ? "Give it one."
       : "Send whole requests, or add a target that can serve these.";

@@ -17,6 +17,7 @@ export interface CallEnd {
   /** On the clock. */
   readonly startedAt?: number;
   readonly attempts?: readonly LlmAttempt[];
+  readonly waits?: CallRecord["waits"];
   /** The attempt whose answer or error the caller got. */
   readonly source?: LlmAttempt | undefined;
   readonly skipped?: readonly Skipped[];
@@ -60,6 +61,7 @@ export function callRecord(request: LlmRequest, plan: RoutePlan, end: CallEnd, c
     firstContentMs: contentAt === undefined ? undefined : contentAt - startedAt,
     durationMs,
     attempts: attempts.map((attempt) => attemptRecord(attempt, startedAt)),
+    waits: end.waits ?? [],
     skipped,
     dropped: source?.outcome?.dropped ?? [],
   };

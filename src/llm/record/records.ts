@@ -1,6 +1,7 @@
 import type { Usage } from "../../apis/usage.js";
 import type { RequestParameters } from "../../apis/wire-api.js";
 import type { AttemptSummary, CallSummary } from "../../core/loop/records.js";
+import type { WaitSummary } from "../../core/loop/wait-log.js";
 import type { Skipped } from "../routing/plan.js";
 
 export interface AttemptRecord extends AttemptSummary {
@@ -65,6 +66,8 @@ export interface CallRecord extends CallSummary<AttemptRecord> {
   readonly estimated: boolean;
   /** From the start of the call, waits and failed attempts included. */
   readonly firstContentMs: number | undefined;
+  /** Each stretch in which it had no attempt running, and why. */
+  readonly waits: readonly WaitSummary[];
   readonly skipped: readonly Skipped[];
   /** The hints that were left out of the request to `target`. */
   readonly dropped: readonly string[];

@@ -4,8 +4,8 @@ import { likelyOutputTokens, tokensOfText } from "../../apis/prompt-size.js";
 import type { AnswerFacts, EventKind, StreamReader, WireApi } from "../../apis/wire-api.js";
 import type { HttpHead } from "../../transport/transport.js";
 import { ByteQueue, encode } from "../../util/bytes.js";
-import { type JsonObject, parseJson } from "../../util/json.js";
-import { broken, type LlmFailure, type LlmOutcome, reportedInside, tooLarge } from "../outcome.js";
+import { isTooDense, type JsonObject, parseJson } from "../../util/json.js";
+import { broken, type LlmFailure, type LlmOutcome, reportedInside, tooDense, tooLarge } from "../outcome.js";
 import type { BodyReader, BodySink } from "./body-reader.js";
 import { MOST_HELD_BYTES, MOST_PASSED_BYTES } from "./reply-limits.js";
 import type { StreamTranslator } from "./stream-translator.js";
@@ -96,6 +96,7 @@ export class StreamGuard implements BodyReader {
     // Where the part that has yet to be passed on begins.
     let from = 0;
     for (let event = this.#next(cursor); event; event = this.#next(cursor)) {
+      if (isTooDense(event.data)) return tooDense("An event");
       const data = parseJson(event.data) ?? event.data;
       const isFiller = event.name === undefined && FILLER.test(event.data);
       const kind = isFiller ? "quiet" : this.#kindOf(event, data);

@@ -3,8 +3,8 @@ import { likelyOutputTokens } from "../../apis/prompt-size.js";
 import type { PlainError, WireApi } from "../../apis/wire-api.js";
 import type { HttpHead } from "../../transport/transport.js";
 import { ByteQueue, decode } from "../../util/bytes.js";
-import { isObject, type JsonObject, parseJson } from "../../util/json.js";
-import { broken, type LlmFailure, type LlmOutcome, reported, reportedInside, tooLarge } from "../outcome.js";
+import { isObject, isTooDense, type JsonObject, parseJson } from "../../util/json.js";
+import { broken, type LlmFailure, type LlmOutcome, reported, reportedInside, tooDense, tooLarge } from "../outcome.js";
 import type { BodyReader } from "./body-reader.js";
 import { MOST_ERROR_BYTES, MOST_HELD_BYTES } from "./reply-limits.js";
 
@@ -30,6 +30,7 @@ export class AnswerReader implements BodyReader {
     const head = this.#head;
     const body = this.#bytes.take();
     const text = decode(body);
+    if (isTooDense(text)) return tooDense("The answer");
     const answer = parseJson(text);
     const error = this.#api.errorIn(answer);
     const facts = isObject(answer) ? this.#api.facts(answer, head.headers) : undefined;
@@ -90,7 +91,7 @@ export class ErrorReader implements BodyReader {
     const { status, headers } = this.#head;
     const body = this.#bytes.take();
     const text = decode(body);
-    const json = parseJson(text);
+    const json = isTooDense(text) ? undefined : parseJson(text);
     if (!isWhole) delete headers["content-length"];
     // Google's SDK would report its own failure to parse the body in place of the status.
     if (json === undefined && headers["content-type"]?.includes("json")) headers["content-type"] = "text/plain";

@@ -89,6 +89,21 @@ export class GateRegistry {
     return [...states.values()];
   }
 
+  /** By target, how long it stays paused, and how long each running attempt has been waiting for its answer to begin. */
+  delays(): Map<string, { pausedMs: number; awaitedMs: number[] }> {
+    const now = this.#clock.now();
+    const delays = new Map<string, { pausedMs: number; awaitedMs: number[] }>();
+    for (const { name, gate } of this.#states.values()) {
+      if (gate.running === 0 && gate.paused.until <= now) continue;
+      const { pausedMs = 0, awaitedMs = [] } = delays.get(name) ?? {};
+      delays.set(name, {
+        pausedMs: Math.max(pausedMs, gate.paused.until - now),
+        awaitedMs: awaitedMs.concat(gate.awaited.map((startedAt) => now - startedAt)),
+      });
+    }
+    return delays;
+  }
+
   /** A gate that is in use stays, whatever its age: a second one for the same target would double its limits. */
   #sweep(): void {
     const idle = [...this.#states].filter(([, { gate }]) => gate.running === 0 && gate.queued === 0);

@@ -5,6 +5,7 @@ import type { Skipped } from "./plan.js";
 import type { RouteEntry } from "./route-table.js";
 
 export const NO_KEY = "it has no key";
+export const DISABLED = "its provider has enabled: false";
 
 /** For a request that is left with no target of its route, and may not go where it was addressed either. */
 export function nowhereToGo(
@@ -33,10 +34,8 @@ function notOnRoute(target: string, route: readonly RouteEntry[]): PlainError {
 
 export function noTarget(skipped: readonly Skipped[]): PlainError {
   const reasons = skipped.map(({ target, reason }) => `${target}: ${reason}`).join("; ");
+  const message = `No target can take this request (${reasons}).`;
+  if (skipped.some(({ reason }) => reason === DISABLED)) return { status: 503, code: "provider_disabled", message };
   const lacksKeys = skipped.every(({ reason }) => reason.startsWith(NO_KEY));
-  return {
-    status: lacksKeys ? 401 : 400,
-    code: lacksKeys ? "no_key" : "no_target",
-    message: `No target can take this request (${reasons}).`,
-  };
+  return lacksKeys ? { status: 401, code: "no_key", message } : { status: 400, code: "no_target", message };
 }

@@ -93,6 +93,8 @@ export function endpointFor(provider: Provider, model: string): Provider {
   return (provider.host.second?.serves(model, provider.config) && provider.second) || provider;
 }
 
+export const isEnabled = ({ config }: Provider): boolean => config.enabled !== false;
+
 export function keyRemedy({ name, host }: Provider): string {
   return `set ${[...host.keyVariables.slice(0, 1), `providers.${name}.apiKey`].join(" or ")}`;
 }

@@ -43,6 +43,7 @@ export const hasWildcard = (name: string): boolean => name.includes(WILDCARD);
 /** What a model's name means, for every door and for `stormjib check`. */
 export class RouteTable {
   readonly providers: readonly Provider[];
+  readonly routes: readonly Route[];
   /** As they are configured, so some may have a wildcard. */
   readonly names: ReadonlySet<string>;
   /** Of all the routes, but for those whose model depends on the request. */
@@ -72,6 +73,7 @@ export class RouteTable {
       .map(patternOf);
     this.#passesThrough = passesThrough(config);
     this.providers = [...this.#providers.values()];
+    this.routes = routes;
     this.names = new Set(routes.map(({ name }) => name));
     this.entries = entries.filter(({ model }) => !hasWildcard(model));
     this.routedProviders = new Set(mentioned);

@@ -3,10 +3,10 @@ import { targetSettings } from "../../config/defaults.js";
 import type { Config } from "../../config/schema.js";
 import type { Controls } from "../controls.js";
 import type { Inference, LlmRequest } from "../request.js";
-import { NO_KEY, nowhereToGo } from "./no-target.js";
+import { DISABLED, NO_KEY, noTarget, nowhereToGo } from "./no-target.js";
 import type { RoutePlan, Skipped, Warning } from "./plan.js";
 import { TargetPlanner } from "./planned-target.js";
-import { keyRemedy } from "./providers.js";
+import { isEnabled, keyRemedy, type Provider } from "./providers.js";
 import { type Route, type RouteEntry, RouteTable } from "./route-table.js";
 import { SettingsTable } from "./settings-table.js";
 import { apiFor, credentialFor, keepsSignature } from "./target-access.js";
@@ -39,7 +39,9 @@ export class Router {
       this.#targets.routed(entry, request),
     );
     const isStranded = entries.length === 0 && (request.routesByModel || controls.target !== undefined);
-    const problem = controls.problem ?? (isStranded ? nowhereToGo(request, all, skipped) : undefined);
+    let problem = controls.problem ?? (isStranded ? nowhereToGo(request, all, skipped) : undefined);
+    if (entries.length === 0 && isAddressedToDisabled(request, this.table.providers))
+      problem ??= noTarget(skipped.length > 0 ? skipped : [{ target: first.name, reason: DISABLED }]);
     const settings = this.#settings.for(route?.config, request.client);
     return { route, targets: [first, ...others], skipped, settings, warnings, problem };
   };
@@ -59,7 +61,17 @@ export class Router {
 /** The entries that the caller's headers leave in play. */
 function allowedBy({ target, fallback }: Controls, entries: readonly RouteEntry[]): readonly RouteEntry[] {
   if (target !== undefined) return entries.filter(({ name }) => name === target);
-  return fallback ? entries : entries.slice(0, 1);
+  if (fallback) return entries;
+  return entries.slice(0, 1 + entries.findIndex(({ provider }) => isEnabled(provider)) || undefined);
+}
+
+/** Providers may share an address, which is out only when all of them are. */
+function isAddressedToDisabled({ http, pathname }: LlmRequest, providers: readonly Provider[]): boolean {
+  if (providers.every(isEnabled)) return false;
+  const there = providers.filter((provider) =>
+    [provider, provider.second].some((at) => at?.origin === http.origin && pathname.startsWith(`${at.basePath}/`)),
+  );
+  return there.length > 0 && !there.some(isEnabled);
 }
 
 /** Why this request cannot go to this entry of its route, if it cannot. */
@@ -73,6 +85,7 @@ function obstacle(
   const { api, body, model } = inference;
   const { provider } = entry;
   const first = route[0] as RouteEntry;
+  if (!isEnabled(provider)) return DISABLED;
   if (keepsSignature(entry, request)) return undefined;
   const targetApi = apiFor(entry, inference);
   if (!targetApi) return "it does not serve this API";

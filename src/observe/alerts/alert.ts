@@ -7,6 +7,7 @@ export type AlertName =
   | "breaker_open"
   | "target_ill"
   | "target_unusable"
+  | "config_refused"
   | "backup_blocked";
 
 export interface Alert {

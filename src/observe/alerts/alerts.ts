@@ -8,6 +8,7 @@ import type { Alert, Finding } from "./alert.js";
 import { inBackground } from "./background-clock.js";
 import { backupFindings } from "./backup-findings.js";
 import { BudgetWatch } from "./budget-watch.js";
+import { configFinding } from "./config-finding.js";
 import type { Retrying } from "./courier.js";
 import { Dispatch } from "./dispatch.js";
 import { priceFindings } from "./price-findings.js";
@@ -33,6 +34,7 @@ export class Alerts implements Sleeper {
   readonly #open = new Map<string, Alert>();
   #settings!: AlertSettings;
   #budgetFindings: Finding[] = [];
+  #configFindings: Finding[] = [];
   #looking: Promise<void> = Promise.resolve();
   #isLooking = false;
   #isClosed = false;
@@ -51,9 +53,12 @@ export class Alerts implements Sleeper {
     });
   }
 
-  /** Those that are firing. */
+  /** Those that are firing, each with its latest figures. */
   get open(): Alert[] {
-    return [...this.#open.values()];
+    return [...this.#open.values()].map((alert) => {
+      const { message, value } = this.#tracker.latest(alert.key) ?? alert;
+      return { ...alert, message, value };
+    });
   }
 
   get #hasAudience(): boolean {
@@ -79,8 +84,25 @@ export class Alerts implements Sleeper {
     this.#lookSoon();
   }
 
+  /** Says why the configuration file was refused, or that nothing is wrong with it. */
+  sawConfig(problem: string | undefined): void {
+    this.#configFindings = problem === undefined ? [] : [configFinding(problem)];
+    this.#lookSoon();
+  }
+
+  /** For a server that is stopping: nobody else would resolve the alerts that it raised about itself. */
+  async resolveOwn(): Promise<void> {
+    await this.flush();
+    this.#isClosed = true;
+    await this.#looking;
+    for (const { finding, status } of this.#tracker.resolveOwn())
+      await this.#announce({ finding: { ...finding, message: `${finding.message} Its process has stopped.` }, status });
+    await this.#dispatch.flush();
+  }
+
   wake(): void {
     this.#nextLook = undefined;
+    if (this.#isClosed) return;
     if (this.#isLooking) this.#lookSoon();
     else this.#looking = this.#look();
   }
@@ -115,6 +137,7 @@ export class Alerts implements Sleeper {
       ...backupFindings(backups.read(settings.windowMs)),
       ...this.#budgetFindings,
       ...priceFindings(ledger.prices),
+      ...this.#configFindings,
     ];
     for (const change of this.#tracker.update(findings, now)) await this.#announce(change);
     this.#isLooking = false;

@@ -5,6 +5,7 @@ export const MOST_TRACKED = 2000;
 
 interface Tracked {
   finding: Finding;
+  latest: Finding;
   readonly since: number;
   seenAt: number;
   isFiring: boolean;
@@ -31,6 +32,7 @@ export class Tracker {
       if (!tracked) continue;
       found.add(finding.key);
       tracked.seenAt = now;
+      tracked.latest = finding;
       if (tracked.isFiring || !finding.isPast || now - tracked.since < finding.fireAfterMs) continue;
       tracked.isFiring = true;
       tracked.finding = finding;
@@ -44,9 +46,21 @@ export class Tracker {
     return changes;
   }
 
+  /** The latest that was found about an alert. */
+  latest(key: string): Finding | undefined {
+    return this.#tracked.get(key)?.latest;
+  }
+
+  /** Resolves those that are about this process alone. */
+  resolveOwn(): Change[] {
+    const own = [...this.#tracked.values()].filter(({ finding }) => finding.sharedForMs === undefined);
+    for (const { finding } of own) this.#tracked.delete(finding.key);
+    return own.filter(({ isFiring }) => isFiring).map(({ finding }) => ({ finding, status: "resolved" }));
+  }
+
   #track(finding: Finding, now: number): Tracked | undefined {
     if (!finding.isPast || (finding.tenant !== undefined && this.#tracked.size >= MOST_TRACKED)) return undefined;
-    const tracked = { finding, since: now, seenAt: now, isFiring: false };
+    const tracked = { finding, latest: finding, since: now, seenAt: now, isFiring: false };
     this.#tracked.set(finding.key, tracked);
     return tracked;
   }

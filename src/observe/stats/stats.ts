@@ -43,6 +43,10 @@ export class RollingStats {
     engine.events.on("call", (record) => this.#count(record));
   }
 
+  get windowMs(): number {
+    return this.#windowMs;
+  }
+
   /** A window of another length starts empty. */
   setWindow(windowMs: number): void {
     if (windowMs === this.#windowMs) return;

@@ -5,11 +5,13 @@ import type { Account, Admission, Hold, Period } from "../store.js";
 import { Files, keyOf, within } from "./files.js";
 import { reserveLasting, settleLasting } from "./lasting-holds.js";
 import { hasExpired, leaseFor } from "./lease.js";
+import { lmdbPages } from "./pages.js";
 import { Transaction } from "./transaction.js";
 
 /** Spend in a folder, for all the processes of one machine. A commit is synchronous, so its outcome is always known. */
 export class LmdbBackend implements Backend {
   readonly isSynchronous = true;
+  readonly pages = lmdbPages(() => this.#files);
   readonly #folder: string;
   readonly #owner = crypto.randomUUID();
   /** What this owner has committed and not settled. Any that the files lack has been charged as lost. */

@@ -5,6 +5,7 @@ import type { Account, Admission, Charge, Period, TaggedTotal, Total } from "../
 import { COMMIT_SCRIPT } from "./commit-script.js";
 import { RedisConnection } from "./connection.js";
 import { EVERYONE, encodeOperation, fieldOf } from "./operations.js";
+import { RedisPages } from "./pages.js";
 
 type Names = [model: string, tenant: string];
 type AdmissionReply = ["held"] | [kind: "wait" | "over", ceilingIndex: number, spent: string, reserved: string];
@@ -12,6 +13,7 @@ type AdmissionReply = ["held"] | [kind: "wait" | "over", ceilingIndex: number, s
 /** Spend in Redis or Valkey, for any number of machines. */
 export class RedisBackend implements Backend {
   readonly isSynchronous = false;
+  readonly pages: RedisPages;
   readonly #connection: RedisConnection;
   /** Made at the first commit, since Workers gives no random numbers outside a request. */
   #owner: string | undefined;
@@ -19,6 +21,7 @@ export class RedisBackend implements Backend {
 
   constructor(url: string) {
     this.#connection = new RedisConnection(url);
+    this.pages = new RedisPages(this.#connection);
   }
 
   commit({ number, leaseMs, operations }: Batch): Promise<Admission[]> {

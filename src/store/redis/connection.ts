@@ -1,13 +1,13 @@
-import type { Redis, RedisOptions } from "ioredis";
+import type { Redis } from "ioredis";
 import { messageOf } from "../../core/errors.js";
 import { systemClock } from "../../util/clock.js";
 import { ON_WORKERS } from "../../util/runtime.js";
 import { toCompletion } from "../../util/scope.js";
 import { LATE, type Timers, withTimeLimit } from "../../util/time-limit.js";
+import { readRedisUrl, type ServerOptions } from "./url.js";
 
 /** For connecting and getting the reply, together. */
 const REQUEST_LIMIT_MS = 2000;
-const IS_TLS: Record<string, boolean> = { "redis:": false, "valkey:": false, "rediss:": true, "valkeys:": true };
 
 /** These fire after I/O, so a reply that arrived while the event loop was blocked does not time out. */
 export const REPLY_TIMERS: Timers = {
@@ -23,31 +23,15 @@ export class RedisConnection {
   /** Starts every key. Its braces are a hash tag, which keeps all keys in one slot. */
   readonly prefix: string;
   readonly #address: string;
-  readonly #options: Pick<RedisOptions, "host" | "port" | "db" | "username" | "password" | "tls">;
+  readonly #options: ServerOptions;
   #client: SocketClient | undefined;
 
   /** Throws on a bad URL, without quoting it. */
-  constructor(text: string) {
-    const url = URL.canParse(text) ? new URL(text) : undefined;
-    const isTls = url && IS_TLS[url.protocol];
-    const { prefix = "stormjib", ...unknown } = Object.fromEntries(url?.searchParams ?? []);
-    const isWellFormed = url?.hostname && /^\/?\d*$/.test(url.pathname) && /^[\w.:-]+$/.test(prefix);
-    if (!isWellFormed || isTls === undefined || url.hash || Object.keys(unknown).length > 0) {
-      throw new Error("write it as redis://user:password@host:port/database?prefix=name, or rediss:// for TLS.");
-    }
-    const host = url.hostname.replace(/^\[|\]$/g, "");
-    const port = Number(url.port || 6379);
+  constructor(url: string) {
+    const { prefix, address, options } = readRedisUrl(url);
     this.prefix = `{${prefix}}:`;
-    this.#address = `${url.hostname}:${port}`;
-    this.#options = {
-      host,
-      port,
-      db: Number(url.pathname.slice(1)),
-      username: decodeURIComponent(url.username) || undefined,
-      password: decodeURIComponent(url.password) || undefined,
-      // Hosted services pick their certificate by the server's name, which Node sends only when told to.
-      tls: isTls ? { servername: /^[\d.]+$|:/.test(host) ? undefined : host } : undefined,
-    };
+    this.#address = address;
+    this.#options = options;
   }
 
   /** Rejects if there is no reply in time. The commands may then have run, or may run yet. */
@@ -81,8 +65,8 @@ export class RedisConnection {
   }
 
   #redact(message: string): string {
-    const { password } = this.#options;
-    return password ? message.replaceAll(password, "***") : message;
+    const secrets = [this.#options.password, this.#options.sentinelPassword];
+    return secrets.reduce<string>((text, secret) => (secret ? text.replaceAll(secret, "***") : text), message);
   }
 }
 
@@ -93,11 +77,12 @@ class SocketClient {
   /** The first error, which causes any later ones. */
   error: unknown;
 
-  constructor(Client: typeof Redis, options: Pick<RedisOptions, "host" | "port" | "db">) {
+  constructor(Client: typeof Redis, options: ServerOptions) {
     this.redis = new Client({
       ...options,
       lazyConnect: true,
       retryStrategy: null,
+      sentinelRetryStrategy: null,
       enableOfflineQueue: false,
       autoResendUnfulfilledCommands: false,
       disconnectTimeout: 0,

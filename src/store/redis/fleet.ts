@@ -32,6 +32,16 @@ for i = 2, #KEYS do
 end
 return { 0, 0 }`;
 
+/** As a limit is, but it may run a whole minute ahead. ARGV: one request's cost in milliseconds. */
+const RATE_SCRIPT = `
+local time = redis.call("TIME")
+local now, cost = time[1] * 1000 + time[2] / 1000, tonumber(ARGV[1])
+local due = math.max(now, tonumber(redis.call("GET", KEYS[1])) or 0) + cost
+local wait = due - now - math.max(60000, cost)
+if wait > 0.01 then return math.ceil(wait) end
+redis.call("SET", KEYS[1], string.format("%.3f", due), "PX", math.ceil(due - now))
+return 0`;
+
 const PAUSE_SCRIPT = `if redis.call("PTTL", KEYS[1]) < tonumber(ARGV[1]) then redis.call("SET", KEYS[1], "", "PX", ARGV[1]) end`;
 
 const SWAP_SCRIPT = `
@@ -58,6 +68,13 @@ export class RedisFleet implements Fleet {
   correct(target: string, limits: readonly SharedLimit[], tokens: number): void {
     if (limits.some(({ unit }) => unit === "tokens"))
       void this.#limits("correct", target, limits, { requests: 0, tokens });
+  }
+
+  async spendRequest(name: string, perMinute: number): Promise<number | undefined> {
+    const key = `${this.#key(name)}:rate`;
+    const request = this.#tryRequest((redis) => redis.eval(RATE_SCRIPT, 1, key, 60_000 / perMinute));
+    const reply = await withTimeLimit(request, ADMIT_TIMEOUT_MS, REPLY_TIMERS);
+    return typeof reply === "number" ? reply : undefined;
   }
 
   pause(target: string, ms: number): void {

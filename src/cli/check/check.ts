@@ -1,28 +1,35 @@
-import { gatewaySettings, passesThrough } from "../config/defaults.js";
-import { DEFAULT_FILE, readConfigFile } from "../config/file.js";
-import type { StormjibOptions } from "../config/options.js";
-import { type Config, optionsSchema } from "../config/schema.js";
-import { validate } from "../config/validate.js";
-import { Access } from "../gateway/access.js";
-import { refuseLoops } from "../gateway/address.js";
-import { keyRemedy, priceListOf } from "../llm/routing/providers.js";
-import { type RouteEntry, RouteTable } from "../llm/routing/route-table.js";
-import { loadPrices, Prices, priceLine } from "../spend/prices.js";
-import { checkStoreAddress, DEFAULT_FOLDER, defaultFolder, isServer } from "../store/index.js";
-import { type Output, printable, Terminal } from "./terminal.js";
-import { isWritable } from "./writable.js";
+import { gatewaySettings, passesThrough } from "../../config/defaults.js";
+import { DEFAULT_FILE, readConfigFile } from "../../config/file.js";
+import type { StormjibOptions } from "../../config/options.js";
+import { type Config, optionsSchema } from "../../config/schema.js";
+import { validate } from "../../config/validate.js";
+import { Access } from "../../gateway/access.js";
+import { refuseLoops } from "../../gateway/address.js";
+import { Grant } from "../../gateway/grant.js";
+import { isEnabled, keyRemedy, priceListOf } from "../../llm/routing/providers.js";
+import { type RouteEntry, RouteTable } from "../../llm/routing/route-table.js";
+import { loadPrices, Prices, priceLine } from "../../spend/prices.js";
+import { checkStoreAddress, DEFAULT_FOLDER, defaultFolder, isServer } from "../../store/index.js";
+import { type Output, printable, Terminal } from "../terminal.js";
+import { isWritable } from "../writable.js";
+import { checkLive } from "./live.js";
 
 export interface CheckFlags {
   readonly config?: string;
   readonly strict?: boolean;
+  readonly live?: boolean;
 }
 
-/** Throws for a file that `serve` would refuse, and otherwise returns the exit status. It opens no store or socket. */
-export async function runCheck({ config: file = DEFAULT_FILE, strict }: CheckFlags, output: Output): Promise<number> {
+/** Throws for a file that `serve` would refuse, and otherwise returns the exit status. It opens no store. */
+export async function runCheck({ config: file = DEFAULT_FILE, strict, live }: CheckFlags, output: Output): Promise<number> {
   await loadPrices();
-  const warnings = readConfigFile(file).use(warningsAbout);
+  const { options, use } = readConfigFile(file);
+  const warnings = use(warningsAbout);
   const verdict = warnings.length === 0 ? "is valid." : `is valid, with ${warnings.length} to look at.`;
-  new Terminal(output).print(...[...warnings.map((text) => `warning: ${text}`), `${file} ${verdict}`].map(printable));
+  const terminal = new Terminal(output);
+  terminal.print(...[...warnings.map((text) => `warning: ${text}`), `${file} ${verdict}`].map(printable));
+  const config = validate(optionsSchema, options);
+  if (live && !(await checkLive(config, new RouteTable(config), terminal))) return 1;
   return strict && warnings.length > 0 ? 1 : 0;
 }
 
@@ -37,19 +44,21 @@ function warningsAbout(options: StormjibOptions): string[] {
   checkStoreAddress(store);
 
   const keyless = providers
+    .filter(isEnabled)
     .filter((provider) => config.providers?.[provider.name] || routedProviders.has(provider.name))
     .filter(({ needsKey, apiKey, environmentKey }) => needsKey && !apiKey && !environmentKey)
     .map((provider) => `the provider "${provider.name}" has no key: ${keyRemedy(provider)}.`);
   const prices = new Prices(config.prices);
   const consequence = config.budgets?.some(({ soft }) => !soft) ? "be called under a budget" : "have its cost counted";
   const unpriced = entries
-    .filter((entry) => !isPriced(entry, prices))
+    .filter((entry) => isEnabled(entry.provider) && !isPriced(entry, prices))
     .map(({ name }) => `${name} has no price, so it cannot ${consequence}. Add ${priceLine(name)}`);
   const closed =
     hasKeys && !gateway.adminKey ? ["with no gateway.adminKey, nobody can read the dashboard or /metrics."] : [];
   const isUnwritable = store !== "memory" && !isServer(store) && !isWritable(store);
   const unwritable = isUnwritable ? [`the store ${JSON.stringify(store)} cannot be written by this user, here.`] : [];
-  return [...new Set([...keyless, ...unpriced, ...unknownModels(config, routes), ...closed, ...unwritable])];
+  const expired = gateway.keys.flatMap((key, index) => (new Grant(key).expiry ? `gateway.keys[${index}] has expired.` : []));
+  return [...new Set([...keyless, ...expired, ...unpriced, ...unknownModels(config, routes), ...closed, ...unwritable])];
 }
 
 /** The models that keys are held to, and that a call would get a 404 for. */
