@@ -44,7 +44,10 @@ export function App() {
       <header class="masthead">
         <img src={`${gatewayUrl()}/dashboard/icon.svg`} alt="" width="28" height="28" />
         <span class="brand">Stormjib</span>
-        <span class={`link ${LINKS[link][0]}`} title={gateways.join(", ")}>{LINKS[link][1]}{gateways.length > 1 && `, ${counted(gateways.length, "gateway")}`}</span>
+        <span class={`link ${LINKS[link][0]}`} title={gateways.join(", ")}>
+          {LINKS[link][1]}
+          {gateways.length > 1 && `, ${counted(gateways.length, "gateway")}`}
+        </span>
         <Choice label="Time range" values={RANGES} chosen={range} onChoose={(range) => goTo({ range })} />
       </header>
       <main>
@@ -70,7 +73,7 @@ function Board({ state, search }: { state: DashboardState } & Pick<Address, "sea
     return (
       <>
         <Alerts state={state} />
-<FirstCall state={state} />
+        <FirstCall state={state} />
         {money}
       </>
     );

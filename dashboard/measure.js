@@ -18,7 +18,17 @@ const KINDS = {
 for (const [kind, attempts] of Object.entries(KINDS)) {
   const history = new History();
   const usage = { inputTokens: 500, outputTokens: 100 };
-  const record = { id: "id", outcome: "ok", tenant: "default", target: "a/model", usage, attempts, skipped: [], waits: [], tags: {} };
+  const record = {
+    id: "id",
+    outcome: "ok",
+    tenant: "default",
+    target: "a/model",
+    usage,
+    attempts,
+    skipped: [],
+    waits: [],
+    tags: {},
+  };
   const start = Date.now();
   const before = process.cpuUsage();
   for (let call = 0; call < CALLS; call++) {

@@ -19,7 +19,10 @@ export function hrefOf({ range, search }: Address): string {
 
 export function currentAddress(): Address {
   const [, range, query] = /^#([^?]*)\??(.*)$/.exec(location.hash) ?? [];
-  return { range: RANGES.find((known) => known === range) ?? "5m", search: Object.fromEntries(new URLSearchParams(query)) };
+  return {
+    range: RANGES.find((known) => known === range) ?? "5m",
+    search: Object.fromEntries(new URLSearchParams(query)),
+  };
 }
 
 export function goTo(change: Partial<Address>): void {

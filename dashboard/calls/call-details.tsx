@@ -19,12 +19,18 @@ export function CallDetails({ call }: { call: LoggedCall }) {
             </span>
             <span class="number took">{duration(lengthMs)}</span>
             <span class="number cost">{cost}</span>
-            {requestId && <small class="muted">Request id <bdi>{requestId}</bdi></small>}
+            {requestId && (
+              <small class="muted">
+                Request id <bdi>{requestId}</bdi>
+              </small>
+            )}
           </li>
         ))}
       </ol>
       {call.skipped.map(({ target, reason }) => (
-        <p key={target}>Skipped <bdi>{target}</bdi>: <bdi class="muted">{reason}</bdi></p>
+        <p key={target}>
+          Skipped <bdi>{target}</bdi>: <bdi class="muted">{reason}</bdi>
+        </p>
       ))}
       <dl>
         {factsOf(call).map(([term, text]) => (
@@ -46,7 +52,9 @@ function factsOf(call: LoggedCall): (readonly [term: string, text: string])[] {
   const facts = {
     Tenant: call.tenant,
     Key: call.keyName,
-    Tags: Object.entries(call.tags ?? {}).map((tag) => tag.join("=")).join(", "),
+    Tags: Object.entries(call.tags ?? {})
+      .map((tag) => tag.join("="))
+      .join(", "),
     "Asked for": call.model,
     API: call.stream ? `${call.api}, streamed` : call.api,
     Status: status?.toString(),

@@ -43,7 +43,9 @@ function Searched({ search }: Search) {
       {problem && <p class="empty">{problem}</p>}
       {data?.calls.length === 0 && <p class="empty">{query ? none : "Calls are listed here as they end."}</p>}
       {data?.calls[0] && <CallList latest={data.calls} firstOpen={search.id && data.calls[0].id} />}
-      {data?.next && <a href={hrefOf({ ...currentAddress(), search: { ...search, before: data.next } })}>Older calls</a>}
+      {data?.next && (
+        <a href={hrefOf({ ...currentAddress(), search: { ...search, before: data.next } })}>Older calls</a>
+      )}
     </div>
   );
 }

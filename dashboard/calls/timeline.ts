@@ -55,7 +55,11 @@ export function timelineOf({ attempts, waits }: Pick<LoggedCall, "attempts" | "w
 
 function stretchOf(attempt: LoggedAttempt): Stretch {
   const { number, target, verdict, reason, status, hedge, requestId } = attempt;
-  const result = [verdict === "ok" ? "answered" : words(reason ?? verdict), status && `(${status})`, hedge && "as a rival"];
+  const result = [
+    verdict === "ok" ? "answered" : words(reason ?? verdict),
+    status && `(${status})`,
+    hedge && "as a rival",
+  ];
   return {
     label: `${number}. ${target}`,
     result: result.filter(Boolean).join(" "),

@@ -19,7 +19,12 @@ export function Figures({ state }: { state: DashboardState }) {
   const rate = usdPerHour(state);
   return (
     <div class="figures">
-      <Figure label="Answered" when={span} value={calls > 0 ? percent(answered(total) / calls) : NOTHING} isAlarming={answered(total) < ALARMING_SHARE * calls}>
+      <Figure
+        label="Answered"
+        when={span}
+        value={calls > 0 ? percent(answered(total) / calls) : NOTHING}
+        isAlarming={answered(total) < ALARMING_SHARE * calls}
+      >
         {calls > 0 ? `${count(answered(total))} of ${counted(calls, "call")}` : "No calls"}
         {total.refused > 0 && `; ${count(total.refused)} refused`}
         {rescued(total) > 0 && `; ${percent(total.direct / calls)} first try`}

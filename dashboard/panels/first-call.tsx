@@ -19,13 +19,16 @@ export function FirstCall({ state: { routes, hasKeys } }: { state: DashboardStat
     `-H "authorization: Bearer ${key}"`,
     `-d ${shellQuoted(JSON.stringify({ model, messages: [{ role: "user", content: "Hello" }] }))}`,
   ];
-  const variables = SDKS.map(([base, path, ownKey]) => `export ${base}=${url}${path}${hasKeys ? ` ${ownKey}=${key}` : ""}`);
+  const variables = SDKS.map(
+    ([base, path, ownKey]) => `export ${base}=${url}${path}${hasKeys ? ` ${ownKey}=${key}` : ""}`,
+  );
   return (
     <Card title="Send your first call">
       <div class="first-call">
         {hasKeys && (
           <p>
-            Set <code>STORMJIB_KEY</code> to one of <code>gateway.keys</code>. <code>stormjib key</code> makes a new one.
+            Set <code>STORMJIB_KEY</code> to one of <code>gateway.keys</code>. <code>stormjib key</code> makes a new
+            one.
           </p>
         )}
         <Copyable label="Copy the command" text={curl.join(" \\\n  ")} />

@@ -53,7 +53,8 @@ function readinessOf(targets: readonly Member[]): [string, Tone] {
 function describe({ isEnabled, isBackup, checked, blocked, obstacle }: Member, isFirst: boolean): string {
   if (!isEnabled) return "is disabled";
   const sample = `${counted(checked, "call")} checked`;
-  if (obstacle) return `could not take ${count(blocked)} of ${sample}: ${obstacle.reason.replace(/\.$/, "")}. ${obstacle.remedy}`;
+  if (obstacle)
+    return `could not take ${count(blocked)} of ${sample}: ${obstacle.reason.replace(/\.$/, "")}. ${obstacle.remedy}`;
   if (isFirst || checked === 0) return isBackup ? "is a backup" : "is a first choice";
   return `could take ${count(checked - blocked)} of ${sample}`;
 }

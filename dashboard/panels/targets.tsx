@@ -49,7 +49,8 @@ function Target({ target, state }: { target: TargetView; state: DashboardState }
         <Name text={name} />
         <Badge tone={tone}>{symptom ? `${label}: ${symptom}` : label}</Badge>
         <span class="muted">
-          {count(running)} running{overdue > 0 && <b>, {count(overdue)} overdue</b>}{queued > 0 && <b>, {count(queued)} waiting</b>}
+          {count(running)} running{overdue > 0 && <b>, {count(overdue)} overdue</b>}
+          {queued > 0 && <b>, {count(queued)} waiting</b>}
         </span>
       </div>
       <div class="strip" aria-hidden="true">

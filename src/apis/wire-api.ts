@@ -3,7 +3,7 @@ import type { JsonObject } from "../util/json.js";
 import type { ErrorDialect, HeaderMap } from "./failure.js";
 import type { Framing } from "./framing.js";
 import type { Codec } from "./neutral/codec.js";
-import type { StoredState } from "./stored-state.js";
+import type { StoredState } from "./state/stored-state.js";
 import type { Usage } from "./usage.js";
 
 /** What bears on an answer's price, beyond its `Usage`. Token counts here are parts of those there. */

@@ -177,7 +177,8 @@ const gateway = v.pipe(
     drainNotice: finiteDuration,
   }),
   v.check(
-    ({ keys = [], adminKey }) => new Set([adminKey, ...keys.map(({ key, sha256 }) => key ?? sha256)]).size > keys.length,
+    ({ keys = [], adminKey }) =>
+      new Set([adminKey, ...keys.map(({ key, sha256 }) => key ?? sha256)]).size > keys.length,
     "has the same key twice",
   ),
 );

@@ -83,7 +83,10 @@ export class Engine {
   /** For a request that its door turns away: it gets the error, and a record like any other. */
   readonly refuse = (request: LlmRequest, error: PlainError, responder: Responder): CallHandle => {
     const recorded = recordLayer((record) => this.events.emit("call", record));
-    return recorded((_, watcher) => refuse(request, this.plan(request), error, watcher, this.clock))(request, responder);
+    return recorded((_, watcher) => refuse(request, this.plan(request), error, watcher, this.clock))(
+      request,
+      responder,
+    );
   };
 
   /** Where `handle` would send a request. */

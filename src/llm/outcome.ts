@@ -1,4 +1,3 @@
-import { MOST_JSON_PARTS } from "../util/json.js";
 import type { ProviderError } from "../apis/failure.js";
 import type { Usage } from "../apis/usage.js";
 import type { AnswerFacts, PlainError } from "../apis/wire-api.js";
@@ -9,7 +8,7 @@ import { REASONS, type Reason } from "../core/reasons.js";
 import type { Nanos } from "../store/store.js";
 import type { HttpHead } from "../transport/transport.js";
 import { encode } from "../util/bytes.js";
-import { isTooDeep, type JsonObject } from "../util/json.js";
+import { isTooDeep, type JsonObject, MOST_JSON_PARTS } from "../util/json.js";
 import type { LlmTarget } from "./routing/target.js";
 
 /** A response, whole. */

@@ -36,7 +36,7 @@ test("runs tenants and budgets on simulated providers alone, leaves no file, and
 
   await vi.waitFor(async () => {
     const { spend, targets } = (await get(url, "/dashboard/state")).json;
-    expect([spend.byTenant.length, spend.budgetCount, targets.length]).toEqual([5, 2, 2]);
+    expect([spend.breakdown.byTenant.length, spend.budgetCount, targets.length]).toEqual([5, 2, 2]);
   }, 4000);
   expect((await post(url, CHAT, chatBody({ model: "openai/gpt-4o" }))).status).toBe(200);
 

@@ -19,7 +19,8 @@ test("tells of an outage: the sick target, the rescues, the alert and the spend"
   ]);
   expect(state.period.total).toMatchObject({ direct: 0, switched: 2, failed: 0 });
   expect(state.alerts).toMatchObject([{ severity: "critical", message: expect.stringContaining("a/gpt-4o") }]);
-  expect(state.calls.rescued.map(({ tenant, attemptCount }) => [tenant, attemptCount])).toEqual([
+  const { calls } = (await get(url, "/dashboard/calls?outcome=rescued")).json;
+  expect(calls.map(({ tenant, attemptCount }) => [tenant, attemptCount])).toEqual([
     ["blue", 1],
     ["red", 2],
   ]);
@@ -58,10 +59,10 @@ test("holds no prompt, answer, key, address or provider's message", async () => 
   const { url } = await gateway(a.url);
   const body = chatBody({ messages: [{ role: "user", content: "SECRET prompt" }] });
   await post(url, CHAT, body, { authorization: "Bearer SECRET-key" });
-  const state = await get(url, "/dashboard/state");
-  expect(state.json.calls.all).toMatchObject([{ fate: "retried" }]);
-  expect(state.body).not.toContain("SECRET");
-  expect(state.body).not.toContain(a.url);
+  const [state, log] = await Promise.all([get(url, "/dashboard/state"), get(url, "/dashboard/calls")]);
+  expect(log.json.calls).toMatchObject([{ fate: "retried" }]);
+  expect(state.body + log.body).not.toContain("SECRET");
+  expect(state.body + log.body).not.toContain(a.url);
 });
 
 test("serves the page and each range, and nothing else", async () => {

@@ -8,7 +8,8 @@ const NO_CALLS = { direct: 0, retried: 0, switched: 0, failed: 0, refused: 0, ab
 const verdict = (calls, target = {}) =>
   verdictOf({
     lastMinute: { ...NO_CALLS, ...calls },
-    targets: [{ name: "a/m", condition: "healthy", running: 0, queued: 0, ...target }],
+    targets: [{ name: "a/m", condition: "healthy", running: 0, queued: 0, overdue: 0, ...target }],
+    gateways: [{ open: (target.running ?? 0) + (target.queued ?? 0), waiting: target.queued ?? 0 }],
   });
 
 test.for([
@@ -17,6 +18,11 @@ test.for([
   ["Calls are getting through", { direct: 99, failed: 1 }, {}],
   ["Calls are getting through, despite trouble", { switched: 9 }, { condition: "down" }],
   ["Calls are waiting out an outage", { direct: 500 }, { condition: "down", queued: 3 }],
+  ["Calls are waiting out an outage", { refused: 9 }, { condition: "down", queued: 3 }],
+  ["Calls are waiting out a pause", {}, { condition: "paused", queued: 1 }],
+  ["Calls are hanging", { direct: 500 }, { condition: "silent", running: 100, overdue: 100 }],
+  ["No call is getting through", {}, { condition: "degraded", queued: 1 }],
+  ["Calls are waiting", { direct: 1 }, { queued: 30 }],
   ["Some calls are failing", { direct: 90, failed: 10 }, {}],
   ["Some calls are being refused", { direct: 8, refused: 2 }, {}],
   ["Calls are failing", { direct: 1, failed: 2 }, {}],
@@ -38,21 +44,29 @@ test("figures never round trouble, or money, away", () => {
   expect([null, 999.6, 1250, 300_000].map(duration)).toEqual(["–", "1 s", "1.3 s", "5 min"]);
 });
 
-test("spend is counted back from the store's figure, and stops at the budget's reset", () => {
-  expect(runningTotals(5, { steps: [9, 9, 2, 0, 3].map((costUsd) => ({ costUsd })) })).toEqual([0, 0, 2, 2, 5]);
+test("spend is counted back from the store's figure, and before a reset from yesterday's", () => {
+  const period = { from: 0, stepMs: 10, steps: [9, 9, 2, 0, 3].map((costUsd) => ({ costUsd })) };
+  expect(runningTotals(5, period, { at: 20, fromUsd: 40 })).toEqual([31, 40, 2, 2, 5]);
 });
 
-test("a timeline shows waits, attempts that were left out, and no wait under a hedge", () => {
-  const attempt = (number, offsetMs, durationMs) => ({ number, target: "a", verdict: "ok", offsetMs, durationMs });
-  const attempts = [attempt(1, 50, 400), attempt(2, 100, 50), attempt(3, 451, 49), attempt(7, 800, 100)];
-  expect(timelineOf({ attempts, durationMs: 1000 }).map(({ label, lengthMs }) => `${label} ${lengthMs}`)).toEqual([
+test("a timeline has waits and attempts in order, and counts those that were left out", () => {
+  const attempt = (number, offsetMs, durationMs) => ({
+    number,
+    target: "a",
+    verdict: "ok",
+    offsetMs,
+    durationMs,
+    costUsd: 0,
+  });
+  const attempts = [attempt(1, 50, 400), attempt(2, 100, 400), attempt(6, 800, 100)];
+  const waits = [0, 900].map((offsetMs) => ({ cause: "queue", offsetMs, durationMs: 50 }));
+  expect(timelineOf({ attempts, waits }).map(({ label, lengthMs }) => `${label} ${lengthMs}`)).toEqual([
     "Waited 50",
     "1. a 400",
-    "2. a 50",
-    "3. a 49",
+    "2. a 400",
     "3 more attempts 300",
-    "7. a 100",
-    "Waited 100",
+    "6. a 100",
+    "Waited 50",
   ]);
 });
 

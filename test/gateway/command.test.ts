@@ -102,7 +102,7 @@ describe("stormjib serve", () => {
     await sleep(260);
     child.kill("SIGINT");
     expect([await answer, await ended]).toEqual(["ECONNRESET", [1, null]]);
-    expect(log().at(-1)).toMatchObject({ msg: "call", outcome: "aborted" });
+    expect(log().findLast(({ msg }) => msg === "call")).toMatchObject({ outcome: "aborted" });
   });
 });
 

@@ -83,7 +83,7 @@ describe("stopping", () => {
     const { url, close } = await stoppable();
     const [silent, unfinished] = await Promise.all([connected(url), connected(url)]);
     unfinished.write("POST /v1/mess");
-    await get(url, "/healthz");
+    await get(url, "/livez");
     const hungUp = [silent, unfinished].map((socket) => once(socket.resume(), "close"));
     await close();
     expect(await Promise.all(hungUp)).toEqual([[false], [false]]);

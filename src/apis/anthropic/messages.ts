@@ -1,7 +1,7 @@
 import { count, fields, isObject, items, type JsonObject, numberIn, someObject, text } from "../../util/json.js";
 import { hasError } from "../failure.js";
 import { sse } from "../sse.js";
-import { messagesState } from "../stored-state.js";
+import { messagesState } from "../state/stored-state.js";
 import type { FactReaders, WireApi } from "../wire-api.js";
 import { messagesCodec } from "./codec/index.js";
 import { MessagesStreamReader } from "./stream.js";

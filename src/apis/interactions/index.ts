@@ -1,6 +1,6 @@
 import { count, fields, items, type JsonObject, numberIn, someObject, text } from "../../util/json.js";
 import { sse } from "../sse.js";
-import { interactionsState } from "../stored-state.js";
+import { interactionsState } from "../state/stored-state.js";
 import type { WireApi } from "../wire-api.js";
 import { errorIn, facts, InteractionStreamReader, readTier } from "./answer.js";
 import { PATH, vendor } from "./vendor.js";

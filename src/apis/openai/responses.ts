@@ -2,7 +2,7 @@ import { encode } from "../../util/bytes.js";
 import { fields, isObject, items, type JsonObject, someObject, text } from "../../util/json.js";
 import { hasError } from "../failure.js";
 import { eventPattern, inertMember, STRING } from "../plain-deltas.js";
-import { responsesState } from "../stored-state.js";
+import { responsesState } from "../state/stored-state.js";
 import type { AnswerFacts, EventKind, FactReaders, StreamReader, WireApi } from "../wire-api.js";
 import { responsesCodec } from "./codec/responses/index.js";
 import { declaredIn } from "./codec/responses/tools.js";

@@ -61,7 +61,9 @@ export function callDetails(call: LoggedCall, terminal: Terminal): string[] {
     Outcome: [FATES[fate], status, cause].filter(Boolean).join(", "),
     Tenant: call.tenant,
     Key: call.keyName,
-    Tags: Object.entries(tags).map((tag) => tag.join("=")).join(", "),
+    Tags: Object.entries(tags)
+      .map((tag) => tag.join("="))
+      .join(", "),
     Model: call.model,
     Target: call.target,
     Cache: call.cache,

@@ -21,7 +21,10 @@ export interface CheckFlags {
 }
 
 /** Throws for a file that `serve` would refuse, and otherwise returns the exit status. It opens no store. */
-export async function runCheck({ config: file = DEFAULT_FILE, strict, live }: CheckFlags, output: Output): Promise<number> {
+export async function runCheck(
+  { config: file = DEFAULT_FILE, strict, live }: CheckFlags,
+  output: Output,
+): Promise<number> {
   await loadPrices();
   const { options, use } = readConfigFile(file);
   const warnings = use(warningsAbout);
@@ -57,8 +60,12 @@ function warningsAbout(options: StormjibOptions): string[] {
     hasKeys && !gateway.adminKey ? ["with no gateway.adminKey, nobody can read the dashboard or /metrics."] : [];
   const isUnwritable = store !== "memory" && !isServer(store) && !isWritable(store);
   const unwritable = isUnwritable ? [`the store ${JSON.stringify(store)} cannot be written by this user, here.`] : [];
-  const expired = gateway.keys.flatMap((key, index) => (new Grant(key).expiry ? `gateway.keys[${index}] has expired.` : []));
-  return [...new Set([...keyless, ...expired, ...unpriced, ...unknownModels(config, routes), ...closed, ...unwritable])];
+  const expired = gateway.keys.flatMap((key, index) =>
+    new Grant(key).expiry ? `gateway.keys[${index}] has expired.` : [],
+  );
+  return [
+    ...new Set([...keyless, ...expired, ...unpriced, ...unknownModels(config, routes), ...closed, ...unwritable]),
+  ];
 }
 
 /** The models that keys are held to, and that a call would get a 404 for. */

@@ -19,7 +19,11 @@ const TIMEOUT = "30s";
 /** Sends one tiny call to each target, and returns whether all were answered. */
 export async function checkLive(config: Config, table: RouteTable, terminal: Terminal): Promise<boolean> {
   const { providers, prices, timeouts } = config;
-  const targets = [...new Map(table.entries.filter(({ provider }) => isEnabled(provider)).map((entry) => [entry.name, entry])).values()];
+  const targets = [
+    ...new Map(
+      table.entries.filter(({ provider }) => isEnabled(provider)).map((entry) => [entry.name, entry]),
+    ).values(),
+  ];
   const routes = Object.fromEntries(targets.map(({ name, params }) => [name, [{ target: name, params }]]));
   const engine = new Engine({ ...ONCE, providers, prices, timeouts, routes }, systemClock);
   const say = (...lines: string[]) => terminal.print(...lines.map(printable));
@@ -74,8 +78,12 @@ function send(engine: Engine, request: LlmRequest): Promise<{ record: CallRecord
 
 /** What no call can prove, for want of a model's name. */
 function unproved({ providers = {} }: Config, table: RouteTable): string[] {
-  const wild = table.routes.flatMap(({ entries }) => entries).filter(({ model, provider }) => hasWildcard(model) && isEnabled(provider));
-  const unrouted = table.providers.filter((provider) => providers[provider.name] && isEnabled(provider) && !table.routedProviders.has(provider.name));
+  const wild = table.routes
+    .flatMap(({ entries }) => entries)
+    .filter(({ model, provider }) => hasWildcard(model) && isEnabled(provider));
+  const unrouted = table.providers.filter(
+    (provider) => providers[provider.name] && isEnabled(provider) && !table.routedProviders.has(provider.name),
+  );
   return [
     ...new Set(wild.map(({ name }) => `${name}, whose model depends on the request.`)),
     ...unrouted.map(({ name }) => `the provider "${name}", which no route names.`),

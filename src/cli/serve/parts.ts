@@ -49,7 +49,9 @@ export function openParts({ instance, gateway, log, place }: Surroundings, setti
       logCall(log, record, grant?.name);
     },
     adminPage: async (pathname, query) =>
-      pathname === "/metrics" ? { type: PROMETHEUS_CONTENT_TYPE, body: await scrape() } : dashboard.get(pathname, query),
+      pathname === "/metrics"
+        ? { type: PROMETHEUS_CONTENT_TYPE, body: await scrape() }
+        : dashboard.get(pathname, query),
     onRefusal: ({ status, code }, pathname) => log.warn({ status, reason: code, path: clip(pathname) }, "refused"),
     onError: (error) => log.error({ err: error }, "a request failed inside the gateway"),
     configure(changed) {

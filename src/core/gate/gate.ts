@@ -74,7 +74,9 @@ export class Gate implements Entrance {
 
   /** The starts of the running attempts whose answers have not begun. */
   get awaited(): number[] {
-    return ([...this.#inFlight] as Permit[]).flatMap(({ startedAt, contentAt }) => (contentAt === undefined ? startedAt : []));
+    return ([...this.#inFlight] as Permit[]).flatMap(({ startedAt, contentAt }) =>
+      contentAt === undefined ? startedAt : [],
+    );
   }
 
   health(now: number): HealthState {

@@ -23,7 +23,9 @@ export async function callPage(tables: LogTables, writer: CallLogWriter, query: 
   await withTimeLimit(writer.flush(), FLUSH_MS);
   const id = query.get("id");
   try {
-    return jsonPage(id ? { calls: [(await findCall(tables, id)) ?? []].flat() } : await findCalls(tables, filter, CALLS_SHOWN));
+    return jsonPage(
+      id ? { calls: [(await findCall(tables, id)) ?? []].flat() } : await findCalls(tables, filter, CALLS_SHOWN),
+    );
   } catch {
     // The error may hold the store's address.
     return jsonPage({ error: "The store is not answering." }, 503);

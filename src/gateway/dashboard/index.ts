@@ -66,7 +66,12 @@ export class Dashboard {
   #status(): GatewayStatus {
     const { instance, callLog, gateway } = this.#parts;
     const { open, waiting } = gateway();
-    return statusOf(instance, this.#history, { open, waiting, unlogged: callLog.dropped, isLogBehind: !!callLog.failure });
+    return statusOf(instance, this.#history, {
+      open,
+      waiting,
+      unlogged: callLog.dropped,
+      isLogBehind: !!callLog.failure,
+    });
   }
 
   #readOthers(range: RangeName): Promise<Others | null> {
@@ -94,7 +99,12 @@ export class Dashboard {
     const lastMinute = this.#history.series["1m"].read(now, others?.lastMinute);
     const chosen = this.#history.series[range].read(now, others?.chosen);
     const configured = new Set(entries.map(({ name }) => name));
-    const targets = targetViews(statuses.flatMap((status) => status.targets), lastMinute, chosen, configured);
+    const targets = targetViews(
+      statuses.flatMap((status) => status.targets),
+      lastMinute,
+      chosen,
+      configured,
+    );
     const alerts = alertViews(statuses, targets);
     return {
       now,
@@ -102,8 +112,17 @@ export class Dashboard {
       hasKeys: gateway().hasKeys,
       hasCalls: this.#hasCalls,
       isAlone: others === null,
-      gateways: statuses.map(({ name, open, waiting, unlogged, isLogBehind }) => ({ name, open, waiting, unlogged, isLogBehind })),
-      routes: routeViews(routes, statuses.flatMap(({ backups }) => backups)).slice(0, ROUTES_SHOWN),
+      gateways: statuses.map(({ name, open, waiting, unlogged, isLogBehind }) => ({
+        name,
+        open,
+        waiting,
+        unlogged,
+        isLogBehind,
+      })),
+      routes: routeViews(
+        routes,
+        statuses.flatMap(({ backups }) => backups),
+      ).slice(0, ROUTES_SHOWN),
       routeCount: routes.length,
       lastMinute: lastMinute.period.total,
       period: chosen.period,

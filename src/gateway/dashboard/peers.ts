@@ -49,7 +49,9 @@ export class Peers {
   }
 
   #ofOthers<Value>(values: Record<string, string>): Value[] {
-    return Object.entries(values).flatMap(([id, value]) => (id === this.#id || value === GONE ? [] : JSON.parse(value)));
+    return Object.entries(values).flatMap(([id, value]) =>
+      id === this.#id || value === GONE ? [] : JSON.parse(value),
+    );
   }
 
   #tick(): void {
@@ -60,12 +62,18 @@ export class Peers {
   async #publish(status: string): Promise<void> {
     const name = this.#id;
     const group = statusGroup(Date.now());
-    const notes: Note[] = group + status === this.#published ? [] : [{ group, name, value: status, forMs: 3 * SLOT_MS }];
+    const notes: Note[] =
+      group + status === this.#published ? [] : [{ group, name, value: status, forMs: 3 * SLOT_MS }];
     const restores = Object.entries(this.#history.series).map(([range, series]) => {
       const indexes = [...series.unsaved];
       series.unsaved.clear();
       for (const index of indexes)
-        notes.push({ group: chartGroup(range, index), name, value: JSON.stringify(series.at(index)), forMs: series.spanMs });
+        notes.push({
+          group: chartGroup(range, index),
+          name,
+          value: JSON.stringify(series.at(index)),
+          forMs: series.spanMs,
+        });
       return () => {
         for (const index of indexes) if (series.at(index)) series.unsaved.add(index);
       };

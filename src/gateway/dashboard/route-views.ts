@@ -30,5 +30,7 @@ export function routeViews(routes: readonly Route[], checks: readonly BackupStat
 
 function standsFor(entry: string, target: string): boolean {
   const parts = entry.split("*");
-  return parts.length === 1 ? entry === target : target.startsWith(parts[0] ?? "") && target.endsWith(parts.at(-1) ?? "");
+  return parts.length === 1
+    ? entry === target
+    : target.startsWith(parts[0] ?? "") && target.endsWith(parts.at(-1) ?? "");
 }

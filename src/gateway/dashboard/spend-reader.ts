@@ -68,7 +68,13 @@ export class SpendReader {
   }
 }
 
-function budgetView(ledger: Ledger, budget: Budget, tenant: string | undefined, used: Balance, now: number): BudgetView {
+function budgetView(
+  ledger: Ledger,
+  budget: Budget,
+  tenant: string | undefined,
+  used: Balance,
+  now: number,
+): BudgetView {
   const { name, per, scope, soft, nanos } = budget;
   // One that each tenant has, and that none has used yet.
   const isUnused = scope === "each" && tenant === undefined;

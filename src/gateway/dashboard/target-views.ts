@@ -24,7 +24,8 @@ export function targetViews(
     .map((status) => {
       const { health, ...facts } = status;
       const latest = lastMinute.attemptsAt(status.name);
-      const isMistyped = status.reason === "unknown_model" && !configured.has(status.name) && !latest.some(([ok]) => ok);
+      const isMistyped =
+        status.reason === "unknown_model" && !configured.has(status.name) && !latest.some(([ok]) => ok);
       const condition = isMistyped ? "unknown" : conditionOf(status, latest);
       const calls = latest.flat().reduce((sum, attempts) => sum + attempts, status.running + status.queued);
       return { view: { ...facts, condition, steps: range.attemptsAt(status.name) }, calls };

@@ -1,4 +1,4 @@
-import { idsInAnswer } from "../../apis/stored-state.js";
+import { idsInAnswer } from "../../apis/state/stored-state.js";
 import type { PlainError } from "../../apis/wire-api.js";
 import type { HttpHead } from "../../transport/transport.js";
 import { decode } from "../../util/bytes.js";

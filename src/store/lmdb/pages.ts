@@ -10,7 +10,9 @@ export function lmdbPages(files: () => Files): Pages {
     },
     async *tenants(day, per) {
       for (const page of scan(() => files().balances, periodOf(day, per)))
-        yield page.flatMap(({ tenant, ...balance }) => (tenant !== undefined && hasMoney(balance) ? { tenant, ...balance } : []));
+        yield page.flatMap(({ tenant, ...balance }) =>
+          tenant !== undefined && hasMoney(balance) ? { tenant, ...balance } : [],
+        );
     },
   };
 }

@@ -82,7 +82,7 @@ class SocketClient {
       ...options,
       lazyConnect: true,
       retryStrategy: null,
-      sentinelRetryStrategy: null,
+      sentinelRetryStrategy: () => null,
       enableOfflineQueue: false,
       autoResendUnfulfilledCommands: false,
       disconnectTimeout: 0,

@@ -37,7 +37,9 @@ export class RedisPages implements Pages {
       cursor = next;
       yield flat.flatMap((field, at) => {
         const space = field.indexOf(" ");
-        return at % 2 ? [] : { column: field.slice(0, space), name: field.slice(space + 1), amount: Number(flat[at + 1]) };
+        return at % 2
+          ? []
+          : { column: field.slice(0, space), name: field.slice(space + 1), amount: Number(flat[at + 1]) };
       });
     } while (cursor !== "0");
   }

@@ -1,4 +1,4 @@
-import { fields, items, type JsonObject, someObject, text } from "../util/json.js";
+import { fields, items, type JsonObject, someObject, text } from "../../util/json.js";
 
 /** What an API lets one call leave at the provider for a later call to use. */
 export interface StoredState {
