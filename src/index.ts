@@ -26,6 +26,7 @@ export type {
   BudgetOptions,
   CallOptions,
   ClientOptions,
+  CallLogOptions,
   GatewayKeyOptions,
   GatewayOptions,
   GuardOptions,
@@ -46,6 +47,7 @@ export type {
 export { isStormjibError, StormjibError, type StormjibErrorCode } from "./core/errors.js";
 export type { HealthEvent } from "./core/gate/gate.js";
 export type { AttemptEvent, AttemptSummary, CallSummary } from "./core/loop/records.js";
+export type { WaitSummary } from "./core/loop/wait-log.js";
 export type { PacedLimit } from "./core/pacing/pacer.js";
 export type { Verdict } from "./core/reasons.js";
 export type { BackupStatus } from "./llm/backups/backup-checks.js";

@@ -1,15 +1,15 @@
-import { spawn, spawnSync } from "node:child_process";
+import { execFile, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, openSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DEFAULT_TEXT } from "../../src/testing/index.js";
 import { useBuild } from "../processes/build.js";
 import { anthropic, chat } from "../support/clients.js";
-import { provider } from "../support/harness.js";
+import { closedUrl, provider } from "../support/harness.js";
 import { temporaryFolder } from "../support/spend-entries.js";
-import { get, post } from "./requests.js";
+import { CHAT, chatBody, get, post } from "./requests.js";
 
 const build = useBuild();
 const until = (isSo) => vi.waitUntil(isSo, { interval: 10, timeout: 15_000 });
@@ -146,5 +146,81 @@ gateway: { adminKey: admin, keys: [{ key: app, models: [smart, smrat, openai/o3,
       status: 1,
       lines: [expect.stringContaining("store must be set for a budget on Heroku")],
     });
+  });
+});
+
+const run = (cwd, ...args) =>
+  new Promise((resolve) =>
+    execFile(process.execPath, [main(), ...args], { cwd, env: {} }, (error, stdout, stderr) =>
+      resolve({ status: error?.code ?? 0, stdout, stderr }),
+    ),
+  );
+
+describe("operating a gateway", () => {
+  test("a new key works, its call can be looked up, and it stops when a file that is refused lacks it", async () => {
+    const a = (await provider()).next({ error: "overloaded" });
+    const made = (await run(".", "key", "--tenant", "shop", "--expires", "90d")).stdout;
+    const [key, entry] = [/sj-\S+/, /\{ sha256.*\}/].map((pattern) => pattern.exec(made)[0]);
+    const config = (...keys) => `${routeTo(a, "gpt-4o")}gateway: { keys: [${keys}] }\n`;
+    const { url, folder, save, logged } = await serving(config(entry, "{ key: stays }"));
+    const call = (given) => post(url, CHAT, chatBody(), { authorization: `Bearer ${given}` });
+    const id = (await call(key)).headers["x-stormjib-call-id"];
+
+    save(`${config("{ key: stays }")}timeZone: "\${UNSET}"`);
+    expect(await logged("configuration was refused")).toMatchObject({ alert: "config_refused", status: "firing" });
+    expect([(await call(key)).status, (await call("stays")).status]).toEqual([401, 200]);
+    save(config("{ key: stays }"));
+    await logged("Resolved: The changed configuration");
+
+    const [one, list, none] = await Promise.all([
+      run(folder, "calls", id),
+      run(folder, "calls", "--tenant", "shop", "--from", "1h", "--json"),
+      run(folder, "calls", "no-such-id"),
+    ]);
+    expect(one.stdout).toMatch(/Tenant +shop.*attempt 1 .*529 overloaded.*wait .*backoff.*attempt 2 .*200 ok/s);
+    expect(JSON.parse(list.stdout)).toMatchObject([{ id }]);
+    expect(none).toMatchObject({ status: 1, stderr: expect.stringContaining('no call "no-such-id"') });
+  });
+
+  test("with its log on a full disk it goes on serving, and stops at SIGTERM", async () => {
+    const { folder } = folderWith(routeTo(await provider(), "gpt-4o"));
+    const url = await closedUrl();
+    const stdio = ["ignore", openSync("/dev/full", "w"), "ignore"];
+    const child = spawn(process.execPath, [main(), "serve", "--port", new URL(url).port], {
+      cwd: folder,
+      env: {},
+      stdio,
+    });
+    onTestFinished(() => void child.kill("SIGKILL"));
+    await until(() => post(url).catch(() => false));
+    await sleep(250);
+    expect((await post(url)).status).toBe(200);
+    child.kill("SIGTERM");
+    expect(await once(child, "exit")).toEqual([0, null]);
+  });
+
+  test("check --live says its cost first, tries each target once, and fails with any", async () => {
+    const a = await provider({ apiKey: "good-key" });
+    const at = (api, path, apiKey) => ({ api, baseUrl: a.url + path, apiKey });
+    const providers = {
+      a: at("anthropic", "", "good-key"),
+      g: at("gemini", "", "good-key"),
+      o: at("openai", "/v1", "good-key"),
+      bad: at("openai", "/v1", "wrong-key"),
+      off: { ...at("openai", "/v1", "good-key"), enabled: false },
+    };
+    const routes = {
+      chat: ["a/claude-sonnet-4-6", "g/gemini-2.5-flash", "bad/gpt-4o", "off/gpt-4o"],
+      vectors: ["o/text-embedding-3-small", "g/gemini-embedding-001"],
+      "claude-*": ["a/claude-*", "a/claude-sonnet-4-6"],
+    };
+    const { status, stdout } = await run(folderWith(JSON.stringify({ providers, routes })).folder, "check", "--live");
+    expect(stdout.slice(stdout.indexOf("Sending")).trim().split("\n")).toEqual([
+      expect.stringMatching(/5 in all. That costs at most \$0\.00\d*[1-9]/),
+      ...["ok +a/", "ok +g/", "FAILED +bad/gpt-4o +bad_key", "ok +o/", "ok +g/", "not tried: a/claude-\\*"].map(
+        (line) => expect.stringMatching(`^${line}`),
+      ),
+    ]);
+    expect([status, a.requests.length, stdout.includes("wrong-key")]).toEqual([1, 5, false]);
   });
 });

@@ -71,9 +71,9 @@ describe("keys", () => {
     expect(await ask()).toMatchObject({ status: 429, headers: { "retry-after": expect.stringMatching(/^[23]\d$/) } });
   });
 
-  test("can be held to a highest priority", async () => {
+  test("go above priority 0 only as far as they are allowed", async () => {
     const a = await provider();
-    const keys = [{ key: "low", maxPriority: 0 }, { key: "high" }];
+    const keys = [{ key: "low" }, { key: "high", maxPriority: 1 }];
     const { url, instance } = await gateway(a.url, { limits: { concurrency: 1 }, gateway: { keys } });
     const ask = (user, priority) =>
       post(url, CHAT, chatBody({ user }), { ...bearer(user), "x-stormjib-priority": priority });

@@ -1,47 +1,13 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { CHAT, chatBody, get, post } from "../gateway/requests.js";
-import { inRepository, useBuild } from "../processes/build.js";
-import { chat } from "../support/clients.js";
-import { predefinedAt } from "../support/doors.js";
-import { QUICK, server, twoTargets } from "../support/harness.js";
-import { useBrowser } from "./support/browser.js";
+import { expect, test } from "vitest";
+import { get } from "../gateway/requests.js";
+import { inRepository } from "../processes/build.js";
+import { server } from "../support/harness.js";
+import { card, headline, rows, textOf, useDashboard } from "./support/dashboard.js";
 
-const build = useBuild();
-const open = useBrowser();
-let serve;
-beforeAll(async () => {
-  execFileSync(process.execPath, [inRepository("dashboard/build.js"), join(build(), "dashboard")]);
-  ({ serve } = await import(pathToFileURL(join(build(), "cli/serve.js")).href));
-});
-
-/** The built gateway, with a route from provider A to provider B. */
-async function gateway(extra = {}, port = 0) {
-  const { a, routing } = await twoTargets(chat);
-  const providers = { ...predefinedAt(a.url), ...routing.providers };
-  const options = { ...routing, providers, store: "memory", retry: QUICK, ...extra };
-  const serving = await serve({ options, port, quiet: true });
-  let closed;
-  const close = () => (closed ??= serving.close(0));
-  onTestFinished(close);
-  return {
-    a,
-    url: serving.url,
-    close,
-    reconfigure: (changed) => serving.reconfigure({ ...options, ...changed }),
-    call: (fields = {}, headers = {}) => post(serving.url, CHAT, chatBody(fields), headers),
-  };
-}
-
-const textOf = (locator) =>
-  expect.poll(async () => (await locator.innerText()).replace(/\s+/g, " "), { timeout: 10_000 });
-const headline = (page) => textOf(page.getByRole("heading", { level: 1 }));
-const card = (page, name) => page.getByRole("region", { name, exact: true });
-const rows = (page) => page.locator("button.call");
+const { open, gateway, build } = useDashboard();
 
 /** Whether a chart has a pixel in exactly this colour of the present theme. */
 const isPainted = (page, chart, color) =>
@@ -64,7 +30,7 @@ test("with no calls it says how to send one, and then follows an outage live", a
   a.next({ usage: { inputTokens: 1_000_000, outputTokens: 0 } }).always({ error: "no_credit" });
   await call();
   await headline(page).toBe("Calls are getting through");
-  await textOf(card(page, "Budgets")).toContain("$2.50 25%");
+  await textOf(card(page, "Budgets")).toContain("$2.50 of $10.00 25%");
 
   for (let calls = 0; calls < 3; calls++) await call();
   await textOf(card(page, "Rescued")).toContain("0 by retry, 3 by a backup");
@@ -90,7 +56,7 @@ test("the keyboard changes the range, reads a chart and opens a call's timeline,
   await press("Tab", "Tab", "Home");
   await textOf(card(page, "Calls")).toMatch(/at \d\d:\d\d:00.*Retried 0/);
 
-  await press("Tab", "Tab", "Tab", "Tab", "Tab", "Tab", "Enter");
+  await press(...Array(9).fill("Tab"), "Enter");
   const timeline = page.getByRole("list", { name: "Attempts and waits" });
   await textOf(timeline).toMatch(/^1\. a\/gpt-4o overloaded \(503\) .* Waited .* 2\. a\/gpt-4o answered \(200\)/);
   await call();

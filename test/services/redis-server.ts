@@ -13,11 +13,13 @@ export class RedisServer {
   #places = 0;
   port = 0;
 
+  constructor(readonly program = "redis-server") {}
+
   async start(): Promise<void> {
     this.port ||= await freePort();
     this.#service ??= await startService({
-      program: "redis-server",
-      condaPackage: "redis-server",
+      program: this.program,
+      condaPackage: this.program,
       args: [
         ...["--bind", HOST, "--port", `${this.port}`, "--requirepass", PASSWORD],
         ...["--dir", this.#folder, "--appendonly", "yes", "--save", ""],

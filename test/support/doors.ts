@@ -19,8 +19,10 @@ export async function gateway(upstream, options = {}, clock?) {
   const serving = await serve({ options: complete(options), port: 0, quiet: true, clock });
   const records = [];
   serving.instance.engine.events.on("call", (record) => records.push(record));
-  onTestFinished(() => serving.close(0));
-  return { ...serving, records, reconfigure: (changed) => serving.reconfigure(complete(changed)) };
+  let closed;
+  const close = (drainMs?) => (closed ??= serving.close(drainMs));
+  onTestFinished(() => close(0));
+  return { ...serving, close, records, reconfigure: (changed) => serving.reconfigure(complete(changed)) };
 }
 
 const throughFetch = {

@@ -4,10 +4,9 @@ import { CHAT_PATH } from "./request-body.js";
 /** The least that OpenAI's Responses takes. */
 const OUTPUT_TOKENS = 16;
 
-/** The cheapest calls that could prove a model, the likeliest to suit it first. */
-export function tinyRequests(model: string): { path: string; body: JsonObject }[] {
-  const bare = model.slice(model.indexOf("/") + 1);
-  if (/embed/i.test(bare)) {
+/** The cheapest calls that could prove a target, the likeliest to suit it first. `model` is the name to ask for. */
+export function tinyRequests(target: string, model: string): { path: string; body: JsonObject }[] {
+  if (/\/.*embed/i.test(target)) {
     return [
       { path: "/v1/embeddings", body: { model, input: "OK" } },
       { path: `/v1beta/models/${model}:embedContent`, body: { content: { parts: [{ text: "OK" }] } } },

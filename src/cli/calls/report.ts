@@ -58,7 +58,8 @@ export function callDetails(call: LoggedCall, terminal: Terminal): string[] {
   const facts = {
     Call: call.id,
     Started: timeOf(call.startedAt),
-    Outcome: [FATES[fate], status, cause].filter(Boolean).join(", "),
+    Outcome: [FATES[fate], status && `(${status})`].filter(Boolean).join(" "),
+    Cause: cause,
     Tenant: call.tenant,
     Key: call.keyName,
     Tags: Object.entries(tags)

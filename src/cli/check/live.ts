@@ -24,11 +24,13 @@ export async function checkLive(config: Config, table: RouteTable, terminal: Ter
       table.entries.filter(({ provider }) => isEnabled(provider)).map((entry) => [entry.name, entry]),
     ).values(),
   ];
-  const routes = Object.fromEntries(targets.map(({ name, params }) => [name, [{ target: name, params }]]));
+  const routes = Object.fromEntries(
+    targets.map(({ name, params }, at) => [`target-${at}`, [{ target: name, params }]]),
+  );
   const engine = new Engine({ ...ONCE, providers, prices, timeouts, routes }, systemClock);
   const say = (...lines: string[]) => terminal.print(...lines.map(printable));
   try {
-    const probes = targets.map(({ name }) => probeOf(engine, name));
+    const probes = targets.map(({ name }, at) => probeOf(engine, name, `target-${at}`));
     const mostUsd = probes.reduce((sum, { mostUsd }) => sum + (mostUsd ?? 0), 0);
     const unpriced = probes.filter(({ mostUsd }) => mostUsd === null).length;
     const cost = `at most $${mostUsd.toFixed(6)}${unpriced > 0 ? `, besides ${unpriced} with no known price` : ""}`;
@@ -45,8 +47,8 @@ export async function checkLive(config: Config, table: RouteTable, terminal: Ter
   }
 }
 
-function probeOf(engine: Engine, target: string) {
-  const probes = tinyRequests(target).map(({ path, body }) => {
+function probeOf(engine: Engine, target: string, route: string) {
+  const probes = tinyRequests(target, route).map(({ path, body }) => {
     const headers = { "content-type": "application/json", "x-stormjib-timeout": TIMEOUT };
     const http = { method: "POST", origin: "", path, headers, body: JSON.stringify(body), init: undefined };
     const request = new LlmRequest(http);
