@@ -1,7 +1,7 @@
 import type { BreakerSettings, LimitSettings, RetrySettings } from "../core/settings.js";
 import { type Accept, CHECK_NAMES, type CheckName } from "./call-options.js";
-import { narrowest } from "./narrowest.js";
 import { parseDuration } from "./duration.js";
+import { narrowest } from "./narrowest.js";
 import type { GatewayOptions } from "./options.js";
 import type { CallConfig, Config, GuardConfig } from "./schema.js";
 
