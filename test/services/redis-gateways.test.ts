@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { readConfigFile } from "../../src/config/file.js";
+import { openGatewayStore } from "../../src/store/gateway/index.js";
 import { CHAT, chatBody, get, post } from "../gateway/requests.js";
 import { inRepository } from "../processes/build.js";
 import { callLogContract } from "../support/call-log-contract.js";
@@ -104,11 +105,10 @@ test("TLS works with a private authority, and refuses a certificate that it cann
     [`tls-port ${port}`, `tls-cert-file ${certificate}`, `tls-key-file ${key}`, "tls-auth-clients no"],
     0,
   );
-  const at = async (query) =>
-    (await gateway((await provider()).url, { store: `rediss://${HOST}:${port}${query}`, budgets: BUDGETS })).url;
-  await expectToWork(await at(`?ca=${certificate}`));
-  const refused = await post(await at(""));
-  expect([refused.status, refused.body]).toEqual([503, expect.stringContaining("certificate")]);
+  const address = `rediss://${HOST}:${port}`;
+  const { url } = await gateway((await provider()).url, { store: `${address}?ca=${certificate}`, budgets: BUDGETS });
+  await expectToWork(url);
+  await expect(openGatewayStore(address).log.usage()).rejects.toThrow("self-signed certificate");
 });
 
 test("through Sentinel it finds the primary, past a sentinel that is gone, and follows a failover", {
