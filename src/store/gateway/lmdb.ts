@@ -23,7 +23,7 @@ const SPARED_BYTES = 64 * 2 ** 20;
 export function inFolder(folder: string): GatewayStore {
   const fs = process.getBuiltinModule("node:fs");
   fs.mkdirSync(folder, { recursive: true });
-  const root = loadLmdb().open({ path: `${folder}/${GATEWAY_FILE}`, noSubdir: true, encoding: "json" });
+  const root = loadLmdb().lmdb.open({ path: `${folder}/${GATEWAY_FILE}`, noSubdir: true, encoding: "json" });
   const checkRoom = async () => {
     const { bavail, bsize } = await fs.promises.statfs(folder);
     if (bavail * bsize < SPARED_BYTES) throw new Error(`The disk of ${folder} is nearly full.`);
