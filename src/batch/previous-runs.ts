@@ -28,7 +28,7 @@ export async function readPreviousRuns(
   const changed = await store.markSubmitted(index);
   if (changed !== undefined && !rerunChanged)
     throw new BatchError(
-      `${quoted(changed)} is in a provider's batch, and has been changed, moved or removed since. Put the input back as it was until the batch is collected, or pass --rerun-changed to pay for such lines again.`,
+      `${quoted(changed)} is in a provider's batch, and has been changed or removed since. Put the input back as it was until the batch is collected, or pass --rerun-changed to pay for such lines again.`,
     );
   for (const { size } of store.jobs) progress.submitted += size;
   return { store, repairs };

@@ -27,8 +27,12 @@ export class Progress {
     this.bad = badLines;
   }
 
+  get flawed(): number {
+    return this.declined + this.empty + this.truncated;
+  }
+
   get unanswered(): number {
-    return this.declined + this.empty + this.truncated + this.invalid + this.refused + this.bad + this.failed;
+    return this.flawed + this.invalid + this.refused + this.bad + this.failed;
   }
 
   get remaining(): number {

@@ -18,6 +18,9 @@ export interface IndexedLine {
   readonly takesMaxTokens: boolean;
 }
 
+/** The id of a line that has none of its own. */
+export const NUMBERED = /^(line|row)-\d+$/;
+
 const digestOf = (id: string | number) => hash("sha1", String(id), "hex").slice(0, 2 * ID_BYTES);
 
 /** Lets a later run tell whether a saved result still matches its line. It is stored, so it must never change. */
@@ -51,6 +54,12 @@ export class LineIndex {
 
   lineOf(id: string | number): number | undefined {
     return this.#slots[this.#slotFor(digestOf(id))] || undefined;
+  }
+
+  /** The id that a numbered line has if it has moved to `line`, unless that line has an id of its own. */
+  renumbered(id: string | number, line: number): string | undefined {
+    const moved = String(id).replace(NUMBERED, `$1-${line}`);
+    return this.lineOf(moved) === line ? moved : undefined;
   }
 
   fingerprint(line: number): string {

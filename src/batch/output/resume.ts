@@ -1,14 +1,11 @@
 import { quoted } from "../../util/clip.js";
 import { BatchError } from "../batch-error.js";
-import type { LineIndex } from "../input/line-index.js";
+import { type LineIndex, NUMBERED } from "../input/line-index.js";
 import type { Line } from "../lines.js";
 import type { Listener, Progress } from "../progress.js";
 import { judgeAnswer, type Quality } from "./answer.js";
 import type { AppendLog } from "./append-log.js";
 import { isTornResult, readResult } from "./result.js";
-
-/** The id of a line that has none of its own. */
-const NUMBERED = /^(line|row)-\d+$/;
 
 export interface ResumeTerms {
   readonly index: LineIndex;
@@ -89,8 +86,8 @@ export async function resume(out: AppendLog, terms: ResumeTerms): Promise<Repair
   for (let line = 1; line <= index.lastLine && strays.size > 0; line++) {
     const alike = index.status(line) === "new" ? strays.get(index.fingerprint(line)) : undefined;
     const saved = alike?.at(-1);
-    const id = saved && String(saved.id).replace(NUMBERED, `$1-${line}`);
-    if (!id || index.lineOf(id) !== line) continue;
+    const id = saved && index.renumbered(saved.id, line);
+    if (!id) continue;
     alike?.pop();
     matches++;
     repairs.moved.set(saved.number, { id, line });

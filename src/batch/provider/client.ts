@@ -91,7 +91,8 @@ export class BatchClient {
       if (!Array.isArray(page.batches)) throw new BatchApiError("Its reply is no list of batches.");
       const batches = page.batches.map((batch) => this.readStatus(fields(batch)));
       yield* batches.filter(({ createdAt }) => !(createdAt < since));
-      cursor = batches.every(({ createdAt }) => createdAt < since) ? undefined : page.cursor;
+      // A page may be empty and still not be the last.
+      cursor = batches.length > 0 && batches.every(({ createdAt }) => createdAt < since) ? undefined : page.cursor;
     } while (cursor);
   }
 

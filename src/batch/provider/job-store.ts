@@ -37,10 +37,19 @@ export function lineOf([id, fingerprint]: JobLine, index: LineIndex): number | u
   return line && index.fingerprint(line) === fingerprint ? line : undefined;
 }
 
+/** A job's line that is no longer where it was in the input. */
+interface Stray {
+  readonly job: Job;
+  readonly at: number;
+  readonly id: string | number;
+}
+
 /** OUT.batches: a folder with two files for each job, which are on the disk before the provider hears of it. */
 export class JobStore {
   readonly jobs = new Set<Job>();
   readonly #folder: string;
+  /** The ids that lines have now, where they have moved in the input: by job, and by their place in it. */
+  readonly #moved = new Map<Job, Map<number, string>>();
 
   private constructor(folder: string) {
     this.#folder = folder;
@@ -70,7 +79,9 @@ export class JobStore {
   }
 
   async lines(job: Job): Promise<JobLine[]> {
-    return JSON.parse(await readFile(this.pathOf(job, "lines"), "utf8"));
+    const lines: JobLine[] = JSON.parse(await readFile(this.pathOf(job, "lines"), "utf8"));
+    const moved = this.#moved.get(job);
+    return moved?.size ? lines.map(([id, ...rest], at) => [moved.get(at) ?? id, ...rest]) : lines;
   }
 
   async remove(job: Job): Promise<void> {
@@ -81,14 +92,32 @@ export class JobStore {
 
   /** Marks the lines that are at a provider. Returns the id of one that the input no longer has, if there is one. */
   async markSubmitted(index: LineIndex): Promise<string | number | undefined> {
-    let changed: string | number | undefined;
+    const strays = new Map<string, Stray[]>();
     for (const job of this.jobs) {
-      for (const saved of await this.lines(job)) {
+      this.#moved.set(job, new Map());
+      for (const [at, saved] of (await this.lines(job)).entries()) {
+        const [id, fingerprint] = saved;
         const line = lineOf(saved, index);
-        if (!line) changed ??= saved[0];
-        else if (index.isDue(line)) index.setStatus(line, "submitted");
+        if (line && index.isDue(line)) index.setStatus(line, "submitted");
+        else if (!line && !strays.get(fingerprint)?.push({ job, at, id })) strays.set(fingerprint, [{ job, at, id }]);
       }
     }
-    return changed;
+    // A sheet may have been sorted, or have had rows put in. A row that is done was filed by a run that was cut short.
+    this.#relocate(strays, index, (line) => index.isDue(line));
+    this.#relocate(strays, index, (line) => index.status(line) === "done");
+    return [...strays.values()].flat()[0]?.id;
+  }
+
+  /** Gives each line that `isFree` to a stray that asks the same, if neither has an id of its own. */
+  #relocate(strays: Map<string, Stray[]>, index: LineIndex, isFree: (line: number) => boolean): void {
+    for (let line = 1; line <= index.lastLine && strays.size > 0; line++) {
+      const alike = isFree(line) ? strays.get(index.fingerprint(line)) : undefined;
+      const stray = alike?.at(-1);
+      const id = stray && index.renumbered(stray.id, line);
+      if (!id) continue;
+      alike?.pop();
+      this.#moved.get(stray.job)?.set(stray.at, id);
+      if (index.isDue(line)) index.setStatus(line, "submitted");
+    }
   }
 }

@@ -7,12 +7,14 @@ import { Collector } from "./collector.js";
 import { findBatch } from "./find-batch.js";
 import { NO_COST } from "./job-money.js";
 import type { Job } from "./job-store.js";
-import { Submitter, type SubmitterParts } from "./submitter.js";
+import { inDoubt, Submitter, type SubmitterParts } from "./submitter.js";
 
 const FIRST_POLL_MS = 100;
 const LONGEST_POLL_MS = 30_000;
 /** How long after a creation that went unanswered a batch may yet appear in the provider's list. */
-const APPEARS_WITHIN_MS = 15_000;
+const APPEARS_WITHIN_MS = 60_000;
+/** How long after it began a creation has surely been answered or given up, however slow its upload. */
+const CREATED_WITHIN_MS = 3_600_000;
 /** How many rounds in a row may meet nothing but errors: about five minutes' worth. */
 const MOST_FAILED_ROUNDS = 22;
 
@@ -50,6 +52,7 @@ export class ProviderRun {
     const { store, stop, progress, deadline, submits } = this.#parts;
     const maySubmit = () => submits && Date.now() < deadline && progress.remaining > 0;
     let [pauseMs, failedRounds] = [FIRST_POLL_MS, 0];
+    for (const job of store.jobs) if (!job.batchId) this.#parts.listener.notice(inDoubt(job));
     while (!stop.reason && (store.jobs.size > 0 || maySubmit())) {
       const remaining = progress.remaining;
       this.#error = undefined;
@@ -110,7 +113,7 @@ export class ProviderRun {
     const { store, appearsWithinMs = APPEARS_WITHIN_MS } = this.#parts;
     const { since, others } = this.#watchOf(job);
     for (const { batchId } of store.jobs) if (batchId) others.add(batchId);
-    const wouldHaveAppeared = Date.now() - since >= appearsWithinMs;
+    const wouldHaveAppeared = Date.now() - Math.min(since, job.hold.at + CREATED_WITHIN_MS) >= appearsWithinMs;
     const found = await findBatch(client, job, others);
     if (found === "absent" && wouldHaveAppeared) await this.#close(job, false);
     if (typeof found === "string") return undefined;

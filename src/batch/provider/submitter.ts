@@ -16,6 +16,9 @@ export interface SubmitterParts extends RunParts {
   readonly deadline: number;
 }
 
+export const inDoubt = ({ target }: Job) =>
+  `${target} may have taken a batch without saying so. Its lines wait until that is certain.`;
+
 /** Creates batches: each is saved, then funded, and only then sent, and it is sent once. */
 export class Submitter {
   /** Lines, money or room in the provider's queue may have come free since the last pass. */
@@ -83,7 +86,7 @@ export class Submitter {
     } catch (error) {
       const { isRefusal, status, message } = error as BatchApiError;
       if (isRefusal) await withdraw();
-      else listener.notice(`${target} may have taken a batch without saying so. Its lines wait until that is certain.`);
+      else listener.notice(inDoubt(job));
       if (status !== TOO_LARGE) throw error;
       this.shrink(job, message);
       return false;

@@ -32,7 +32,7 @@ export async function batchCommand(input: string, flags: BatchFlags): Promise<nu
     telemetry = await startTelemetry();
     const outcome = await watchRun(options, output, display);
     stdout.print(...summary(outcome, output, display.elapsedMs, stdout));
-    return statusOf(outcome);
+    return statusOf(outcome, options);
   } catch (error) {
     printError(error);
     return display.hasStarted ? EXIT.stopped : EXIT.notBegun;
@@ -64,7 +64,8 @@ async function watchRun(options: BatchOptions, output: string, display: Display)
   }
 }
 
-function statusOf({ progress, earlyEnd }: BatchOutcome): number {
+/** A flawed answer is still an answer, as when a cap of one token is meant, unless it had to match a schema. */
+function statusOf({ progress, earlyEnd }: BatchOutcome, { schema }: BatchOptions): number {
   if (earlyEnd && progress.remaining > 0) return earlyEnd.code === "interrupted" ? EXIT.interrupted : EXIT.stopped;
-  return progress.unanswered > 0 ? EXIT.linesFailed : EXIT.answered;
+  return progress.unanswered > (schema ? 0 : progress.flawed) ? EXIT.linesFailed : EXIT.answered;
 }
