@@ -145,6 +145,29 @@ test("the gateway serves Bedrock's paths, and signs for itself", async () => {
   expect(requests.map(({ signer }) => signer?.id)).toEqual(Array(4).fill(OUR_KEYS.accessKeyId));
 });
 
+test.each([
+  [
+    MODEL,
+    { type: "message", content: [{ type: "text", text: "No." }], "amazon-bedrock-guardrailAction": "INTERVENED" },
+  ],
+  ["arn:aws:sagemaker:us-east-1:123456789012:endpoint/mine", [{ generated_text: TEXT }]],
+])("an answer of %s in a form of its own reaches the caller", async (modelId, body) => {
+  const { url } = await bedrockServer({ body });
+  const command = new aws.InvokeModelCommand({ modelId, body: JSON.stringify(asked) });
+  const answer = await awsSdk(url, stormjib().jib.fetch).send(command);
+  expect(JSON.parse(answer.body.transformToString())).toEqual(body);
+});
+
+test("a stream without Bedrock's metrics is whole only if the model gave a reason for stopping", async () => {
+  const frames = [{ generation: TEXT, stop_reason: null }, { stop_reason: "stop" }].map(mock.chunk);
+  const { url } = await bedrockServer({ frames }, { frames: frames.slice(0, 1) });
+  const client = awsSdk(url, stormjib().jib.fetch);
+  const command = new aws.InvokeModelWithResponseStreamCommand({ modelId: "meta.llama3-8b-instruct-v1:0", body: "{}" });
+  const read = async () => joined((await client.send(command)).body, () => "x");
+  expect(await read()).toBe("xx");
+  await expect(read()).rejects.toThrow("before the answer was complete");
+});
+
 describe("a caller that signs", () => {
   test("shares a pause with every call of its access key", async () => {
     const { url, requests } = await bedrockServer(failure(429, "ThrottlingException", { "retry-after-ms": "300" }));

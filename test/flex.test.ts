@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { linesOf, workbench } from "./batch/workbench.js";
 import { DOORS } from "./support/doors.js";
 import { provider } from "./support/harness.js";
 
@@ -21,5 +22,25 @@ describe.each(DOORS)("the flex tier, through $name", (door) => {
       undefined,
     ]);
     expect(records[0]).toMatchObject({ outcome: "ok", dropped: ["service_tier"] });
+  });
+});
+
+describe("the flex tier, in a batch", () => {
+  const flexLines = (count) => linesOf(count).map((line) => line.replace('"model"', '"service_tier":"flex","model"'));
+
+  it("falls back to the standard tier", async () => {
+    const bench = await workbench(flexLines(20));
+    bench.provider.always(({ body }) => (body.service_tier ? { error: "rate_limit", retryAfterMs: 50_000 } : {}));
+    expect((await bench.run()).progress.answered).toBe(20);
+    expect(bench.provider.requests).toHaveLength(40);
+  });
+
+  it("waits for the account's own limit, and does not pay double for it", async () => {
+    const bench = await workbench(flexLines(1));
+    const limit = { limit: "6000", remaining: "0", reset: "60s" };
+    const headers = Object.fromEntries(Object.entries(limit).map(([name, n]) => [`x-ratelimit-${name}-requests`, n]));
+    bench.provider.next({ error: "rate_limit", retryAfterMs: 10, headers });
+    await bench.run();
+    expect(bench.provider.requests.map(({ body }) => body.service_tier)).toEqual(["flex", "flex"]);
   });
 });

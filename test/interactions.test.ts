@@ -76,3 +76,28 @@ test("is under a budget, and an agent, which cannot be metered, does not pass on
   await expect(create()).rejects.toThrow(/budget/i);
   await expect(create({ model: undefined, agent: "deep-research" })).rejects.toThrow(/budget/i);
 });
+
+test.each([
+  ["safety", "content_policy"],
+  ["invalid_request", "bad_request"],
+  ["authentication", "bad_key"],
+  ["quota_exceeded", "daily_quota"],
+])("a stream that fails with %s is not sent again", async (code, reason) => {
+  const error = { event_type: "error", error: { code, message: "No more daily." } };
+  const { records, stream } = connect(await gemini([EVENTS[0], error], EVENTS));
+  await expect(stream()).rejects.toThrow("No more");
+  expect(records[0].attempts).toMatchObject([{ reason }]);
+});
+
+test("an interaction that policy blocked reaches the caller as it is, and is paid for once", async () => {
+  const { records, create } = connect(await gemini({ ...done, status: "failed", errors: [{ code: "safety" }] }));
+  expect([(await create()).status, verdicts(records[0])]).toEqual(["failed", ["ok"]]);
+});
+
+test.each([
+  [[{ event_type: "interaction.requires_action", interaction: { status: "requires_action" } }]],
+  [[{ event_type: "interaction.status_update", status: "requires_action" }, "[DONE]"]],
+])("a stream that ends by asking for a tool's result is whole", async (ending) => {
+  const { records, stream } = connect(await gemini([...EVENTS.slice(0, 2), ...ending]));
+  expect([await stream(), verdicts(records[0])]).toEqual([TEXT, ["ok"]]);
+});

@@ -1,6 +1,6 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, cpSync, readdirSync } from "node:fs";
+import { appendFileSync, cpSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
@@ -35,6 +35,14 @@ it("has every id once after kill -9 and a torn line, and repeats only what was i
   expect(bench.ids()).toEqual(idsUpTo(150).sort());
   expect(bench.provider.requests.length).toBeLessThanOrEqual(150 + 2 * 8);
   expect(readdirSync(bench.folder).sort()).toEqual(["in.jsonl", "out.jsonl", "stormjib.yaml"]);
+});
+
+it("exits with 0 where answers fill their cap, unless they had to match a schema", async () => {
+  const bench = await workbench(['{"prompt":"Yes or no?","model":"gpt-4o-mini","max_tokens":1}']);
+  bench.provider.always({ text: "Yes", stop: "length" });
+  expect(await start(bench.folder).ended).toEqual({ status: 0, printed: expect.stringContaining("1 truncated") });
+  writeFileSync(join(bench.folder, "schema.json"), '{"type":"object","properties":{"yes":{"type":"boolean"}}}');
+  expect((await start(bench.folder, ["--schema", "schema.json", "--rerun-changed"]).ended).status).toBe(1);
 });
 
 it("finds the batch whose creation a kill cut off, and submits no line twice", async () => {

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { cpSync, existsSync } from "node:fs";
 import { describe, expect, it, vi } from "vitest";
 import { DEFAULT_TEXT } from "../../src/testing/index.js";
 import { everyone, openForTest, temporaryFolder } from "../support/spend-entries.js";
@@ -147,6 +147,33 @@ it("keeps the answer to a line that was edited while it was at the provider", as
   await expect(bench.run()).rejects.toThrow("is in a provider's batch");
   await bench.run({ rerunChanged: true });
   expect([bench.sizes(), bench.ids(), bench.ids(".replaced")]).toEqual([[2, 1], idsUpTo(2), ["id-1"]]);
+});
+
+it("pays once for lines with no id that are moved while they are at the provider", async () => {
+  const prompts = (...words) => words.map((prompt) => JSON.stringify({ prompt }));
+  const bench = await setUp("gpt-4o-mini", prompts("a", "b", "b", "c"), { durationMs: 100 });
+  bench.provider.always(({ body }) => ({ text: body.messages[0].content }));
+  await bench.submit();
+  // As if the run that collects them were killed before it could forget the batch.
+  cpSync(`${bench.output}.batches`, `${bench.output}.kept`, { recursive: true });
+  bench.write(prompts("new", "c", "b", "b", "a"));
+  await bench.run();
+  cpSync(`${bench.output}.kept`, `${bench.output}.batches`, { recursive: true });
+  await bench.run();
+  const answers = bench
+    .results()
+    .map(({ custom_id, response }) => custom_id + response.body.choices[0].message.content);
+  expect(answers.sort()).toEqual(["line-1new", "line-2c", "line-3b", "line-4b", "line-5a"]);
+  expect(bench.sizes()).toEqual([4, 1]);
+});
+
+it("reads on past an empty page of the provider's list", async () => {
+  const creation = strike(isCreation, { fault: "reset", at: "headers" });
+  const control = (request) =>
+    request.path.endsWith("pageSize=100") ? { raw: { body: { nextPageToken: "0" } } } : creation(request);
+  const bench = await setUp("gemini-2.5-flash", promptsOf(2), { control });
+  await bench.run();
+  expect([bench.sizes(), bench.ids()]).toEqual([[2], idsUpTo(2)]);
 });
 
 it("stops at a bad key, and refuses a provider with no batch API before anything is sent", async () => {

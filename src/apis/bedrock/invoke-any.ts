@@ -1,4 +1,4 @@
-import { count, fields, isObject, type JsonObject, numberIn } from "../../util/json.js";
+import { count, fields, isObject, type JsonObject, numberIn, someObject, text } from "../../util/json.js";
 import { NO_USAGE } from "../usage.js";
 import type { AnswerFacts, EventKind, StreamReader, WireApi } from "../wire-api.js";
 import { exceptionFrame } from "./event-stream.js";
@@ -8,6 +8,10 @@ import { bedrock } from "./vendor.js";
 
 /** What Bedrock adds to a stream's last chunk. */
 const METRICS = "amazon-bedrock-invocationMetrics";
+/** Where it adds nothing, the model's own reason for stopping shows that the answer is whole. */
+const STOP_FIELDS = ["stop_reason", "stopReason", "finish_reason", "completionReason"];
+/** A Marketplace endpoint takes and gives whatever its container does, which need not be a JSON object. */
+const isMarketplace = (model: string) => /^arn:[\w-]+:sagemaker:/.test(model);
 
 /** Takes the counts in the order input, output, cache read, cache write. The first leaves out the last two. */
 function factsOf(counts: readonly unknown[]): AnswerFacts {
@@ -30,6 +34,7 @@ class AnyStreamReader implements StreamReader {
   read(data: unknown, name: string | undefined): EventKind {
     if (name === "error") return "error";
     if (!isObject(data)) return "malformed";
+    this.complete ||= someObject(data, (part) => STOP_FIELDS.some((field) => text(part[field])));
     if (!isObject(data[METRICS])) return "content";
     this.#metrics = data[METRICS];
     this.complete = true;
@@ -57,7 +62,7 @@ export const invokeAny: WireApi = {
   ...modelPaths(
     "invoke",
     "invoke-with-response-stream",
-    (model, { accept }) => !isClaude(model) && !accept?.startsWith("image/"),
+    (model, { accept }) => !isClaude(model) && !isMarketplace(model) && !accept?.startsWith("image/"),
   ),
   name: "invoke",
   vendor: bedrock,

@@ -2,6 +2,7 @@ import { decode, encode, fromBase64, toBase64 } from "../../util/bytes.js";
 import { fields, items, parseJson, text } from "../../util/json.js";
 import { messages } from "../anthropic/messages.js";
 import { MessagesStreamReader } from "../anthropic/stream.js";
+import { messagesWholeness } from "../anthropic/wholeness.js";
 import type { HeaderMap } from "../failure.js";
 import type { AnswerFacts, WireApi } from "../wire-api.js";
 import { eventStream, exceptionFrame } from "./event-stream.js";
@@ -72,6 +73,11 @@ export const invokeClaude: WireApi = {
   },
   isBoundToAccount: hasGuardrail,
 
+  wholeness: {
+    ...messagesWholeness,
+    // What a guardrail puts in place of an answer has no reason for stopping.
+    isWhole: (answer) => answer["amazon-bedrock-guardrailAction"] === "INTERVENED" || messagesWholeness.isWhole(answer),
+  },
   facts: (answer) => unnamed(messages.facts(answer)),
   readStream: () => new InvokeStreamReader(),
   errorEvent: exceptionFrame,

@@ -2,8 +2,10 @@ import { count, fields, isObject, items, type JsonObject, text } from "../../uti
 import { hasError, outOfList } from "../failure.js";
 import type { Usage } from "../usage.js";
 import type { AnswerFacts, EventKind, StreamReader } from "../wire-api.js";
+import { BLOCKED } from "./vendor.js";
 
 const UNFINISHED = new Set<unknown>(["in_progress", "queued"]);
+const UPDATE = "interaction.status_update";
 
 export const readTier = ({ service_tier }: JsonObject): string | undefined =>
   service_tier === "standard" ? undefined : text(service_tier);
@@ -40,11 +42,12 @@ export function facts(interaction: JsonObject): AnswerFacts {
   };
 }
 
-/** An interaction that failed comes with a 200, and may or may not say why. */
+/** An interaction that failed comes with a 200, and may or may not say why. One that policy blocked is an answer. */
 export function errorIn(body: unknown): unknown {
   if (hasError(body)) return outOfList(body);
   const { status, errors } = fields(fields(body).interaction ?? body);
-  return status === "failed" ? { error: items(errors)[0] ?? { message: "The interaction failed." } } : undefined;
+  const error = items(errors)[0] ?? { message: "The interaction failed." };
+  return status === "failed" && !BLOCKED.includes(text(fields(error).code) ?? "") ? { error } : undefined;
 }
 
 export class InteractionStreamReader implements StreamReader {
@@ -58,14 +61,17 @@ export class InteractionStreamReader implements StreamReader {
     if (!isObject(data)) return "malformed";
     const usage = data.usage ?? fields(data.metadata).total_usage;
     this.#known = { ...this.#known, ...(isObject(usage) && { usage }), ...fields(data.interaction) };
+    const type = text(data.event_type ?? data.type) ?? name ?? "";
+    // A turn that waits for a tool's result is whole, whether or not another event closes it.
+    this.complete ||= type === "interaction.requires_action" || (type === UPDATE && data.status === "requires_action");
     // An update that says `failed` is followed by the event that says why.
-    if (data.event_type === "interaction.status_update") return "quiet";
-    if (data.event_type === "error" || errorIn(data)) return "error";
+    if (type === UPDATE) return "quiet";
+    if (type === "error" || errorIn(data)) return "error";
     // Earlier revisions of the API say `content.delta` and `interaction.complete`.
-    const type = text(data.event_type) ?? "";
     if (type.endsWith(".delta")) return isEmpty(fields(data.delta)) ? "quiet" : "content";
-    this.complete ||= type.startsWith("interaction.complete");
-    return this.complete ? "last" : "quiet";
+    if (!type.startsWith("interaction.complete")) return "quiet";
+    this.complete = true;
+    return "last";
   }
 
   facts(): AnswerFacts {

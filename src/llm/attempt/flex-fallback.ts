@@ -8,8 +8,10 @@ import type { TargetRequests } from "./target-requests.js";
  */
 export const fallBackFromFlex =
   (requests: TargetRequests): SettleStage =>
-  (outcome, { target, worded }, { isCommitted }) => {
+  (outcome, { target, worded, permit }, { isCommitted }) => {
     if (outcome.reason !== "rate_limited" && outcome.reason !== "overloaded") return outcome;
+    // The account's own limit is used up. That is waited for, since paying double would not lift it.
+    if (permit.pace?.drained) return outcome;
     const field = worded && !isCommitted && flexField(worded.body);
     if (!field) return outcome;
     requests.drop(target, field);
