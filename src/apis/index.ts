@@ -37,6 +37,11 @@ export function wireApiAt(path: string, query: string, headers: HeaderMap, route
   return WIRE_APIS.find((api) => (routesByModel || !api.isFree) && api.serves(path, query, headers));
 }
 
+/** The APIs that run a model, by the names that records give them. */
+export const MODEL_APIS: ReadonlyMap<string, WireApi> = new Map(
+  WIRE_APIS.filter(({ isFree }) => !isFree).map((api) => [api.name, api]),
+);
+
 export function vendorOf(headers: HeaderMap): Vendor {
   return VENDORS.find((vendor) => vendor.recognises(headers)) ?? openai;
 }

@@ -103,6 +103,8 @@ export interface Vendor {
   readonly provider: string;
   /** The price catalogue's name for the vendor. */
   readonly priceList: string;
+  /** OpenTelemetry's name for it. */
+  readonly otelName: string;
   readonly errors: ErrorDialect;
   /** How it counts tokens against a rate limit. */
   readonly counting: Load["counting"];
@@ -182,6 +184,8 @@ export interface UsageRequest {
 /** All that is known about one wire API. */
 export interface WireApi extends FactReaders {
   readonly name: string;
+  /** OpenTelemetry's name for what its model does. */
+  readonly operation: "chat" | "generate_content" | "embeddings";
   readonly vendor: Vendor;
   readonly framing: Framing;
   /** Absent where requests and answers have no equal in other APIs, as with embeddings. */

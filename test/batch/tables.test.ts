@@ -37,6 +37,8 @@ describe("a file reads like a clean one", () => {
     ["with semicolons", "in.csv", SEMICOLONS, ";"],
     ["with a byte-order mark and CRLF", "in.csv", `\uFEFF${CLEAN.replaceAll("\n", "\r\n")}`],
     ["under a title, with empty rows", "in.csv", `The "best", of May\n,\n${CLEAN.replace("\n8", "\n\n, \n8")},\n`],
+    ["under a title that is its column's name", "in.csv", `Review Text\n\n${CLEAN}`],
+    ["under such a title, padded", "in.csv", `Review Text;\nMay;\n${SEMICOLONS}`, ";"],
     ["with its column spelt another way", "in.csv", CLEAN.replace("review text", " REVIEW_Text ")],
     ["with a space after each comma", "in.csv", CLEAN.replace(/,(?! )/g, ", ")],
     ["with tabs", "in.tsv", TABS],

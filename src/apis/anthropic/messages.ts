@@ -36,6 +36,7 @@ const readers: FactReaders = {
 
 export const messages: WireApi = {
   name: "messages",
+  operation: "chat",
   vendor: anthropic,
   framing: sse,
   codec: messagesCodec(readers),

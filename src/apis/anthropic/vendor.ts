@@ -54,6 +54,7 @@ const modelEntry = (id: string) => ({ type: "model", id, display_name: id, creat
 export const anthropic: Vendor = {
   provider: "anthropic",
   priceList: "anthropic",
+  otelName: "anthropic",
   errors,
   counting: "used",
   exemptsCacheReads: true,

@@ -81,6 +81,7 @@ const hasSystemTool = ({ toolConfig }: JsonObject) =>
 export const converse: WireApi = {
   ...modelPaths("converse", "converse-stream"),
   name: "converse",
+  operation: "chat",
   vendor: bedrock,
   framing: eventStream({ open: (name, data) => ({ name, data }), seal: ({ name = "", data }) => [name, data] }),
 

@@ -65,6 +65,7 @@ export const invokeAny: WireApi = {
     (model, { accept }) => !isClaude(model) && !isMarketplace(model) && !accept?.startsWith("image/"),
   ),
   name: "invoke",
+  operation: "chat",
   vendor: bedrock,
   framing: chunks,
   modelBound: true,

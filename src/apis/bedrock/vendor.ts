@@ -59,6 +59,7 @@ export function exceptionIn({ __type, error }: JsonObject): string {
 export const bedrock: Vendor = {
   provider: "bedrock",
   priceList: "aws",
+  otelName: "aws.bedrock",
   errors,
   counting: "used",
   exemptsCacheReads: true,

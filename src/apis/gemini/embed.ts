@@ -6,6 +6,7 @@ import { generateContent, modelPath } from "./generate.js";
 export const embedContent: WireApi = {
   ...generateContent,
   name: "gemini-embeddings",
+  operation: "embeddings",
   modelBound: true,
   codec: undefined,
   wholeness: { isWhole: ({ embedding, embeddings }) => embedding != null || items(embeddings).length > 0 },

@@ -148,6 +148,7 @@ const readers: FactReaders = {
 
 export const generateContent: WireApi = {
   name: "gemini",
+  operation: "generate_content",
   vendor: gemini,
   framing: sse,
   codec: geminiCodec(readers),

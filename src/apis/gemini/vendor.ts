@@ -67,6 +67,7 @@ const modelEntry = (id: string) => ({
 export const gemini: Vendor = {
   provider: "gemini",
   priceList: "google",
+  otelName: "gcp.gemini",
   errors,
   counting: "input",
   limitsIn: () => [],

@@ -20,6 +20,7 @@ const isFileReference = ({ uri }: JsonObject) => text(uri)?.includes("/files/") 
 /** Gemini's Interactions API. It has no codec, so it falls back only to other Gemini targets. */
 export const interactions: WireApi = {
   name: "interactions",
+  operation: "generate_content",
   vendor,
   framing: sse,
 

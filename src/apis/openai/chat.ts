@@ -137,6 +137,7 @@ const suits: NonNullable<WireApi["suits"]> = (model, { api, body, model: asked }
 
 export const chat: WireApi = {
   name: "chat",
+  operation: "chat",
   ...addressing("/chat/completions"),
   codec: chatCodec(readers),
   suits,

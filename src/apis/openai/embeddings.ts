@@ -6,6 +6,7 @@ import { addressing } from "./shared.js";
 export const embeddings: WireApi = {
   ...chat,
   name: "embeddings",
+  operation: "embeddings",
   ...addressing("/embeddings"),
   modelBound: true,
   codec: undefined,

@@ -102,6 +102,7 @@ const readers: FactReaders = { facts, readStream: () => new ResponsesStreamReade
 
 export const responses: WireApi = {
   name: "responses",
+  operation: "chat",
   ...addressing("/responses"),
   codec: responsesCodec(readers),
   withoutModelHeaders: { "x-openai-internal-codex-responses-lite": null },

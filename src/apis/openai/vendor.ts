@@ -80,6 +80,7 @@ const modelEntry = (id: string) => ({ id, object: "model", created: 0, owned_by:
 export const openai: Vendor = {
   provider: "openai",
   priceList: "openai",
+  otelName: "openai",
   errors,
   counting: "larger",
   limitsIn,

@@ -27,15 +27,19 @@ export const filledWidth = (cells: readonly string[]) => cells.findLastIndex((ce
 export function findLayout(path: string, head: string, names: readonly string[], usual: string): TableLayout {
   const readings = [...new Set([usual, ...DELIMITERS])].map((delimiter) => {
     const rows: string[][] = parse(head, { ...PARSING, delimiter, to: ROWS_SEARCHED, skip_records_with_error: true });
-    const at = rows.findIndex((cells) => names.every((name) => columnsNamed(name, cells).length > 0));
+    const hasNames = (cells: string[] = []) => names.every((name) => columnsNamed(name, cells).length > 0);
+    const first = rows.findIndex((cells) => hasNames(cells));
+    // A title may be a column's very name. It stands alone in its row, above the first row that has several cells.
+    const wide = rows.findIndex((cells) => cells.filter((cell) => cell.trim()).length > 1);
+    const at = hasNames(rows[wide]) ? wide : first;
     const header = rows[at] ?? [];
     const overflows = rows.slice(at + 1).some((cells) => filledWidth(cells) > header.length);
-    return { delimiter, rows, header, headerRow: at + 1, overflows };
+    return { delimiter, rows, first, header, headerRow: at + 1, overflows };
   });
   // A header of one column reads alike by every delimiter, and then the right one is any that splits no row.
   const [best] = readings
     .filter(({ headerRow }) => headerRow > 0)
-    .sort((a, b) => a.headerRow - b.headerRow || b.header.length - a.header.length || +a.overflows - +b.overflows);
+    .sort((a, b) => a.first - b.first || b.header.length - a.header.length || +a.overflows - +b.overflows);
   if (!best) throw new BatchError(noHeader(path, readings, names));
 
   for (const name of names) {

@@ -1,21 +1,9 @@
 import type { Attributes } from "@opentelemetry/api";
+import { MODEL_APIS } from "../../apis/index.js";
 import type { AttemptSummary } from "../../core/loop/records.js";
 import type { CallRecord } from "../../llm/record/records.js";
 import { clip } from "../../util/clip.js";
 import { OTHER } from "./metrics/labels.js";
-
-/** By wire API: the operation, and whose API it is. One that is not here runs no model. */
-const APIS: Readonly<Record<string, { operation: string; provider: string }>> = {
-  messages: { operation: "chat", provider: "anthropic" },
-  chat: { operation: "chat", provider: "openai" },
-  responses: { operation: "chat", provider: "openai" },
-  embeddings: { operation: "embeddings", provider: "openai" },
-  gemini: { operation: "generate_content", provider: "gcp.gemini" },
-  interactions: { operation: "generate_content", provider: "gcp.gemini" },
-  invoke: { operation: "chat", provider: "aws.bedrock" },
-  converse: { operation: "chat", provider: "aws.bedrock" },
-  "gemini-embeddings": { operation: "embeddings", provider: "gcp.gemini" },
-};
 
 /** Hosts that serve another vendor's API. */
 const HOSTS: readonly (readonly [RegExp, string])[] = [
@@ -62,9 +50,9 @@ function siteAt(origin: string): Omit<Service, "operation"> {
 
 export function serviceOf({ api, target, attempts }: CallRecord, isLatest: boolean): Service {
   const attempt = attempts.findLast((any) => any.target === target);
-  const { server, provider = APIS[attempt?.api ?? api]?.provider } = siteAt(attempt?.origin ?? "");
+  const { server, provider = MODEL_APIS.get(attempt?.api ?? api)?.vendor.otelName } = siteAt(attempt?.origin ?? "");
   return {
-    operation: APIS[api]?.operation,
+    operation: MODEL_APIS.get(api)?.operation,
     provider: provider === "mistral" && !isLatest ? "mistral_ai" : provider,
     server,
   };
