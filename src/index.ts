@@ -105,6 +105,8 @@ export interface Stormjib extends StormjibClient {
   spend(options?: SpendOptions): Promise<Spend>;
   /** Prices and books a call that was made some other way. The cost is `null` where the price is unknown. */
   charge(model: string, usage: Partial<Usage>, options?: ChargeOptions): Promise<{ costUsd: number | null }>;
+  /** Empties the response cache, for every tenant and every process that shares the store. */
+  clearCache(): Promise<void>;
   /** Resolves once all that has been spent is in the store, and alerts are sent. Await it before a serverless function returns. */
   flush(): Promise<void>;
   /** Flushes, and lets go of the store. Idle connections belong to the runtime's pool, and keep no process alive. */
@@ -139,6 +141,7 @@ export function createStormjib(options: StormjibOptions = {}): Stormjib {
       alerts.saw({ tenant: options?.tenant ?? DEFAULT_TENANT, reason: undefined });
       return charged;
     },
+    clearCache: () => engine.cache.clear(),
     flush: () => instance.flush(),
     close: () => instance.close(),
   };

@@ -57,7 +57,7 @@ export class Instance {
   async flush(): Promise<void> {
     // A charge made a moment ago may still be waiting for the prices.
     await this.engine.loading;
-    await toCompletion(Promise.all([this.engine.ledger.store.flush(), this.alerts.flush()]));
+    await toCompletion(Promise.all([this.engine.ledger.store.flush(), this.engine.cache.flush(), this.alerts.flush()]));
   }
 
   async close(): Promise<void> {

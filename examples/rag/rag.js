@@ -4,17 +4,17 @@ import { fallback, policy } from "stormjib";
 export const BEST_MODEL = "claude-sonnet-4-6";
 export const CHEAP_MODEL = "claude-haiku-4-5";
 const APOLOGY = "Sorry, I cannot answer that right now. Please try again in a few minutes.";
-const MOST_STORED = 1000;
+
+/** Asks the model, and stores its answer in the cache without reading that. */
+const FRESH = { "x-stormjib-cache": "refresh" };
 
 const tracer = trace.getTracer("rag");
 
 class NoDocuments extends Error {}
-class NotStored extends Error {}
 
 /** Returns `answer(question, signal)`, which gives `{ answer, strategy, degraded }` whatever is down. */
 export function createRag(claude, search) {
   const index = policy({ name: "index", timeouts: { attempt: "1s" }, retry: { maxAttempts: 2, maxWait: "1s" } });
-  const stored = new Map();
 
   /** `undefined` if the index is down. */
   const retrieve = (question, signal) =>
@@ -30,30 +30,33 @@ export function createRag(claude, search) {
       }
     });
 
-  async function generate(model, system, question, signal) {
+  async function generate(model, system, question, request) {
     const messages = [{ role: "user", content: question }];
-    const { content } = await claude.messages.create({ model, max_tokens: 300, system, messages }, { signal });
+    const { content } = await claude.messages.create({ model, max_tokens: 300, system, messages }, request);
     return content.map((block) => block.text ?? "").join("");
   }
 
   function ladder(question, documents) {
     const grounded =
-      (model) =>
+      (model, headers) =>
       async ({ signal }) => {
         if (!documents) throw new NoDocuments();
         const pages = documents.map(({ text }) => text).join("\n");
-        const answer = await generate(model, `Answer from these pages only:\n${pages}`, question, signal);
-        stored.set(question, answer);
-        if (stored.size > MOST_STORED) stored.delete(stored.keys().next().value);
-        return answer;
+        return generate(model, `Answer from these pages only:\n${pages}`, question, { signal, headers });
       };
-    const ungrounded = ({ signal }) =>
-      generate(CHEAP_MODEL, "The handbook is unavailable. Say so, and answer briefly.", question, signal);
+    const ungrounded =
+      (headers) =>
+      ({ signal }) =>
+        generate(CHEAP_MODEL, "The handbook is unavailable. Say so, and answer briefly.", question, {
+          signal,
+          headers,
+        });
     return [
-      { name: "best-model", run: grounded(BEST_MODEL), timeout: "20s" },
-      { name: "cheap-model", run: grounded(CHEAP_MODEL), timeout: "10s" },
-      { name: "no-retrieval", run: ungrounded, timeout: "10s" },
-      { name: "stored-answer", run: () => stored.get(question) ?? Promise.reject(new NotStored()) },
+      { name: "best-model", run: grounded(BEST_MODEL, FRESH), timeout: "20s" },
+      { name: "cheap-model", run: grounded(CHEAP_MODEL, FRESH), timeout: "10s" },
+      { name: "no-retrieval", run: ungrounded(FRESH), timeout: "10s" },
+      // The same request again, which this time the cache may answer.
+      { name: "stored-answer", run: documents ? grounded(BEST_MODEL) : ungrounded(), timeout: "2s" },
     ];
   }
 

@@ -10,6 +10,7 @@ export async function startService({ search, port, dailyUsd, store, alerts, anth
     // With a ladder below it, a model is not worth a long wait.
     retry: { maxAttempts: 2, maxWait: "2s" },
     breaker: { whenOpen: "fail" },
+    cache: { ttl: "7d" },
     budgets: [{ usd: dailyUsd, per: "day" }],
     store,
     alerts,

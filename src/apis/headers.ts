@@ -26,6 +26,15 @@ export const PORTABLE_QUERY = ["alt", "beta"];
 /** The header in which a server tells an SDK whether to try again. */
 export const SHOULD_RETRY_HEADER = "x-should-retry";
 
+/** Headers that describe one request's journey or its client, and not what it asks or who asks it. */
+const INCIDENTAL_HEADER =
+  /^(user-agent|accept-encoding|content-length|baggage|b3|x-goog-api-client|x-server-timeout|(x-stainless|amz-sdk|x-b3|x-datadog)-.*)$|trace|idempotency-key|(request|correlation|session|thread)[-_]id$/;
+
+/** Whether another value of this header may get another answer. One that is unknown may be a proxy's credential. */
+export function shapesAnswer(name: string): boolean {
+  return !INCIDENTAL_HEADER.test(name);
+}
+
 /** What an SDK says about itself: how long it will wait, and how often it has tried already. */
 export function sdkHints(headers: HeaderMap): { readonly timeoutMs: number; readonly retries: number } {
   const seconds = Number(headers["x-stainless-timeout"] ?? headers["x-server-timeout"]);

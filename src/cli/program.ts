@@ -130,6 +130,17 @@ export function createProgram(): Command {
       await runSpend(flags, process.stdout, process.stderr);
     });
 
+  program
+    .command("cache")
+    .description("manage the response cache")
+    .command("clear")
+    .description("remove every answer from the store; spend stays")
+    .addOption(configOption())
+    .action(async ({ config }: { config?: string }) => {
+      const { clearCache } = await import("./clear-cache.js");
+      await clearCache(config, process.stdout);
+    });
+
   addGatewayCommands(program, configOption(), countUpTo(100_000));
   return program;
 }

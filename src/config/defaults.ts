@@ -12,9 +12,11 @@ export const DEFAULT_IDLE_MS = 5 * 60_000;
 export const KEEP_ALIVE_MS = 15_000;
 
 export function retrySettings(retry: Config["retry"] = {}): RetrySettings {
+  const { maxBilled = 3 } = retry;
   return {
     maxAttempts: retry.maxAttempts ?? 12,
-    maxBilled: retry.maxBilled ?? 3,
+    maxBilled,
+    maxRejected: maxBilled,
     baseDelayMs: retry.baseDelay ?? 250,
     maxDelayMs: retry.maxDelay ?? Math.max(10_000, retry.baseDelay ?? 0),
     maxWaitMs: retry.maxWait ?? 60_000,

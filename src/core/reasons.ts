@@ -22,6 +22,8 @@ export interface ReasonTraits {
   readonly isRequestFault?: true;
   /** Although no retry is in order, it counts as a failure of the service. */
   readonly isServiceFault?: true;
+  /** The target answered, and the call's own checks turned the answer down. */
+  readonly isRejection?: true;
 }
 
 const TRAITS = {
@@ -51,6 +53,14 @@ const TRAITS = {
   untranslatable: { verdict: "transient", status: 502 },
   too_large: { verdict: "unfit", status: 502, isRequestFault: true },
   no_token: { verdict: "transient", status: 502 },
+
+  // What the checks of an answer find. One that throws gets a status that no SDK retries.
+  rejected_schema: { verdict: "unfit", status: 422, isRejection: true },
+  rejected_refusal: { verdict: "unfit", status: 422, isRejection: true },
+  rejected_truncated: { verdict: "unfit", status: 422, isRejection: true },
+  rejected_loop: { verdict: "unfit", status: 422, isRejection: true },
+  rejected_accept: { verdict: "unfit", status: 422, isRejection: true },
+  check_error: { verdict: "caller", status: 400, isServiceFault: true },
 
   // Why an attempt was stopped. A deadline is the caller's own, but it is how a provider that hangs shows itself.
   timeout: { verdict: "transient", status: 504 },

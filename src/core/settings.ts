@@ -3,6 +3,8 @@ import type { Load } from "./pacing/load.js";
 export interface RetrySettings {
   readonly maxAttempts: number;
   readonly maxBilled: number;
+  /** No attempt follows this many rejected answers. */
+  readonly maxRejected: number;
   readonly baseDelayMs: number;
   readonly maxDelayMs: number;
   readonly maxWaitMs: number;

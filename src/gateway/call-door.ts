@@ -60,6 +60,7 @@ export class CallDoor {
     const { response, query, grant } = exchange;
     const { headers } = response.req;
     const request = new LlmRequest(inbound(path, query, headers, body, grant));
+    request.gatewayKey = grant?.digest;
     exchange.request = request;
     if (!request.inference) return unreadable(request);
     const { model, source } = request.inference;

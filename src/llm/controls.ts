@@ -14,6 +14,8 @@ export interface Controls {
   readonly fallback: boolean;
   /** A drill: only the target of this name may answer. */
   readonly target?: string | undefined;
+  /** `off` leaves the response cache alone, and `refresh` replaces what it holds. */
+  readonly cache?: string | undefined;
   /** What is wrong with those headers, if anything. */
   readonly problem?: PlainError | undefined;
 }
@@ -54,6 +56,7 @@ function parse(given: ReadonlyMap<string, string>): Controls {
   const priority = read("priority", "an integer", (value) => /^[+-]?\d{1,15}$/.test(value));
   const timeout = read("timeout", 'a duration above zero, such as "30s"', (value) => Boolean(parseDuration(value)));
   const fallback = read("fallback", '"on" or "off"', (value) => /^(on|off)$/i.test(value));
+  const cache = read("cache", '"off" or "refresh"', (value) => /^(off|refresh)$/i.test(value));
   const tags = given.has("tags") ? parseTags(given.get("tags") as string) : NO_TAGS;
   const badTags = tagsProblem(tags);
   if (badTags) problem ??= `The ${PREFIX}tags header ${badTags}.`;
@@ -64,6 +67,7 @@ function parse(given: ReadonlyMap<string, string>): Controls {
     timeoutMs: timeout === undefined ? undefined : parseDuration(timeout),
     fallback: fallback?.toLowerCase() !== "off",
     target: given.get("target") || undefined,
+    cache: cache?.toLowerCase(),
     problem: problem === undefined ? undefined : { status: 400, code: "bad_header", message: problem },
   };
 }

@@ -6,13 +6,14 @@ import { HedgeBudget } from "../core/loop/hedging.js";
 import { Ledger } from "../spend/ledger.js";
 import { loadPrices } from "../spend/prices.js";
 import type { Fleet } from "../store/fleet.js";
-import { openFleet } from "../store/index.js";
+import { openFleet, storePlace } from "../store/index.js";
 import { createTransport } from "../transport/index.js";
 import type { Transport } from "../transport/transport.js";
 import type { Clock } from "../util/clock.js";
 import { Emitter } from "../util/emitter.js";
 import { BackupChecks } from "./backups/backup-checks.js";
 import { type Quote, quote } from "./billing/quote.js";
+import { ResponseCache } from "./cache/response-cache.js";
 import type { Responder } from "./delivery/responder.js";
 import type { EngineEvents } from "./events.js";
 import type { CallHandle, Handler } from "./handler.js";
@@ -42,6 +43,7 @@ export class Engine {
   readonly clock: Clock;
   readonly gates: GateRegistry;
   readonly fleet: Fleet | undefined;
+  readonly cache: ResponseCache;
   readonly #transport: Transport;
   readonly #origins = new AnsweredOrigins();
   readonly #hedgeBudget = new HedgeBudget();
@@ -56,6 +58,7 @@ export class Engine {
     const router = new Router(config);
     const ledger = new Ledger(config, clock);
     this.fleet = openFleet(config.store);
+    this.cache = new ResponseCache(storePlace(config), clock);
     this.#configured = this.#configure(config, router, ledger);
   }
 
@@ -108,11 +111,12 @@ export class Engine {
 
   async close(): Promise<void> {
     this.fleet?.close();
-    await Promise.all([this.#transport.close(), this.ledger.store.close()]);
+    await Promise.all([this.#transport.close(), this.ledger.store.close(), this.cache.close()]);
   }
 
   #configure(config: Config, router: Router, ledger: Ledger): Configured {
-    const { clock, gates, events, fleet } = this;
+    const { clock, gates, events, fleet, cache } = this;
+    cache.maxBytes = config.cache ? config.cache.maxBytes : undefined;
     const services = {
       clock,
       gates,
@@ -130,7 +134,14 @@ export class Engine {
       router,
       services,
       backups,
-      handler: withLayers(callHandler(router, services, backups), { events, plan: router.plan }),
+      handler: withLayers(callHandler(router, services, backups), {
+        config,
+        clock,
+        gates,
+        events,
+        cache,
+        plan: router.plan,
+      }),
     };
   }
 }

@@ -9,6 +9,8 @@ export interface CallHandle {
   /** The caller has read what was written, and wants more. */
   resume(): void;
   abort(reason: unknown): void;
+  /** For a call that several share: it may now run until this time on the clock, and no longer. */
+  moveDeadline?(at: number): void;
 }
 
 /** Starts a call, which ends with exactly one `responder.finish`: perhaps before this returns. */

@@ -4,6 +4,7 @@ import type { Permit } from "../core/gate/permit.js";
 import { Call } from "../core/loop/call.js";
 import type { Job, Preparation } from "../core/loop/job.js";
 import type { Ending } from "../core/loop/outcome.js";
+import { REASONS } from "../core/reasons.js";
 import type { Ledger } from "../spend/ledger.js";
 import type { Fleet } from "../store/fleet.js";
 import type { HttpHead, Transport } from "../transport/transport.js";
@@ -17,6 +18,7 @@ import { TargetRequests } from "./attempt/target-requests.js";
 import { type Billing, CallBilling } from "./billing/call-billing.js";
 import { PassThroughBilling } from "./billing/pass-through.js";
 import { callTerms, replayError, type SharedState } from "./call-terms.js";
+import { Checks } from "./checks/checks.js";
 import { Delivery, type Provenance } from "./delivery/delivery.js";
 import { type FinalError, finalError } from "./delivery/final-error.js";
 import { namingOtherTargets } from "./delivery/other-targets.js";
@@ -58,6 +60,7 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
   /** Absent unless a broken stream may be continued. */
   readonly #continuation: Continuation | undefined;
   readonly #billing: Billing | undefined;
+  readonly #checks: Checks | undefined;
   readonly #attemptParts: AttemptParts;
   readonly #call: Call<LlmTarget, LlmOutcome>;
   #skipped: readonly Skipped[];
@@ -73,7 +76,8 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
       ? new (inference ? CallBilling : PassThroughBilling)(request, ledger, allowance)
       : undefined;
     const continuation = recover === "continue" && inference?.stream ? Continuation.of(inference) : undefined;
-    const readerTerms = { request, buffering: recover === "buffer", continuation };
+    const checks = Checks.of(plan.settings.checks, inference);
+    const readerTerms = { request, buffering: recover === "buffer", continuation, checks };
     const continueAfter = (failure: LlmFailure) => this.#continueAfter(failure);
     this.#request = request;
     this.#plan = plan;
@@ -83,13 +87,14 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
     this.#requests = requests;
     this.#continuation = continuation;
     this.#billing = billing;
+    this.#checks = checks;
     this.#skipped = plan.skipped;
     this.#attemptParts = {
       transport,
       origins,
       vendor,
       isStream: inference?.stream ?? false,
-      stages: stagesFor({ request, clock, fleet, requests, billing, continueAfter }),
+      stages: stagesFor({ request, clock, fleet, requests, billing, checks, continueAfter }),
       sink: this,
       selectReader: (outgoing, head, sink) => selectReader(readerTerms, outgoing, head, sink),
     };
@@ -105,7 +110,7 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
   }
 
   start(): void {
-    if (this.#request.inference?.stream) this.#delivery.keepAlive();
+    if (this.#request.inference?.stream && !this.#responder.isRelay) this.#delivery.keepAlive();
     this.#call.start();
   }
 
@@ -115,6 +120,10 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
 
   abort(reason: unknown): void {
     this.#call.abort(reason);
+  }
+
+  moveDeadline(at: number): void {
+    this.#call.moveDeadline(at);
   }
 
   suits(target: LlmTarget): boolean {
@@ -142,8 +151,9 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
   }
 
   begun(from: HttpAttempt, head: HttpHead): void {
-    if (this.#plan.settings.recover !== "buffer") return;
-    this.#delivery.openEarly(head, this.#plan.targets.length === 1 ? this.#provenanceSoFar(from) : undefined);
+    if (this.#checks?.holdsStream) this.#delivery.openInTime();
+    else if (this.#plan.settings.recover === "buffer")
+      this.#delivery.openEarly(head, this.#plan.targets.length === 1 ? this.#provenanceSoFar(from) : undefined);
   }
 
   commit(from: HttpAttempt, head: HttpHead): void {
@@ -234,6 +244,8 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
   }
 
   #continueAfter(failure: LlmFailure): boolean {
+    // What the caller has is the start of the bad answer.
+    if (REASONS[failure.reason].isRejection) return false;
     const patch = this.#continuation?.patchForRest(failure.cost?.usage);
     if (!patch) return false;
     this.#requests?.rebase(patch);

@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.js";
 import { invalidOptions } from "../config/validate.js";
-import { DEFAULT_FOLDER, openStore } from "../store/index.js";
+import { openStore, storePlace } from "../store/index.js";
 import type { Account, Charge, Hold, Nanos, Store } from "../store/store.js";
 import type { Clock } from "../util/clock.js";
 import { accountKey, type Budget, type BudgetCeiling, ceilingsFor, readBudgets } from "./budgets.js";
@@ -39,7 +39,7 @@ export class Ledger {
 
   /** A ledger that takes over from a `previous` one keeps its store, and those who wait. */
   constructor(config: Config, clock: Clock, previous?: Ledger) {
-    this.#place = config.store ?? (config.budgets?.length ? DEFAULT_FOLDER : "memory");
+    this.#place = storePlace(config);
     if (previous && previous.#place !== this.#place)
       throw invalidOptions([{ path: ["store"], message: "can be changed only by a restart" }]);
     this.clock = clock;

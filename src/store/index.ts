@@ -1,3 +1,4 @@
+import type { Config } from "../config/schema.js";
 import { invalidOptions } from "../config/validate.js";
 import { messageOf } from "../core/errors.js";
 import { ON_WORKERS } from "../util/runtime.js";
@@ -13,6 +14,10 @@ import type { Store } from "./store.js";
 export const DEFAULT_FOLDER = ".stormjib";
 /** Matches mistyped URLs too: read as a folder, they would silently give each machine a budget of its own. */
 export const isServer = (spec: string): boolean => /:\/\/|^(redis|valkey)s?:|:\d+$/i.test(spec);
+
+/** Where a configuration keeps what it stores. */
+export const storePlace = ({ store, budgets }: Config): string =>
+  store ?? (budgets?.length ? DEFAULT_FOLDER : "memory");
 
 const NO_NODE_MODULES = "it needs Node's own modules. On Cloudflare Workers, set the nodejs_compat flag.";
 

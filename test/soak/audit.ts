@@ -6,14 +6,30 @@ export const nanos = (usd: number) => Math.round(usd * 1e9);
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 /** Throws unless what the caller heard, what was recorded and what the providers served all agree. */
-export function audit(call) {
+export function audit(call, recordsOfAllCallers) {
   const { records, heard, served } = call;
-  const neverArrived = call.door === "gateway" && heard.left && heard.status === undefined && served.length === 0;
+  const allAttempts = recordsOfAllCallers.flatMap(({ attempts }) => attempts);
+  assert.ok(served.length <= allAttempts.length, "every request is an attempt on a record");
+  const neverArrived = call.door === "gateway" && heard.left && heard.status === undefined;
   if (neverArrived && records.length === 0) return;
   assert.equal(records.length, 1, "a call has one record");
   auditEnding(heard, records[0]);
   if (heard.status === 200 && (call.stream || !heard.left)) auditAnswer(call);
-  auditBill(records[0], served);
+  if (["hit", "stale"].includes(records[0].cache)) auditReuse(records[0], recordsOfAllCallers);
+  auditBill(records[0], served, allAttempts);
+}
+
+function auditReuse({ cache, tenant, costUsd, savedUsd }, others) {
+  const paid = others
+    .flatMap((other) => (other.tenant === tenant ? other.attempts : []))
+    .filter(({ verdict }) => verdict === "ok");
+  assert.ok(paid.length > 0, "an answer is reused only by the tenant that paid for it");
+  if (cache !== "hit") return;
+  assert.equal(costUsd, 0, "a hit is free");
+  assert.ok(
+    paid.some((attempt) => attempt.costUsd === savedUsd),
+    "a hit saves what its answer cost",
+  );
 }
 
 function auditEnding({ id, status, error, left }, record) {
@@ -39,9 +55,8 @@ function auditAnswer(call) {
     assert.deepEqual([openings, closings], [dialect.hasNoOpening ? 0 : 1, 1], "a stream opens and closes once");
 }
 
-function auditBill(record, served) {
+function auditBill(record, served, allAttempts) {
   const { attempts } = record;
-  assert.ok(served.length <= attempts.length, "every request is an attempt on the record");
   assert.equal(nanos(record.costUsd), sum(attempts.map(({ costUsd }) => nanos(costUsd))), "a call costs its attempts");
   const exact = attempts.filter(({ estimated }) => !estimated);
   assert.equal(record.estimated, exact.length < attempts.length, "one estimate marks the record");
@@ -53,12 +68,12 @@ function auditBill(record, served) {
     assert.equal(nanos(attempt.costUsd), usage ? priceOf(usage, attempt.target) : 0, "an attempt costs its usage");
   }
   const unheard = served.filter(
-    ({ id, request }) => request.usage && !attempts.some(({ requestId }) => requestId === id),
+    ({ id, request }) => request.usage && !allAttempts.some(({ requestId }) => requestId === id),
   );
-  const guessed = attempts.filter(({ requestId, estimated }) => !requestId && estimated);
+  const guessed = allAttempts.filter(({ requestId, estimated }) => !requestId && estimated);
   assert.ok(unheard.length <= guessed.length, "an answer that we never heard is charged as an estimate");
 
-  if (record.outcome !== "ok" || record.estimated) return;
+  if (record.outcome !== "ok" || record.estimated || (record.cache ?? "miss") !== "miss") return;
   const winner = servedTo(attempts.find(({ verdict }) => verdict === "ok"));
   const isContinued = /word\d+x/.test(winner.request.raw.toString());
   if (!isContinued) assert.deepEqual(record.usage, winner.request.usage, "a record's usage is its answer's");

@@ -17,6 +17,7 @@ export const viaSocket = (agent, url) => (call, signal) =>
 
 /** Makes a call as its plan says, and gives all that its caller saw. */
 export async function makeCall(send, call) {
+  if (call.startsAfterMs) await sleep(call.startsAfterMs);
   const abort = new AbortController();
   const timer = call.abortAfterMs === undefined ? undefined : setTimeout(() => abort.abort(), call.abortAfterMs);
   const heard = { status: undefined, id: undefined, error: undefined, left: false };

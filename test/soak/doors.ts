@@ -58,9 +58,9 @@ export async function openDoor(name, luck, providers, store) {
   const options = () => ({ ...drawOptions(luck, providers, frugalUsd), store });
   const { instance, reconfigure, ...door } = await OPENERS[name](options(), clock, providers);
   const { engine } = instance;
-  engine.events.on("call", ({ costUsd, outcome, tenant }) => {
+  engine.events.on("call", ({ costUsd, attempts, tenant }) => {
     recorded.nanos += nanos(costUsd);
-    if (outcome === "ok") recorded.answers++;
+    if (attempts.some(({ verdict }) => verdict === "ok")) recorded.answers++;
     if (tenant === FRUGAL) recorded.frugalNanos += nanos(costUsd);
   });
   return {

@@ -11,13 +11,26 @@ export const PRICES = {
 /** A new key is a new target to the engine, so a reload also ends the minute for which a faulty one is skipped. */
 const KEYS = 16;
 
+/** Only the route with checks is ever told this. */
+export const WRONG = "A wrong answer.";
+
 const ROUTES = {
   alone: (own) => [`${own}/dear`],
   same: (own) => [`${own}/dear`, `backup-${own}/cheap`],
   pool: (own) => [[`${own}/cheap`, `backup-${own}/cheap`]],
   mixed: (own, others) => [`${own}/cheap`, ...others.map((other) => `${other}/dear`)],
   foreign: (own, others) => [...others.map((other) => `${other}/cheap`), `${own}/dear`],
+  checked: (own, [other]) => ({
+    targets: [`${own}/cheap`, `${other}/dear`],
+    reject: ["refusal", "truncated", "loop"],
+    accept: async ({ text }) => !text.includes(WRONG),
+    cache: { ttl: "1m" },
+  }),
+  cached: (own) => ({ targets: [`${own}/cheap`, `backup-${own}/cheap`], cache: { ttl: "1m" } }),
+  stale: (own) => ({ targets: [`${own}/cheap`], cache: { ttl: 0, staleIfError: "1m" } }),
 };
+/** The routes that cache. Each call to one is made several times. */
+export const CACHING = ["checked", "cached", "stale"];
 export const ROUTE_KINDS = Object.keys(ROUTES);
 export const routeName = (kind, dialect) => `${kind}-${dialect.name}`;
 
@@ -41,6 +54,8 @@ export function drawOptions({ below, chance, pick }, [main, backup], frugalUsd: 
   return {
     providers,
     routes: Object.fromEntries(routes),
+    // Small, so that it is full early in a run.
+    cache: { ttl: 0, maxBytes: 300_000 },
     prices: PRICES,
     budgets: [
       { usd: frugalUsd, per: "total", tenant: FRUGAL },

@@ -33,7 +33,7 @@ export async function startSoak(seed: number) {
     door.events.on("call", (record) => {
       records.add(record);
       const call = calls.get(numberOf(record));
-      if (call) call.records.push(record);
+      if (call) call.callers[record.tags.copy].records.push(record);
       else faults.push(`A record came after its round: ${JSON.stringify(record)}`);
     });
   }
@@ -46,7 +46,8 @@ export async function startSoak(seed: number) {
       const call = planCall(seed, ++started);
       calls.set(call.number, call);
       if (started % CALLS_PER_RELOAD === 0) for (const door of Object.values(doors)) door.reload();
-      call.heard = await unlessStuck(makeCall(doors[call.door].send, call), call);
+      const { send } = doors[call.door];
+      await Promise.all(call.callers.map(async (each) => (each.heard = await unlessStuck(makeCall(send, each), each))));
     }
   }
 
@@ -60,9 +61,12 @@ export async function startSoak(seed: number) {
     });
     await expect.poll(leftovers, PATIENTLY).toEqual({ fetch: {}, gateway: {}, openRequests: 0 });
 
-    for (const call of calls.values()) {
+    for (const call of [...calls.values()].flatMap(({ callers }) => callers)) {
       try {
-        audit(call);
+        audit(
+          call,
+          calls.get(call.number).callers.flatMap(({ records }) => records),
+        );
         met.add(call);
       } catch (error) {
         faults.push(`${error.message.slice(0, 1000)}\n${describe(call)}`);

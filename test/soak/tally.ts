@@ -13,6 +13,8 @@ const MUST_MEET = [
   "broke after content",
   "read slowly",
   "budget_exceeded",
+  ...["hit", "stale"].map((mark) => `cache ${mark}`),
+  ...["accept", "refusal", "truncated", "loop"].map((check) => `rejected_${check}`),
   "exact",
   "estimated",
 ];
@@ -29,6 +31,8 @@ function featuresOf({ door, dialect, stream, heard, served, readPauseMs, records
     winner && winner.api !== dialect.name && `translated from ${winner.api}`,
     winner && readPauseMs > 0 && "read slowly",
     winning?.request.raw.includes("word0x") && "continued",
+    record.cache && `cache ${record.cache}`,
+    ...record.attempts.map(({ reason }) => reason?.startsWith("rejected_") && reason),
     record.fellBackFrom && "fell back",
     record.attempts.some(({ hedge }) => hedge) && "hedged",
     record.outcome === "failed" && heard.status === 200 && "broke after content",

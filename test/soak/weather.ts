@@ -2,10 +2,18 @@ import { ERROR_NAMES, FAULT_POINTS, FAULTS } from "../../src/testing/types.js";
 import { numberIn } from "./calls.js";
 import { TOOL } from "./dialects.js";
 import { dice } from "./dice.js";
+import { WRONG } from "./settings.js";
 
 const FAULTY_SHARE = 0.2;
 /** Errors that pass come more often, as in life, or most targets would spend the run being skipped. */
 const ERRORS = [...ERROR_NAMES, ...Array(8).fill(["overloaded", "server_error"]).flat()];
+
+const BAD_ANSWERS = [
+  { text: WRONG },
+  { text: "No.", stop: "refusal", toolCalls: undefined },
+  { text: "Half of", stop: "length", toolCalls: undefined },
+  { text: "Roundandroundandround ".repeat(80) },
+];
 
 /** A provider's script: each call's own answer, or any fault. It notes on the call what it served. */
 export function weather(seed: number, calls) {
@@ -17,6 +25,7 @@ export function weather(seed: number, calls) {
     const id = `${call.number}-${call.served.length}`;
     const reply = {
       ...answer(luck, call, request),
+      ...(call.kind === "checked" && luck.chance(0.3) && luck.pick(BAD_ANSWERS)),
       ...timing(luck),
       ...(luck.chance(FAULTY_SHARE) && fault(luck)),
       headers: { "request-id": id },

@@ -2,7 +2,7 @@ import { text } from "../../util/json.js";
 import type { AnswerEvent, StopReason } from "./answer.js";
 import { cannotCarry } from "./codec.js";
 import { PORTABLE_ID, randomId } from "./ids.js";
-import { checkSafeNumbers, parseInput } from "./shape.js";
+import { checkSafeNumbers, parseInput, unknownKind } from "./shape.js";
 
 /** A tool call whose input is still arriving. */
 export interface CallInProgress {
@@ -11,6 +11,9 @@ export interface CallInProgress {
   readonly reasoning: string;
   json: string;
 }
+
+/** What an API's reader tells of an answer, in the order in which it comes. */
+export type AnswerSink = Pick<AnswerBuilder, "text" | "reasoning" | "search" | "refusal" | "call" | "input" | "other">;
 
 type Piece = CallInProgress | Extract<AnswerEvent, { type: "text" | "search" }>;
 
@@ -40,6 +43,11 @@ export class AnswerBuilder {
 
   search(query: unknown): void {
     this.#enqueue({ type: "search", query: text(query) ?? "" });
+  }
+
+  /** A part that the neutral form has no place for. */
+  other(place: string, kind: unknown): void {
+    unknownKind(place, kind);
   }
 
   /** The model refused, with this text if any. */

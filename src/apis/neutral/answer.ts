@@ -15,7 +15,28 @@ export type AnswerEvent =
   | { readonly type: "search"; readonly query: string }
   /** A piece of the JSON input of the latest tool call. */
   | { readonly type: "toolInput"; readonly json: string }
-  | { readonly type: "end"; readonly stop: StopReason; readonly usage: Usage | undefined };
+  /** `model` is the one that finished an answer which another attempt began. */
+  | {
+      readonly type: "end";
+      readonly stop: StopReason;
+      readonly usage: Usage | undefined;
+      readonly model?: string | undefined;
+    };
+
+/** What an answer says, however badly. Whatever is neither text nor a call to the caller's tools is left out. */
+export interface AnswerContents {
+  readonly text: string;
+  readonly toolCalls: readonly { readonly name: string; readonly json: string }[];
+  /** Absent for a reason that has no equal in other APIs. */
+  readonly stop: StopReason | undefined;
+}
+
+/** Gathers the contents of one stream. */
+export interface ContentsReader {
+  /** `data` is one event's parsed JSON. */
+  read(data: unknown): void;
+  finish(): AnswerContents;
+}
 
 /** Reads one API's stream. It does not detect errors or an incomplete stream: the stream guard does. */
 export interface EventDecoder {

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../util/json.js";
 import type { HeaderMap } from "../failure.js";
-import type { AnswerEvent, EventDecoder, EventEncoder, Resumption } from "./answer.js";
+import type { AnswerContents, AnswerEvent, ContentsReader, EventDecoder, EventEncoder, Resumption } from "./answer.js";
 import type { Prompt } from "./prompt.js";
 
 /**
@@ -43,6 +43,14 @@ export interface WrittenRequest {
   readonly dropped: readonly string[];
 }
 
+/** The JSON Schemas that a request holds its answer to. */
+export interface DeclaredSchemas {
+  /** Absent unless the text must be JSON. */
+  readonly output: JsonObject | undefined;
+  /** Of each tool's input, by its name. */
+  readonly tools: ReadonlyMap<unknown, JsonObject>;
+}
+
 export interface Fit {
   /** A merge patch. */
   readonly patch: JsonObject;
@@ -60,6 +68,12 @@ export interface Codec {
   writeAnswer(events: readonly AnswerEvent[], request: JsonObject): JsonObject;
   decoder(): EventDecoder;
   encoder(request: JsonObject): EventEncoder;
+
+  /** These three serve the checks of an answer, and read even what cannot be carried. */
+  schemasIn(request: JsonObject): DeclaredSchemas;
+  contentsOf(answer: JsonObject): AnswerContents;
+  /** `onOutput` is given each piece that the model writes. */
+  contentsReader(onOutput?: (piece: string) => void): ContentsReader;
 
   /**
    * Takes up a broken stream, given the parsed data of every event that the caller has had. `undefined` unless the

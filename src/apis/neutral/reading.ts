@@ -1,7 +1,8 @@
 import { isObject, type JsonObject, text } from "../../util/json.js";
+import { ContentsCollector } from "../contents/collector.js";
 import type { AnswerFacts, FactReaders } from "../wire-api.js";
 import type { AnswerEvent, EventDecoder, StopReason } from "./answer.js";
-import { AnswerBuilder } from "./answer-builder.js";
+import { AnswerBuilder, type AnswerSink } from "./answer-builder.js";
 import { type Codec, cannotCarry } from "./codec.js";
 import { randomId } from "./ids.js";
 import { identifier } from "./shape.js";
@@ -12,12 +13,14 @@ export interface AnswerDialect {
   idIn(data: JsonObject): unknown;
   /** `undefined` for a reason that leaves no usable answer. */
   stopOf(reason: string): StopReason | undefined;
-  readBody(body: JsonObject, answer: AnswerBuilder): void;
+  readBody(body: JsonObject, answer: AnswerSink): void;
   /** Returns the reader of one stream's events. */
-  readStream(answer: AnswerBuilder): (event: JsonObject) => void;
+  readStream(answer: AnswerSink): (event: JsonObject) => void;
 }
 
-export function answerReaders(dialect: AnswerDialect, api: FactReaders): Pick<Codec, "readAnswer" | "decoder"> {
+type AnswerReaders = Pick<Codec, "readAnswer" | "decoder" | "contentsOf" | "contentsReader">;
+
+export function answerReaders(dialect: AnswerDialect, api: FactReaders): AnswerReaders {
   return {
     readAnswer(body) {
       const answer = new AnswerBuilder();
@@ -28,6 +31,24 @@ export function answerReaders(dialect: AnswerDialect, api: FactReaders): Pick<Co
       return [startOf(dialect.idIn(body), facts), ...remainderOf(answer, facts, dialect)];
     },
     decoder: () => decoderOf(dialect, api),
+    contentsOf(body) {
+      const contents = new ContentsCollector();
+      dialect.readBody(body, contents);
+      return contents.finish(stopIn(api.facts(body), dialect));
+    },
+    contentsReader(onOutput) {
+      const contents = new ContentsCollector(onOutput);
+      const read = dialect.readStream(contents);
+      const stream = api.readStream({});
+      return {
+        read(data) {
+          if (!isObject(data)) return;
+          stream.read(data, undefined);
+          read(data);
+        },
+        finish: () => contents.finish(stopIn(stream.facts(), dialect)),
+      };
+    },
   };
 }
 
@@ -66,8 +87,12 @@ function startOf(id: unknown, { model = "", usage }: AnswerFacts): AnswerEvent {
   return { type: "start", id: text(id)?.replace(/^(msg_|resp_|chatcmpl-)/, "") ?? randomId(), model, usage };
 }
 
-function remainderOf(answer: AnswerBuilder, { stopReason, usage }: AnswerFacts, dialect: AnswerDialect): AnswerEvent[] {
-  const reported = stopReason === undefined ? "end" : dialect.stopOf(stopReason);
+const stopIn = ({ stopReason }: AnswerFacts, dialect: AnswerDialect) =>
+  stopReason === undefined ? "end" : dialect.stopOf(stopReason);
+
+function remainderOf(answer: AnswerBuilder, facts: AnswerFacts, dialect: AnswerDialect): AnswerEvent[] {
+  const { stopReason, usage } = facts;
+  const reported = stopIn(facts, dialect);
   const stop = answer.finish(
     (answer.refused ? "refusal" : reported) ?? cannotCarry(`an answer that stopped with ${identifier(stopReason)}`),
   );

@@ -88,6 +88,15 @@ export class Evidence {
 
   /** An attempt that started then has beaten any rival that it had. */
   answered(startedAt: number, now: number): void {
+    if (this.symptom !== "rejected") this.#recover(startedAt, now);
+  }
+
+  /** Its whole answer has passed any checks, of which the first content says nothing. */
+  accepted(startedAt: number, now: number): void {
+    if (this.symptom === "rejected") this.#recover(startedAt, now);
+  }
+
+  #recover(startedAt: number, now: number): void {
     const illness = this.#illness;
     const wasStalled = this.#isStalled;
     this.#isStalled = false;

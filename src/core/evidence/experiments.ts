@@ -4,6 +4,7 @@ import { lookAgainAt } from "../loop/look-again.js";
 import type { Outcome } from "../loop/outcome.js";
 import { bestFirst } from "../loop/pool-rules.js";
 import { canStart } from "../loop/select-target.js";
+import { REASONS } from "../reasons.js";
 import type { RetrySettings } from "../settings.js";
 import type { Target } from "../target.js";
 import type { AnswerKind, Symptom } from "./history.js";
@@ -108,8 +109,10 @@ export class Experiments<T extends Target> {
     if (outcome.verdict === "ok") {
       observation.learnAnswer(outcome.used?.outputTokens, now);
       this.#judge(observation, now);
+      this.#accepted(observation, now);
       return;
     }
+    if (REASONS[outcome.reason].isRejection) observation.rejected(now);
     const isRefused = outcome.reason === "bad_request" && !outcome.amended && outcome.final !== "call";
     if (isRefused && this.#terms.allowsRivals && !attempt.isHedge) observation.depart("refusing", now);
     else if (outcome.reason === "lost_race" && observation.symptom === "silent") observation.learnWait(now);
@@ -136,6 +139,14 @@ export class Experiments<T extends Target> {
 
   #of(attempt: Attempt<T>): Observation<T> {
     return this.#observations[attempt.number - 1] as Observation<T>;
+  }
+
+  /** An answer that passes shows that those which other targets gave to the same request need not have been bad. */
+  #accepted(winner: Observation<T>, now: number): void {
+    winner.evidence.accepted(winner.startedAt, now);
+    for (const other of this.#observations) {
+      if (other.symptom === "rejected" && other.evidence !== winner.evidence) other.proven("rejected", now);
+    }
   }
 
   /** Where the work has changed and the target has not, the experiment costs double, so the next comes later. */

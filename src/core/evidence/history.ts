@@ -4,8 +4,8 @@ import { Samples } from "./samples.js";
 /** Streams and whole answers reach their first content at very different times. */
 export type AnswerKind = "stream" | "whole";
 
-/** How a target departs from its history: no content in time, content at a crawl, or plain 400s. */
-export type Symptom = "silent" | "slow" | "refusing";
+/** How a target departs from its history: no content in time, content at a crawl, plain 400s, or answers that are rejected. */
+export type Symptom = "silent" | "slow" | "refusing" | "rejected";
 
 /** What is usual is what this share of answers keep within, so a slow tail does not move it. */
 const USUAL = 0.75;
@@ -24,7 +24,12 @@ export class History {
   /** From the start of an attempt to its first content. */
   readonly waitMs = new Samples();
   readonly outputTokens = new Samples();
-  readonly departures = { silent: new Departures(), slow: new Departures(), refusing: new Departures() };
+  readonly departures = {
+    silent: new Departures(),
+    slow: new Departures(),
+    refusing: new Departures(),
+    rejected: new Departures(),
+  };
   /** How many attempts have started. */
   started = 0;
   readonly #flowMs = new Samples();

@@ -90,6 +90,13 @@ export class Observation<T extends Target> {
     this.evidence.unanswered(this.#kind, now - Math.max(this.startedAt, this.attempt.target.gate.answeredAt));
   }
 
+  /** The call's checks have turned its answer down. One hard request departs once, however often it is tried. */
+  rejected(now: number): void {
+    if (this.attempt.contentAt === undefined) this.learnWait(now);
+    if (this.attempt.candidate.rejections === 0) this.depart("rejected", now);
+    else this.evidence.probeFailed();
+  }
+
   /** The attempt has ended with a whole answer. */
   learnAnswer(outputTokens: number | undefined, now: number): void {
     const { outputAt = now } = this.attempt;

@@ -20,7 +20,7 @@ const FAILING_LEARNING_RATE = 0.2;
 
 /**
  * A target's breaker's state, `unusable` while it is being skipped for a minute, or how it has been shown to be ill:
- * `silent`, `slow` or `refusing`.
+ * `silent`, `slow`, `refusing` or `rejected`.
  */
 export type HealthState = BreakerState | "unusable" | Symptom;
 

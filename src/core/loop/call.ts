@@ -81,6 +81,13 @@ export class Call<T extends Target, O extends Outcome>
     this.#cutShort({ kind: "abort", reason });
   }
 
+  moveDeadline(at: number): void {
+    if (this.#ending) return;
+    const now = this.clock.now();
+    this.#waiting.moveDeadline(at, now);
+    this.#alarm.set(now, now);
+  }
+
   crash(error: unknown): void {
     this.#cutShort({ kind: "internal_error", error });
   }
@@ -149,7 +156,7 @@ export class Call<T extends Target, O extends Outcome>
   }
 
   get #deadline(): number {
-    return this.startedAt + this.#terms.timeoutMs;
+    return this.#waiting.deadline;
   }
 
   get #waitingSince(): number {

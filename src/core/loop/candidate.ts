@@ -26,6 +26,8 @@ export class Candidate<T extends Target = Target> implements Waiter {
   arrival: number;
   heapIndex = -1;
   failures = 0;
+  /** Those of the failures that were answers, which the call turned down. */
+  rejections = 0;
   lastFailure: string | undefined;
   failingSince: number | undefined;
   retryCost = 0;

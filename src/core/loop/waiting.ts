@@ -12,6 +12,8 @@ import { awaitsRation, backoffEnd, type Horizon, stalledUntil, whyNotWait } from
 export class Waiting {
   /** When the call stops waiting for anything at all. */
   until: number;
+  /** When it ends, whatever it is doing. */
+  deadline: number;
   readonly #terms: CallTerms<Target>;
   readonly #startedAt: number;
   readonly #candidates: readonly Candidate[];
@@ -27,7 +29,13 @@ export class Waiting {
     this.#terms = terms;
     this.#retry = terms.retry;
     this.#startedAt = startedAt;
+    this.deadline = startedAt + terms.timeoutMs;
     this.until = this.#limitFrom(startedAt);
+  }
+
+  moveDeadline(at: number, now: number): void {
+    this.deadline = at;
+    this.until = this.#limitFrom(now);
   }
 
   /** An SDK gives each of its own tries the whole of its timeout. */
@@ -93,7 +101,7 @@ export class Waiting {
   }
 
   #limitFrom(time: number): number {
-    return Math.min(this.#startedAt + this.#terms.timeoutMs, time + (this.#terms.waitLimitMs ?? Infinity));
+    return Math.min(this.deadline, time + (this.#terms.waitLimitMs ?? Infinity));
   }
 
   /** Unless the user has said otherwise, a call outlasts the tries that an SDK would have made by itself. */

@@ -3,6 +3,7 @@ import { nextArrival } from "../gate/turn-order.js";
 import type { Admission } from "../loop/admission.js";
 import type { Candidate } from "../loop/candidate.js";
 import type { Failure } from "../loop/outcome.js";
+import { REASONS } from "../reasons.js";
 import type { RetrySettings } from "../settings.js";
 import type { Target } from "../target.js";
 import { backoffMs } from "./backoff.js";
@@ -54,6 +55,10 @@ export class RetryState {
 
     candidate.failures++;
     candidate.lastFailure = failure.reason;
+    if (REASONS[failure.reason].isRejection) {
+      this.#addRejection(candidate);
+      return;
+    }
     candidate.failingSince ??= permit.startedAt;
     const isAnswering = othersGetThrough || gate.answeredAt > now - RECENT_MS;
     candidate.notBefore = now + backoffMs(this.#retry, candidate.failures, isAnswering, random);
@@ -66,6 +71,21 @@ export class RetryState {
     if (this.#billed >= this.#retry.maxBilled) {
       for (const tried of this.#candidates) if (tried.failures > 0) tried.standing = "ruledOut";
     }
+  }
+
+  /** The target is up, so its one more try needs no delay. The last that may be paid for goes to one that has had none. */
+  #addRejection(candidate: Candidate): void {
+    const { maxAttempts, maxBilled, maxRejected } = this.#retry;
+    candidate.rejections++;
+    const rejections = this.#candidates.reduce((sum, other) => sum + other.rejections, 0);
+    const left = Math.min(maxRejected - rejections, maxBilled - this.#billed, maxAttempts - this.#attemptsUsed);
+    this.#isFinal ||= left <= 0;
+    if (candidate.rejections > 1) candidate.standing = "ruledOut";
+    else if (left === 1 && this.#untried.length > 0) candidate.standing = "passed";
+  }
+
+  get #untried(): Candidate[] {
+    return this.#candidates.filter((other) => other.failures === 0 && other.standing !== "ruledOut");
   }
 
   #takeHint(candidate: Candidate, failure: Failure, isAnswering: boolean, roomMs: number, now: number): void {
@@ -90,8 +110,7 @@ export class RetryState {
     if (failure.unknownAddress && candidate.failures > SDK_RETRIES) return "ruledOut";
     // Switching loses the prompt cache and changes the model, so a healthy target gets one quick retry.
     const looksHealthy = failure.reason !== "timeout" && candidate.target.gate.breaker.runLength < 2;
-    const untried = this.#candidates.filter((other) => other.failures === 0 && other.standing !== "ruledOut");
-    const attemptToSpare = this.#retry.maxAttempts - this.#attemptsUsed > untried.length;
+    const attemptToSpare = this.#retry.maxAttempts - this.#attemptsUsed > this.#untried.length;
     return candidate.failures === 1 && looksHealthy && attemptToSpare ? candidate.standing : "passed";
   }
 }

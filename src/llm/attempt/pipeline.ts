@@ -1,6 +1,8 @@
 import type { Fleet } from "../../store/fleet.js";
 import type { Clock } from "../../util/clock.js";
 import type { Billing } from "../billing/call-billing.js";
+import { checkAnswer } from "../checks/check-answer.js";
+import type { Checks } from "../checks/checks.js";
 import type { LlmFailure } from "../outcome.js";
 import type { LlmRequest } from "../request.js";
 import { classifyFailure } from "./classify-failure.js";
@@ -23,12 +25,13 @@ export interface StageParts {
   readonly requests: TargetRequests | undefined;
   /** Absent where nothing is charged. */
   readonly billing: Billing | undefined;
+  readonly checks: Checks | undefined;
   /** Turns the call into one for the rest of its answer, if it is allowed to be and can be. */
   continueAfter(failure: LlmFailure): boolean;
 }
 
 /** The stages of an attempt, in order. Each is given only what it needs. */
-export function stagesFor({ request, clock, fleet, requests, billing, continueAfter }: StageParts): Stages {
+export function stagesFor({ request, clock, fleet, requests, billing, checks, continueAfter }: StageParts): Stages {
   return {
     prepare: present(
       requests?.word,
@@ -38,7 +41,12 @@ export function stagesFor({ request, clock, fleet, requests, billing, continueAf
       address(request),
       sign(clock),
     ),
-    inspect: present(billing?.inspect, request.inference && translateAnswer(request), rejectEmpty(request)),
+    inspect: present(
+      billing?.inspect,
+      request.inference && translateAnswer(request),
+      checks && checkAnswer(checks),
+      rejectEmpty(request),
+    ),
     settle: present(
       billing?.settle,
       requests?.learn,

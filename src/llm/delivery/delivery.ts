@@ -34,12 +34,15 @@ export class Delivery implements AlarmOwner {
   readonly #request: LlmRequest;
   readonly #responder: Responder;
   readonly #keepAlive = new Alarm(this);
+  readonly #startedAt: number;
+  #opening: Alarm | undefined;
   #wroteAt = -Infinity;
 
   constructor(request: LlmRequest, responder: Responder, clock: Clock) {
     this.#request = request;
     this.#responder = responder;
     this.clock = clock;
+    this.#startedAt = clock.now();
   }
 
   /** From now until the call ends, its stream is never silent for long. */
@@ -49,7 +52,7 @@ export class Delivery implements AlarmOwner {
   }
 
   /** Begins, or takes up again, the body that the caller will keep. */
-  open(head: HttpHead, provenance: Provenance): void {
+  open(head: HttpHead, provenance?: Provenance): void {
     // A response that is passed on unread may be cut anywhere, so nothing can be put into it.
     if (head.status >= 300) this.#keepAlive.clear();
     this.#openOnce(this.#stamp(head, provenance));
@@ -62,20 +65,29 @@ export class Delivery implements AlarmOwner {
     this.#openOnce(streamHead);
   }
 
+  /** For a stream that is held and may yet end in an error status: headers wait for as long as the caller's SDK will. */
+  openInTime(): void {
+    const { clock } = this;
+    const { timeoutMs } = this.#request.sdk;
+    if (this.#opening || timeoutMs > 2 * KEEP_ALIVE_MS) return;
+    this.#opening = new Alarm({ clock, onAlarm: () => this.#openOnce(this.#anonymousHead()) });
+    this.#opening.set(this.#startedAt + 0.75 * timeoutMs, clock.now());
+  }
+
   write(chunk: Uint8Array): boolean {
     this.#wroteAt = this.clock.now();
     return this.#responder.write(chunk);
   }
 
-  succeed(reply: Reply | undefined, provenance: Provenance): void {
-    this.#keepAlive.clear();
+  succeed(reply: Reply | undefined, provenance?: Provenance): void {
+    this.#stopAlarms();
     if (reply) this.#send(this.#stamp(reply.head, provenance), reply.body);
     else this.#responder.end();
   }
 
   /** Ends the call with a provider's error or with our own, in the caller's API format. */
-  fail(failure: Reply | PlainError, provenance: Provenance, retryAfterMs?: number): void {
-    this.#keepAlive.clear();
+  fail(failure: Reply | PlainError, provenance?: Provenance, retryAfterMs?: number): void {
+    this.#stopAlarms();
     const reply = "head" in failure ? failure : this.#ownReply(failure, retryAfterMs);
     if (this.status !== undefined) {
       this.#breakOff(reply);
@@ -87,8 +99,14 @@ export class Delivery implements AlarmOwner {
     this.#send(head, reply.body);
   }
 
+  /** Breaks off a stream whose error event has been written. */
+  cut(error: Error): void {
+    this.#stopAlarms();
+    this.#responder.fail(error);
+  }
+
   abandon(reason: unknown): void {
-    this.#keepAlive.clear();
+    this.#stopAlarms();
     this.#responder.abandon(reason);
   }
 
@@ -100,6 +118,11 @@ export class Delivery implements AlarmOwner {
       this.write(inference?.api.keepAlive?.(http.headers) ?? this.#framing.keepAlive);
     }
     this.#keepAlive.set(this.#wroteAt + KEEP_ALIVE_MS, now);
+  }
+
+  #stopAlarms(): void {
+    this.#keepAlive.clear();
+    this.#opening?.clear();
   }
 
   /** Only a request to a wire API is kept alive, or opened before it has a response. */
@@ -154,8 +177,11 @@ export class Delivery implements AlarmOwner {
     };
   }
 
-  #stamp(head: HttpHead, { target, attempts, dropped, costUsd }: Provenance): HttpHead {
+  /** A head that is being relayed has its provenance already. */
+  #stamp(head: HttpHead, provenance: Provenance | undefined): HttpHead {
     head.headers["x-stormjib-call-id"] = this.#request.id;
+    if (!provenance) return head;
+    const { target, attempts, dropped, costUsd } = provenance;
     head.headers["x-stormjib-target"] = headerSafe(target.name);
     if (typeof costUsd === "number") head.headers["x-stormjib-cost-usd"] = plainDecimal(costUsd);
     if (dropped?.length) head.headers["x-stormjib-dropped"] = headerSafe(dropped.join(", "));

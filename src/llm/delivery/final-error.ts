@@ -1,6 +1,7 @@
 import type { PlainError } from "../../apis/wire-api.js";
 import { explain } from "../../core/errors.js";
 import type { Ending, InternalError, WaitDenied } from "../../core/loop/outcome.js";
+import { traitsOf } from "../../core/reasons.js";
 import { type LlmAttempt, type LlmFailure, ownFailure, type Reply } from "../outcome.js";
 
 /** The error that a failed call ends with, and the attempt that it came from. */
@@ -22,9 +23,10 @@ export function finalError(
   const lastFailure = failureOf(last);
   // An attempt speaks for the call if the caller has its bytes, if it could not be retried, or if it found the request at fault.
   const isDecisive = lastFailure?.final === "call" || (ending.kind === "settled" && lastFailure?.verdict === "caller");
-  const attempt = committed ?? (isDecisive ? last : mostTelling(attempts));
+  const rejected = ending.kind === "deadline" ? undefined : attempts.findLast(isRejected);
+  const attempt = committed ?? (isDecisive ? last : (rejected ?? mostTelling(attempts)));
   const failure = failureOf(attempt)?.reply ?? failureOf(attempt)?.error;
-  if (ending.kind === "settled" || (failure && ("head" in failure || ending.kind !== "deadline")))
+  if (ending.kind === "settled" || rejected || (failure && ("head" in failure || ending.kind !== "deadline")))
     return { failure: failure ?? UNEXPLAINED, reason: attempt?.outcome?.reason, attempt };
   return { ...ownError(ending), attempt, retryAfterMs: ending.retryAfterMs };
 }
@@ -35,6 +37,8 @@ const UNEXPLAINED = ownFailure("internal_error", "The call failed on an unexpect
 function ownError(ending: InternalError | WaitDenied): FinalError {
   return { failure: ownFailure(ending.kind, explain(ending)).error, reason: ending.kind };
 }
+
+const isRejected = ({ outcome }: LlmAttempt) => traitsOf(outcome?.reason).isRejection;
 
 function failureOf(attempt: LlmAttempt | undefined): LlmFailure | undefined {
   return attempt?.outcome?.verdict === "ok" ? undefined : attempt?.outcome;

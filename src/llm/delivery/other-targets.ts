@@ -1,4 +1,5 @@
 import { isApiError, messageIn, outOfList } from "../../apis/failure.js";
+import { traitsOf } from "../../core/reasons.js";
 import { decode } from "../../util/bytes.js";
 import { fields, isObject, isTooDeep, parseJson } from "../../util/json.js";
 import { jsonReply, type LlmAttempt, type Reply } from "../outcome.js";
@@ -36,6 +37,7 @@ const isRefusal = ({ outcome }: LlmAttempt) => outcome?.verdict === "unfit" || o
 
 /** The words are taken from the reply, which has already been cleared of our keys. */
 function describe({ target, outcome }: LlmAttempt): string {
+  if (traitsOf(outcome?.reason).isRejection) return `${target.name} answered badly too: ${outcome?.reason}`;
   const words = outcome?.reply && messageIn(parseJson(decode(outcome.reply.body)));
   return `${target.name} refused with ${outcome?.reason}${words ? `: ${words.slice(0, LONGEST_QUOTE)}` : ""}`;
 }

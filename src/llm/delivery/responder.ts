@@ -5,6 +5,8 @@ import type { CallRecord } from "../record/records.js";
 export interface Responder {
   /** Aborts the call. */
   readonly signal?: AbortSignal | undefined;
+  /** It passes the answer on to callers whose streams it keeps alive by itself. */
+  readonly isRelay?: boolean | undefined;
   send(head: HttpHead, body: Uint8Array): void;
   open(head: HttpHead): void;
   /** Returns false when the caller is behind; the door then calls `resume` once it has caught up. */
@@ -20,11 +22,13 @@ export interface Responder {
 /** Passes everything on. A layer overrides what it wants to see. */
 export class ForwardingResponder implements Responder {
   readonly signal: AbortSignal | undefined;
+  readonly isRelay: boolean | undefined;
   readonly #next: Responder;
 
   constructor(next: Responder) {
     this.#next = next;
     this.signal = next.signal;
+    this.isRelay = next.isRelay;
   }
 
   send(head: HttpHead, body: Uint8Array): void {

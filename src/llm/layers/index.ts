@@ -3,18 +3,20 @@ import type { EngineEvents } from "../events.js";
 import type { Handler, Layer } from "../handler.js";
 import type { LlmRequest } from "../request.js";
 import type { RoutePlan } from "../routing/plan.js";
+import { type CacheLayerParts, cacheLayer } from "./cache.js";
 import { countEstimateLayer } from "./count-estimate.js";
 import { isolateLayer } from "./isolate.js";
 import { recordLayer } from "./record.js";
 import { TRANSCRIPT, transcriptLayer } from "./transcript.js";
 
-export interface LayerParts {
+export interface LayerParts extends CacheLayerParts {
   readonly events: Emitter<EngineEvents>;
   plan(request: LlmRequest): RoutePlan;
 }
 
 /** Puts the layers between a door and `handler`. */
-export function withLayers(handler: Handler, { events, plan }: LayerParts): Handler {
+export function withLayers(handler: Handler, parts: LayerParts): Handler {
+  const { events, plan } = parts;
   // From the door inwards.
   const layers: readonly Layer[] = [
     recordLayer((record) => events.emit("call", record)),
@@ -27,6 +29,7 @@ export function withLayers(handler: Handler, { events, plan }: LayerParts): Hand
     ),
     countEstimateLayer(plan),
     isolateLayer,
+    cacheLayer(parts, plan),
   ];
   return layers.reduceRight((next, layer) => layer(next), handler);
 }

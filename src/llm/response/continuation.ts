@@ -67,12 +67,16 @@ export class Continuation {
     const { text, encoder } = this.#codec.resume(this.#request, this.#events) as Resumption;
     const trimmer = new RepeatTrimmer(text);
     const said = (text: string): AnswerEvent[] => (text === "" ? [] : [{ type: "text", text }]);
+    let model: string | undefined;
     const splice = (event: AnswerEvent): AnswerEvent[] => {
-      if (event.type === "start") return [];
+      if (event.type === "start") {
+        model = event.model;
+        return [];
+      }
       if (event.type === "text") return said(trimmer.push(event.text));
       return [
         ...said(trimmer.flush()),
-        event.type === "end" ? { ...event, usage: addUsage(this.usage, event.usage) } : event,
+        event.type === "end" ? { ...event, model, usage: addUsage(this.usage, event.usage) } : event,
       ];
     };
     return new StreamTranslator(decoder, encoder, (event) => edit(event).flatMap(splice));

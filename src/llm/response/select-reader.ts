@@ -5,6 +5,7 @@ import type { HttpHead } from "../../transport/transport.js";
 import type { Outgoing } from "../attempt/stages.js";
 import type { TargetRequest } from "../attempt/target-requests.js";
 import { answerEdit } from "../attempt/translate-answer.js";
+import type { Checks } from "../checks/checks.js";
 import type { Inference, LlmRequest } from "../request.js";
 import type { BodyReader, BodySink } from "./body-reader.js";
 import type { Continuation } from "./continuation.js";
@@ -19,6 +20,7 @@ export interface ReaderTerms {
   /** Nothing of a stream is passed on until all of it has come. */
   readonly buffering: boolean;
   readonly continuation: Continuation | undefined;
+  readonly checks: Checks | undefined;
 }
 
 /** The reader for a response, by its status and by what was asked. */
@@ -37,7 +39,7 @@ export function selectReader(terms: ReaderTerms, outgoing: Outgoing, head: HttpH
 }
 
 function answerReader(
-  { request, buffering, continuation }: ReaderTerms,
+  { request, buffering, continuation, checks }: ReaderTerms,
   outgoing: Outgoing,
   head: HttpHead,
   sink: BodySink,
@@ -61,6 +63,8 @@ function answerReader(
     api: worded.api,
     request: worded.body,
     buffering,
+    isJudged: checks?.holdsStream,
+    watch: checks?.watcher(worded.api.codec as Codec),
     translator,
     hidesUsage: worded.asksUsage,
     isContinued: continuation?.isUnderWay,

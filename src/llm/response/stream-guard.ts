@@ -18,6 +18,10 @@ export interface StreamTerms {
   /** As the target got it. */
   readonly request: JsonObject;
   readonly buffering: boolean;
+  /** Nothing is passed on, and the outcome has the whole stream as its reply. */
+  readonly isJudged?: boolean | undefined;
+  /** Sees every event, and may end the attempt. */
+  readonly watch?: ((data: unknown) => LlmFailure | undefined) | undefined;
   /** Usage was asked for by us and not by the caller, whose code may not expect its event. */
   readonly hidesUsage?: boolean | undefined;
   /** It is the rest of an answer, which may have had nothing left to say. */
@@ -102,6 +106,8 @@ export class StreamGuard implements BodyReader {
       const kind = isFiller ? "quiet" : this.#kindOf(event, data);
       const isSound = kind === "last" ? this.#reader.complete : kind !== "error" && kind !== "malformed";
       if (kind === "content") this.#onContent(data);
+      const rejection = isSound && this.#terms.watch?.(data);
+      if (rejection) return { ...rejection, facts: this.#reader.facts(), outputSeen: this.#outputSeen };
       const fault = isSound ? translator?.read(data, kind === "last") : this.#fault(kind, data);
       if (fault) {
         this.#pass(translator ? encode(translator.take()) : cursor.slice(from, event.start));
@@ -118,8 +124,8 @@ export class StreamGuard implements BodyReader {
   }
 
   #next(cursor: EventCursor): StreamEvent | undefined {
-    const { translator } = this.#terms;
-    const plain = this.#hasContent && (translator ? this.#reader.plainText : this.#reader.plainDelta);
+    const { translator, watch } = this.#terms;
+    const plain = this.#hasContent && !watch && (translator ? this.#reader.plainText : this.#reader.plainDelta);
     for (let quoted = plain && cursor.skip(plain); plain && quoted; quoted = cursor.skip(plain)) {
       this.#outputSeen += tokensOfText(quoted.length - 2);
       translator?.readText(quoted);
@@ -131,12 +137,12 @@ export class StreamGuard implements BodyReader {
     this.#outputSeen += likelyOutputTokens(data);
     if (this.#hasContent) return;
     this.#hasContent = true;
-    this.#flowing ||= !this.#terms.buffering;
+    this.#flowing ||= !this.#terms.buffering && !this.#terms.isJudged;
     this.#sink.content();
   }
 
   #onLast(): void {
-    this.#flowing = !this.#isEmpty;
+    this.#flowing = !this.#isEmpty && !this.#terms.isJudged;
     this.#sink.closing();
   }
 
@@ -183,8 +189,8 @@ export class StreamGuard implements BodyReader {
     const lost = translator?.finish();
     if (lost) return { ...lost, ...seen };
     if (translator) this.#hold(encode(translator.take()));
-    if (this.#isEmpty)
-      return { verdict: "ok", ...seen, isEmpty: true, reply: { head: this.#head, body: this.#held.take() } };
+    if (this.#isEmpty || this.#terms.isJudged)
+      return { verdict: "ok", ...seen, isEmpty: this.#isEmpty, reply: { head: this.#head, body: this.#held.take() } };
     this.#release();
     return { verdict: "ok", ...seen };
   }

@@ -14,6 +14,7 @@ export const HEALTH_STATES: readonly HealthState[] = [
   "slow",
   "silent",
   "refusing",
+  "rejected",
   "open",
   "unusable",
 ];

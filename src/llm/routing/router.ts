@@ -43,6 +43,11 @@ export class Router {
     if (entries.length === 0 && isAddressedToDisabled(request, this.table.providers))
       problem ??= noTarget(skipped.length > 0 ? skipped : [{ target: first.name, reason: DISABLED }]);
     const settings = this.#settings.for(route?.config, request.client);
+    if (settings.checks && inference && !inference.api.codec && inference.api.wholeness)
+      warnings.push({
+        topic: `checks ${inference.api.name}`,
+        message: `reject and accept cannot read answers in the API "${inference.api.name}", so those go unchecked.`,
+      });
     return { route, targets: [first, ...others], skipped, settings, warnings, problem };
   };
 

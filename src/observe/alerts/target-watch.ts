@@ -13,6 +13,7 @@ const SYMPTOMS: Partial<Record<HealthEvent["state"], string>> = {
   silent: "its answers do not begin in their usual time",
   slow: "its streams come far under their usual pace",
   refusing: "it refuses every request as a bad one",
+  rejected: "its answers are rejected, while another target's pass",
 };
 
 /** Finds targets that are unusable or ill, or whose breaker is open. */

@@ -90,6 +90,8 @@ function outcomeAttributes(record: CallRecord): Attributes {
     "stormjib.fell_back_from": clip(record.fellBackFrom),
     "stormjib.attempts": record.attempts.length,
     "stormjib.cost_usd": record.costUsd ?? undefined,
+    "stormjib.cache": record.cache,
+    "stormjib.saved_usd": record.savedUsd ?? undefined,
     "stormjib.estimated": record.estimated || undefined,
     "stormjib.skipped":
       skipped.length > 0 ? skipped.map(({ target, reason }) => `${clip(target)}: ${reason}`) : undefined,

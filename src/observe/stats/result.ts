@@ -3,7 +3,8 @@ import type { AttemptRecord, CallRecord } from "../../llm/record/records.js";
 import type { CallResult } from "./rolling.js";
 
 /** How a call counts towards the service's health. `undefined` for an abort, or a fault that was the caller's own. */
-export function resultOf({ outcome, attempts, fellBackFrom, reason }: CallRecord): CallResult | undefined {
+export function resultOf({ outcome, attempts, fellBackFrom, reason, cache }: CallRecord): CallResult | undefined {
+  if (cache === "stale") return "rescued";
   if (outcome === "ok") return fellBackFrom || (attempts.length > 1 && attempts.some(hasFailed)) ? "rescued" : "ok";
   if (outcome === "aborted") return undefined;
   if (reason === "internal_error") return "error";

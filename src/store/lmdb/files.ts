@@ -1,14 +1,8 @@
 import type { Database, RootDatabase } from "lmdb";
 import { FORMAT, wrongFormat } from "../backend.js";
 import type { Balance, Charge, Hold, TaggedTotal, Total } from "../store.js";
-import { Flusher } from "./flusher.js";
+import { Environment } from "./environment.js";
 import type { Lease } from "./lease.js";
-import { loadLmdb } from "./load.js";
-import { checkWhole } from "./truncation.js";
-
-/** `ABORTABLE | SYNCHRONOUS_COMMIT`, and `NO_SYNC_FLUSH`, of lmdb's `TransactionFlags`. */
-const COMMIT = 3;
-const SKIP_FLUSH = 0x10000;
 
 const PLAIN_NAME = /^[\w.:@/-]{1,128}$/;
 
@@ -39,15 +33,11 @@ export class Files {
   readonly history: Database<Charge, number>;
   readonly #meta: Database<number, "format">;
   readonly #root: RootDatabase;
-  readonly #flusher: Flusher | undefined;
+  readonly #environment: Environment;
 
   constructor(folder: string) {
-    prepare(folder);
-    const { lmdb, path } = loadLmdb();
-    checkWhole(folder, path);
-    this.#root = lmdb.open({ path: folder, noSubdir: false, encoding: "json" });
-    // Windows lacks the overlapping sync that keeps a file whole through a power cut between commit and flush.
-    this.#flusher = process.platform === "win32" ? undefined : new Flusher(lmdb, this.#root);
+    this.#environment = new Environment(folder);
+    this.#root = this.#environment.root;
     try {
       this.#meta = this.#root.openDB({ name: "meta" });
       this.#checkFormat();
@@ -65,39 +55,20 @@ export class Files {
     }
   }
 
-  /** On return, other processes see the changes and `kill -9` cannot undo them. The disk follows in the background. */
   transact<Result>(change: () => Result): Result {
-    const result = this.#root.transactionSync(
-      () => {
-        // A newer release may have upgraded the store since it was opened.
-        this.#checkFormat();
-        return change();
-      },
-      this.#flusher ? COMMIT | SKIP_FLUSH : COMMIT,
-    );
-    this.#flusher?.request();
-    return result;
+    return this.#environment.transact(() => {
+      // A newer release may have upgraded the store since it was opened.
+      this.#checkFormat();
+      return change();
+    });
   }
 
-  async close(): Promise<void> {
-    await this.#flusher?.running;
-    await this.#root.close();
+  close(): Promise<void> {
+    return this.#environment.close();
   }
 
   #checkFormat(): void {
     const format = this.#meta.get("format") ?? FORMAT;
     if (format !== FORMAT) throw new Error(wrongFormat(format));
   }
-}
-
-function prepare(folder: string): void {
-  const fs = process.getBuiltinModule("node:fs");
-  const isNew = !fs.existsSync(folder) || fs.readdirSync(folder).length === 0;
-  fs.mkdirSync(folder, { recursive: true });
-  for (const path of [folder, `${folder}/data.mdb`, `${folder}/lock.mdb`]) {
-    if (fs.existsSync(path)) fs.accessSync(path, fs.constants.R_OK | fs.constants.W_OK);
-  }
-  // In a folder that has other uses, only our own files are ignored.
-  const ignored = isNew ? "*\n" : "/data.mdb\n/lock.mdb\n";
-  if (!fs.existsSync(`${folder}/.gitignore`)) fs.writeFileSync(`${folder}/.gitignore`, ignored);
 }

@@ -1,8 +1,8 @@
 import { fields, type JsonObject, parseJson, text } from "../../../util/json.js";
 import type { StopReason } from "../../neutral/answer.js";
-import type { AnswerBuilder, CallInProgress } from "../../neutral/answer-builder.js";
+import type { AnswerSink, CallInProgress } from "../../neutral/answer-builder.js";
 import type { AnswerDialect } from "../../neutral/reading.js";
-import { asList, unknownKind } from "../../neutral/shape.js";
+import { asList } from "../../neutral/shape.js";
 
 const STOP_REASONS = new Map<string, StopReason>([
   ["end_turn", "end"],
@@ -22,7 +22,7 @@ export function isSearchBlock({ type, name }: JsonObject): boolean {
 
 const isWebSearch = ({ type, name }: JsonObject) => type === "server_tool_use" && name === "web_search";
 
-function readBlock(block: JsonObject, answer: AnswerBuilder): CallInProgress | undefined {
+function readBlock(block: JsonObject, answer: AnswerSink): CallInProgress | undefined {
   if (block.type === "tool_use") {
     const call = answer.call(block.id, block.name);
     // In a stream this is an empty placeholder. A call that stays empty is given its `{}` once it is known to be whole.
@@ -30,7 +30,7 @@ function readBlock(block: JsonObject, answer: AnswerBuilder): CallInProgress | u
     return call;
   }
   if (block.type === "text") answer.text(block.text);
-  else if (!isThinking(block) && !isSearchBlock(block)) unknownKind("an answer's block", block.type);
+  else if (!isThinking(block) && !isSearchBlock(block)) answer.other("an answer's block", block.type);
   return undefined;
 }
 

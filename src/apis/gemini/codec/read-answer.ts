@@ -1,8 +1,7 @@
 import { fields, items, type JsonObject, text } from "../../../util/json.js";
 import type { StopReason } from "../../neutral/answer.js";
-import type { AnswerBuilder } from "../../neutral/answer-builder.js";
+import type { AnswerSink } from "../../neutral/answer-builder.js";
 import type { AnswerDialect } from "../../neutral/reading.js";
-import { unknownKind } from "../../neutral/shape.js";
 
 const STOP_REASONS = new Map<string, StopReason>([
   ["STOP", "end"],
@@ -26,11 +25,11 @@ const isSearch = ({ toolCall, toolResponse }: JsonObject) =>
   text(fields(toolCall ?? toolResponse).toolType)?.startsWith("GOOGLE_SEARCH");
 
 /** A whole answer and a chunk of one have the same form. */
-function readChunk(chunk: JsonObject, answer: AnswerBuilder, searched = new Set<unknown>()): void {
+function readChunk(chunk: JsonObject, answer: AnswerSink, searched = new Set<unknown>()): void {
   if (fields(chunk.promptFeedback).blockReason) answer.refusal();
   for (const part of partsIn(chunk)) {
     if (part.thought || isSearch(part)) continue;
-    if (otherKindOf(part)) unknownKind("an answer's part", otherKindOf(part));
+    if (otherKindOf(part)) answer.other("an answer's part", otherKindOf(part));
     answer.text(part.text);
     if (!part.functionCall) continue;
     const { id, name, args } = fields(part.functionCall);

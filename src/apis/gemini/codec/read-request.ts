@@ -74,7 +74,7 @@ export function readRequest(body: JsonObject): Prompt {
   });
 }
 
-function schemaOf(jsonSchema: unknown, openApi: unknown): JsonObject | undefined {
+export function schemaOf(jsonSchema: unknown, openApi: unknown): JsonObject | undefined {
   // Gemini takes its own dialect, with types in capitals, in the field for JSON Schema too.
   const isPlain = ({ type, nullable }: JsonObject) =>
     !/[A-Z]/.test(JSON.stringify(type ?? "")) && nullable === undefined;

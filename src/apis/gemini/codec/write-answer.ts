@@ -57,6 +57,7 @@ export class GeminiEncoder implements EventEncoder {
 
     const parts = callParts(this.#call);
     this.#call = event.type === "toolCall" ? { ...event, json: "" } : undefined;
+    if (event.type === "end" && event.model) this.#head = { ...this.#head, modelVersion: event.model };
     if (event.type === "end") return dataEvent(chunkOf(this.#head, parts, event.stop, event.usage));
     const call = parts.length > 0 ? dataEvent(chunkOf(this.#head, parts)) : "";
     if (event.type !== "text") return call;

@@ -64,15 +64,22 @@ function callMetrics(instruments: Instruments): Count {
     metric("stormjib.input.cached", "1", "The share of an answered call's input that was read from a prompt cache."),
     SHARE_BOUNDS,
   );
+  const lookups = instruments.counter(metric("stormjib.cache.calls", "{call}", "Calls that asked the response cache."));
+  const saved = instruments.counter(metric("stormjib.cache.saved", "USD", "What the cache's hits would have cost."));
   return (record, label) => {
-    const { outcome, fellBackFrom, attempts } = record;
+    const { outcome, fellBackFrom, attempts, cache, savedUsd } = record;
     const target = label(record.target);
     const [first] = attempts;
     calls(1, { "stormjib.target": target, "stormjib.outcome": outcome });
     if (outcome === "failed") errors(1, { "stormjib.target": target, "error.type": errorTypeOf(record) });
     if (outcome === "ok" && record.cachedShare !== null) cachedShare(record.cachedShare, { "stormjib.target": target });
     if (fellBackFrom) fallbacks(1, { "stormjib.target": target, "stormjib.fell_back_from": label(fellBackFrom) });
-    queueWait((first?.waitMs ?? record.durationMs) / 1000, { "stormjib.target": first ? label(first.target) : target });
+    if (cache) lookups(1, { "stormjib.target": target, "stormjib.cache": cache });
+    if (savedUsd) saved(savedUsd, { "stormjib.target": target });
+    if (cache !== "hit")
+      queueWait((first?.waitMs ?? record.durationMs) / 1000, {
+        "stormjib.target": first ? label(first.target) : target,
+      });
   };
 }
 

@@ -1,9 +1,9 @@
 import { fields, items, type JsonObject, text } from "../../../../util/json.js";
 import type { StopReason } from "../../../neutral/answer.js";
-import type { AnswerBuilder, CallInProgress } from "../../../neutral/answer-builder.js";
+import type { AnswerSink, CallInProgress } from "../../../neutral/answer-builder.js";
 import { cannotCarry } from "../../../neutral/codec.js";
 import type { AnswerDialect } from "../../../neutral/reading.js";
-import { unknownKind } from "../../../neutral/shape.js";
+import { asToolInput } from "../free-text-tools.js";
 
 /** Compatible servers have many words for each. Any other, such as vLLM's `abort`, may mean half an answer. */
 const STOP_REASONS: readonly (readonly [RegExp, StopReason])[] = [
@@ -14,16 +14,15 @@ const STOP_REASONS: readonly (readonly [RegExp, StopReason])[] = [
 ];
 
 /** Reads all of a message, or of a delta, but its tool calls. Returns those. */
-function readText(message: JsonObject, answer: AnswerBuilder): JsonObject[] {
-  if (message.audio || message.function_call || items(message.images).length > 0) {
-    cannotCarry("an answer with audio, images or a legacy function call");
-  }
+function readText(message: JsonObject, answer: AnswerSink): JsonObject[] {
+  if (message.audio || message.function_call) answer.other("an answer", message.audio ? "audio" : "function_call");
+  if (items(message.images).length > 0) answer.other("an answer", "images");
   answer.reasoning(message.reasoning_content);
   answer.text(message.content);
   // Mistral sends a list of parts when the model thinks.
   for (const part of items(message.content).map(fields)) {
     if (part.type === "text") answer.text(part.text);
-    else if (part.type !== "thinking") unknownKind("an answer's content", part.type);
+    else if (part.type !== "thinking") answer.other("an answer's content", part.type);
   }
   if (text(message.refusal)) answer.refusal(message.refusal);
   return items(message.tool_calls).map(fields);
@@ -38,6 +37,11 @@ export const answers: AnswerDialect = {
   readBody(body, answer) {
     const message = firstChoice(body).message ?? cannotCarry("an answer with no message");
     for (const call of readText(fields(message), answer)) {
+      if (call.type === "custom") {
+        const { name, input } = fields(call.custom);
+        answer.input(answer.call(call.id, name), asToolInput(input));
+        continue;
+      }
       const { name, arguments: json } = fields(call.function);
       answer.input(answer.call(call.id, name), json);
     }

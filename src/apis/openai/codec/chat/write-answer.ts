@@ -93,6 +93,7 @@ export class ChatEncoder implements EventEncoder {
       case "toolInput":
         return this.#delta({ tool_calls: [{ index: this.#callIndex, function: { arguments: event.json } }] });
       case "end": {
+        if (event.model) this.#head = { ...this.#head, model: event.model };
         const usage = this.#wantsUsage ? this.#chunk([], chatUsage(event.usage ?? NO_USAGE)) : "";
         return `${this.#delta({}, STOP_REASONS[event.stop])}${usage}data: [DONE]\n\n`;
       }

@@ -1,6 +1,7 @@
 import type { Codec } from "../../../neutral/codec.js";
 import { answerReaders } from "../../../neutral/reading.js";
 import type { FactReaders } from "../../../wire-api.js";
+import { schemasIn } from "./declared-schemas.js";
 import { repairHistory } from "./own-items.js";
 import { answers } from "./read-answer.js";
 import { readRequest } from "./read-request.js";
@@ -13,6 +14,7 @@ export const responsesCodec = (readers: FactReaders): Codec => ({
   readRequest,
   writeRequest,
   ...answerReaders(answers, readers),
+  schemasIn,
   writeAnswer,
   encoder: (request) => new ResponsesEncoder(request),
   resume,

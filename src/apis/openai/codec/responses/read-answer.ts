@@ -1,8 +1,8 @@
 import { fields, items, type JsonObject, text } from "../../../../util/json.js";
 import type { StopReason } from "../../../neutral/answer.js";
-import type { AnswerBuilder, CallInProgress } from "../../../neutral/answer-builder.js";
+import type { AnswerSink, CallInProgress } from "../../../neutral/answer-builder.js";
 import type { AnswerDialect } from "../../../neutral/reading.js";
-import { asList, unknownKind } from "../../../neutral/shape.js";
+import { asList } from "../../../neutral/shape.js";
 import { asToolInput } from "../free-text-tools.js";
 import { flatName } from "./tools.js";
 
@@ -15,11 +15,11 @@ const STOP_REASONS = new Map<string, StopReason>([
   ["content_filter", "refusal"],
 ]);
 
-const begin = ({ call_id, name, namespace }: JsonObject, answer: AnswerBuilder) =>
+const begin = ({ call_id, name, namespace }: JsonObject, answer: AnswerSink) =>
   answer.call(call_id, text(name) && flatName(name, namespace));
 
 /** Reads a whole item, unless its content has come as deltas. `call` is the one that its opening event began. */
-function readItem(item: JsonObject, answer: AnswerBuilder, call?: CallInProgress): void {
+function readItem(item: JsonObject, answer: AnswerSink, call?: CallInProgress): void {
   if (item.type === "function_call") answer.input(call ?? begin(item, answer), item.arguments);
   else if (item.type === "custom_tool_call") answer.input(begin(item, answer), asToolInput(item.input));
   else if (item.type === "web_search_call")
@@ -29,7 +29,7 @@ function readItem(item: JsonObject, answer: AnswerBuilder, call?: CallInProgress
       if (part.type === "refusal") answer.refusal(part.refusal);
       else answer.text(part.text);
     }
-  } else if (item.type !== "reasoning") unknownKind("an output item", item.type);
+  } else if (item.type !== "reasoning") answer.other("an output item", item.type);
 }
 
 export const answers: AnswerDialect = {

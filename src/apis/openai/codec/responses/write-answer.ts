@@ -102,6 +102,7 @@ export class ResponsesEncoder implements EventEncoder {
         return "";
       case "end": {
         const closing = this.#close(statusOf(event.stop));
+        if (event.model) state.response = { ...state.response, model: event.model };
         const response = finishedResponse(state.response, state.output, event.stop, event.usage);
         return closing + this.#event(response.status, { response });
       }

@@ -1,0 +1,114 @@
+import type { AnswerContents } from "../../apis/neutral/answer.js";
+import type { Codec } from "../../apis/neutral/codec.js";
+import type { CheckedAnswer, CheckName } from "../../config/call-options.js";
+import type { CheckSettings } from "../../config/defaults.js";
+import { messageOf } from "../../core/errors.js";
+import { decode } from "../../util/bytes.js";
+import { fields, type JsonObject, parseJson } from "../../util/json.js";
+import type { MaybePromise } from "../../util/maybe-promise.js";
+import { type LlmFailure, ownFailure } from "../outcome.js";
+import type { Inference } from "../request.js";
+import { LoopDetector } from "./loop-detector.js";
+import { schemaBreach } from "./schema-breach.js";
+
+/** Each says what is wrong with an answer, if anything. */
+const BUILT_IN: Record<CheckName, (answer: CheckedAnswer, asked: Inference) => string | false | undefined> = {
+  refusal: ({ stopReason }) => stopReason === "refusal" && "the model refused",
+  loop: (answer) => loops(answer) && LOOPS,
+  truncated: ({ stopReason }) => stopReason === "length" && "it was cut off at its limit of tokens",
+  schema: schemaBreach,
+};
+const LOOPS = "it repeats itself without end";
+
+/** An answer in its caller's API: a body or a whole stream, and the former parsed if it has been. */
+export interface Judged {
+  readonly target: string;
+  readonly body: Uint8Array;
+  readonly json?: JsonObject | undefined;
+}
+
+/** One call's `reject` and `accept`. */
+export class Checks {
+  /** A stream must be whole before it can be judged, unless it is only watched for a loop. */
+  readonly holdsStream: boolean;
+  readonly #settings: CheckSettings;
+  readonly #inference: Inference;
+
+  /** `undefined` where there are none, or the API's answers cannot be read. */
+  static of(settings: CheckSettings | undefined, inference: Inference | undefined): Checks | undefined {
+    return settings && inference?.api.codec ? new Checks(settings, inference) : undefined;
+  }
+
+  private constructor(settings: CheckSettings, inference: Inference) {
+    this.#settings = settings;
+    this.#inference = inference;
+    this.holdsStream = settings.accept !== undefined || settings.reject.some((name) => name !== "loop");
+  }
+
+  /** Gives the first rejection, or the failure of a check that threw. It never throws. */
+  judge(judged: Judged): MaybePromise<LlmFailure | undefined> {
+    const { reject, accept } = this.#settings;
+    const verdict = (isGood: unknown) => (isGood ? undefined : rejection("accept", "it did not pass accept()"));
+    try {
+      const answer = checkedAnswer(this.#contentsOf(judged), judged.target);
+      for (const name of reject) {
+        const flaw = BUILT_IN[name](answer, this.#inference);
+        if (flaw) return rejection(name, flaw);
+      }
+      const result = accept ? accept(answer) : true;
+      return typeof result === "boolean" ? verdict(result) : Promise.resolve(result).then(verdict, checkError);
+    } catch (error) {
+      return checkError(error);
+    }
+  }
+
+  /** Takes each event of a stream that `codec` reads, and gives the rejection as soon as the model is plainly looping. */
+  watcher(codec: Codec): ((data: unknown) => LlmFailure | undefined) | undefined {
+    if (!this.#settings.reject.includes("loop")) return undefined;
+    const detector = new LoopDetector();
+    const reader = codec.contentsReader((piece) => detector.push(piece));
+    return (data) => {
+      reader.read(data);
+      return detector.isLooping ? rejection("loop", LOOPS) : undefined;
+    };
+  }
+
+  #contentsOf({ body, json }: Judged): AnswerContents {
+    const { api, stream } = this.#inference;
+    const codec = api.codec as Codec;
+    const whole = json ?? (stream ? undefined : parseJson(decode(body)));
+    if (whole) return codec.contentsOf(fields(whole));
+    const reader = codec.contentsReader();
+    const cursor = api.framing.read(body);
+    for (let event = cursor.next(); event; event = cursor.next()) reader.read(parseJson(event.data));
+    return reader.finish();
+  }
+}
+
+function checkedAnswer({ text, toolCalls, stop }: AnswerContents, target: string): CheckedAnswer {
+  return {
+    text,
+    toolCalls: toolCalls.map(({ name, json }) => ({ name, input: json.trim() === "" ? {} : parseJson(json) })),
+    stopReason: stop === "stop_sequence" ? "end" : (stop ?? "other"),
+    target,
+  };
+}
+
+function loops({ text, toolCalls, stopReason }: CheckedAnswer): boolean {
+  const detector = new LoopDetector();
+  detector.push(text);
+  for (const { input } of toolCalls) detector.push(JSON.stringify(input) ?? "");
+  return detector.finish(stopReason === "length");
+}
+
+function rejection(check: CheckName | "accept", flaw: string): LlmFailure {
+  return { ...ownFailure(`rejected_${check}`, `The answer was rejected: ${flaw}.`), billed: true };
+}
+
+function checkError(error: unknown): LlmFailure {
+  return {
+    ...ownFailure("check_error", `A check of the answer threw: ${messageOf(error)}`),
+    billed: true,
+    final: "call",
+  };
+}
