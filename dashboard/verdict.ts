@@ -18,6 +18,7 @@ const AILMENTS: Partial<Record<Condition, string>> = {
   silent: "is not answering",
   slow: "is far slower than usual",
   refusing: "is refusing good requests",
+  rejected: "is giving answers that are rejected",
   paused: "has paused all calls",
   degraded: "is failing some attempts",
   throttled: "is rate-limiting",

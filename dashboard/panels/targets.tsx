@@ -10,6 +10,7 @@ const CONDITIONS: Record<TargetView["condition"], [label: string, tone: Tone]> =
   silent: ["Not answering", "bad"],
   slow: ["Slow", "warn"],
   refusing: ["Refusing", "bad"],
+  rejected: ["Bad answers", "bad"],
   paused: ["Paused", "warn"],
   pending: ["No answer yet", "quiet"],
   unknown: ["No such model", "quiet"],

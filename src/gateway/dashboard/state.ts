@@ -51,7 +51,7 @@ export type AttemptCounts = [ok: number, failed: number, throttled: number];
  * - `unknown`: a model that no route names, and that its provider does not have.
  */
 export type Condition =
-  | ("unusable" | "down" | "silent" | "slow" | "refusing" | "paused" | "degraded" | "throttled")
+  | ("unusable" | "down" | "silent" | "slow" | "refusing" | "rejected" | "paused" | "degraded" | "throttled")
   | ("pending" | "healthy" | "idle" | "unknown");
 
 export interface TargetView {
