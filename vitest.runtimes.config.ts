@@ -8,5 +8,7 @@ export default defineConfig({
     testTimeout: 30_000,
     // Next's build is the longest.
     hookTimeout: 300_000,
+    // Removing the install takes longer than the default on a slow disk.
+    teardownTimeout: 120_000,
   },
 });

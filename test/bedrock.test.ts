@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { AnthropicBedrock } from "@anthropic-ai/bedrock-sdk";
+import { AnthropicBedrock, AnthropicBedrockMantle } from "@anthropic-ai/bedrock-sdk";
 import * as aws from "@aws-sdk/client-bedrock-runtime";
 import { FetchHttpHandler } from "@smithy/fetch-http-handler";
 import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
@@ -166,6 +166,15 @@ test("a stream without Bedrock's metrics is whole only if the model gave a reaso
   const read = async () => joined((await client.send(command)).body, () => "x");
   expect(await read()).toBe("xx");
   await expect(read()).rejects.toThrow("before the answer was complete");
+});
+
+test("a caller of the Messages endpoint is under a budget at AWS's price, with no provider configured", async () => {
+  const { url } = await bedrockServer({ body: { ...mock.CLAUDE_ANSWER, model: "claude-sonnet-5" } });
+  const { jib, records } = stormjib({ store: "memory", budgets: [{ usd: 1, per: "day" }] });
+  const keys = { awsAccessKey: KEYS.accessKeyId, awsSecretAccessKey: KEYS.secretAccessKey };
+  const sdk = new AnthropicBedrockMantle({ baseURL: `${url}/anthropic`, fetch: jib.fetch, awsRegion: region, ...keys });
+  await sdk.messages.create({ ...asked, model: "anthropic.claude-sonnet-5" });
+  expect(records[0].costUsd).toBeCloseTo(0.0033, 8);
 });
 
 describe("a caller that signs", () => {

@@ -1,5 +1,5 @@
 import type { ModelPrice, PriceOptions } from "@pydantic/genai-prices";
-import { listedNames } from "../apis/billing/listed-names.js";
+import { listedNames, sellerOf } from "../apis/billing/listed-names.js";
 import { canonicalModel } from "../apis/hosts.js";
 import type { PriceOptions as ConfiguredPrice } from "../config/options.js";
 import { latestOfFamily, MAKERS } from "./families.js";
@@ -122,10 +122,11 @@ function configuredRates(price: Partial<ConfiguredPrice>): UnitPrices {
   });
 }
 
-function listedPrice({ origin, priceList }: Seller, model: string, options: PriceOptions): ModelPrice | undefined {
+function listedPrice(seller: Seller, model: string, options: PriceOptions): ModelPrice | undefined {
+  const { origin, priceList } = seller;
   const known = origin === undefined ? undefined : catalogue?.findProvider({ providerApiUrl: origin })?.id;
   // Without a provider the catalogue goes by the model's name, which suits proxies and tests but not a known host.
-  const providerIds = known ? [known] : [priceList, undefined];
+  const providerIds = known ? [known] : [sellerOf(seller.model) ?? priceList, undefined];
   for (const providerId of providerIds)
     for (const name of listedNames(model)) {
       const found = catalogue?.calcPrice({}, name, { ...options, providerId });

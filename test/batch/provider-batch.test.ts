@@ -21,7 +21,7 @@ async function setUp(model, lines, batches = {}, options = {}) {
   const flags = { model, providerBatch: true, appearsWithinMs: 50 };
   return {
     ...bench,
-    run: (more = {}) => bench.run({ ...flags, ...more }),
+    run: (more = {}, started?) => bench.run({ ...flags, ...more }, bench.output, started),
     /** Interrupts the run once the provider has a batch. */
     submit: (more = {}) =>
       bench.run({ ...flags, ...more }, bench.output, async ({ stop }) => {
@@ -165,6 +165,20 @@ it("pays once for lines with no id that are moved while they are at the provider
     .map(({ custom_id, response }) => custom_id + response.body.choices[0].message.content);
   expect(answers.sort()).toEqual(["line-1new", "line-2c", "line-3b", "line-4b", "line-5a"]);
   expect(bench.sizes()).toEqual([4, 1]);
+});
+
+it("waits for a batch that is slow to be listed, and counts that wait across runs", async () => {
+  const creation = strike(isCreation, { fault: "reset" });
+  const bench = await setUp("m", linesOf(2), { control: creation });
+  const looks = () => bench.provider.requests.filter(({ path }) => path.includes("limit=")).length;
+  await bench.run({ appearsWithinMs: undefined }, async ({ stop }) => {
+    await vi.waitUntil(() => looks() >= 2, { timeout: 10_000 });
+    stop.request({ code: "interrupted", message: "" });
+  });
+  expect(bench.sizes()).toEqual([]);
+  const before = looks();
+  await bench.run({ appearsWithinMs: 100 });
+  expect([looks() - before, bench.sizes()]).toEqual([1, [2]]);
 });
 
 it("reads on past an empty page of the provider's list", async () => {

@@ -51,7 +51,7 @@ export const CONVERSE_FRAMES = [
   frame("metadata", { usage: USAGE }),
 ];
 
-const CLAUDE_ANSWER = {
+export const CLAUDE_ANSWER = {
   ...MESSAGE,
   content: [{ type: "text", text: TEXT }],
   stop_reason: "end_turn",

@@ -5,3 +5,7 @@ export function listedNames(model: string): string[] {
     return [model, `us.${model}`, `us.${model}-v1:0`, model.slice("anthropic.".length)];
   return [model.replace(/^models\//, "")];
 }
+
+/** The price list of the only seller that names a model so, whatever the API in which it is asked for. */
+export const sellerOf = (model: string): string | undefined =>
+  /(^|\.)anthropic\.claude-/.test(model) ? "aws" : undefined;

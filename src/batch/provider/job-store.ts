@@ -26,6 +26,8 @@ export interface Job extends Destination {
   readonly hold: Hold;
   /** The provider's id for it. Absent until it is known to have been created. */
   batchId?: string | undefined;
+  /** When a run first looked for it, its creation having gone unanswered. In epoch milliseconds. */
+  doubtedAt?: number;
 }
 
 /** `request` is kept where the answer is translated, and that may depend on it. */

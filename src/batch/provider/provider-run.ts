@@ -13,8 +13,7 @@ const FIRST_POLL_MS = 100;
 const LONGEST_POLL_MS = 30_000;
 /** How long after a creation that went unanswered a batch may yet appear in the provider's list. */
 const APPEARS_WITHIN_MS = 60_000;
-/** How long after it began a creation has surely been answered or given up, however slow its upload. */
-const CREATED_WITHIN_MS = 3_600_000;
+const DOUBT_POLL_MS = 3000;
 /** How many rounds in a row may meet nothing but errors: about five minutes' worth. */
 const MOST_FAILED_ROUNDS = 22;
 
@@ -27,7 +26,6 @@ export interface ProviderRunParts extends SubmitterParts {
 
 /** What this process has learned about a job. */
 interface Watch {
-  readonly since: number;
   readonly others: Set<string>;
   finishedLines: number;
   isCancelled: boolean;
@@ -68,7 +66,8 @@ export class ProviderRun {
       const awaitsDeadline = deadline < Infinity && Date.now() < deadline + LONGEST_POLL_MS;
       if (error && failedRounds >= MOST_FAILED_ROUNDS && !awaitsDeadline)
         stop.request({ code: "outage", message: error.message });
-      pauseMs = hasAdvanced ? FIRST_POLL_MS : Math.min(1.5 * pauseMs, LONGEST_POLL_MS);
+      const isInDoubt = !error && [...store.jobs].some((job) => this.#mayYetAppear(job));
+      pauseMs = hasAdvanced ? FIRST_POLL_MS : Math.min(1.5 * pauseMs, isInDoubt ? DOUBT_POLL_MS : LONGEST_POLL_MS);
       const untilDeadline = deadline - Date.now();
       const waitMs = Math.max(pauseMs, error?.retryAfterMs ?? 0);
       if (untilDeadline > 0 && untilDeadline <= waitMs) pauseMs = FIRST_POLL_MS;
@@ -110,16 +109,24 @@ export class ProviderRun {
 
   /** Gives a job up, and so lets its lines be sent again, only once it is certain that it was never created. */
   async #find(job: Job, client: BatchClient): Promise<BatchStatus | undefined> {
-    const { store, appearsWithinMs = APPEARS_WITHIN_MS } = this.#parts;
-    const { since, others } = this.#watchOf(job);
+    const { store } = this.#parts;
+    const { others } = this.#watchOf(job);
+    if (job.doubtedAt === undefined) {
+      job.doubtedAt = Date.now();
+      await store.save(job);
+    }
     for (const { batchId } of store.jobs) if (batchId) others.add(batchId);
-    const wouldHaveAppeared = Date.now() - Math.min(since, job.hold.at + CREATED_WITHIN_MS) >= appearsWithinMs;
+    const wouldHaveAppeared = !this.#mayYetAppear(job);
     const found = await findBatch(client, job, others);
     if (found === "absent" && wouldHaveAppeared) await this.#close(job, false);
     if (typeof found === "string") return undefined;
     job.batchId = found.id;
     await store.save(job);
     return found;
+  }
+
+  #mayYetAppear({ batchId, doubtedAt = Infinity }: Job): boolean {
+    return !batchId && Date.now() < doubtedAt + (this.#parts.appearsWithinMs ?? APPEARS_WITHIN_MS);
   }
 
   async #end(job: Job, batch: BatchStatus, client: BatchClient): Promise<void> {
@@ -152,7 +159,6 @@ export class ProviderRun {
 
   #watchOf(job: Job): Watch {
     const watch = this.#watches.get(job) ?? {
-      since: Date.now(),
       others: new Set(),
       finishedLines: 0,
       isCancelled: false,
