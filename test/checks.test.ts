@@ -1,6 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { retry } from "../src/index.js";
 import { LoopDetector } from "../src/llm/checks/loop-detector.js";
+import { chatLine, says, workbench } from "./batch/workbench.js";
 import { reasons, WAYS } from "./support/cached.js";
 import { anthropic, chat, google, responses } from "./support/clients.js";
 import { DOORS } from "./support/doors.js";
@@ -90,9 +91,11 @@ describe.each(WAYS)("$name", ({ client, stream, ask }) => {
   });
 
   test("if every answer is rejected, the caller gets a 422 after maxBilled", async () => {
-    const { a, b, sdk } = await withBackup(client, { accept: () => false, stream: { recover: "buffer" } });
+    const { a, b, jib, sdk } = await withBackup(client, { accept: () => false, stream: { recover: "buffer" } });
     await expect(ask(sdk)).rejects.toMatchObject({ status: 422, message: expect.stringContaining("accept()") });
     expect([a.requests.length, b.requests.length]).toEqual([2, 1]);
+    const { spentUsd, failedUsd } = await jib.spend();
+    expect([spentUsd > 0, failedUsd]).toEqual([true, spentUsd]);
   });
 
   test("a loop is stopped early", async () => {
@@ -262,4 +265,19 @@ test.each([
   await client.connect(a.url, copying).streams.iterator();
   const named = [...(await body).matchAll(new RegExp(`"${field}":"(.*?)"`, "g"))].map(([, model]) => model);
   expect([named[0], named.at(-1), records[0].model]).toEqual([client.model, backup, backup]);
+});
+
+test("a schema whose pattern would take for ever fails its own call", async () => {
+  const { a, sdk } = await alone(chat, { reject: ["schema"] });
+  a.always({ text: JSON.stringify(`${"a".repeat(60)}!`) });
+  const response_format = { type: "json_schema", json_schema: { name: "word", schema: { pattern: "^(a+)+$" } } };
+  await expect(sdk.client.chat.completions.create({ ...sdk.body, response_format })).rejects.toThrow(/400.*timed out/);
+});
+
+test("a batch checks its lines by their route, and pays once for those that are the same", async () => {
+  const routes = { m: { targets: ["openai/m"], reject: ["truncated"], cache: {} } };
+  const bench = await workbench([chatLine("a", "Same"), chatLine("b", "Same"), chatLine("c", "Long")], { routes });
+  bench.provider.always((request) => ({ delayMs: 20, stop: says(request, "Long") ? "length" : "end" }));
+  expect((await bench.run()).progress).toMatchObject({ answered: 2, refused: 1 });
+  expect(bench.provider.requests).toHaveLength(3);
 });

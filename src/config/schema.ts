@@ -41,7 +41,7 @@ export const guardEntries = {
 
 const cacheEntries = { ttl: duration, staleIfError: duration };
 const orOff = <Section extends v.GenericSchema>(on: Section) =>
-  v.lazy((input) => (input === false ? v.literal(false) : on));
+  v.lazy((input) => (isPlainObject(input) ? on : v.literal(false, "must be false, or an object such as { ttl: 1h }")));
 
 const callEntries = {
   retry: section(retryEntries),

@@ -40,6 +40,7 @@ describe.each(RUNTIMES)("$name", (runtime) => {
     const instances = {
       ...(runtime.stores.includes("redis") && { lasting: { retry, ...METERED, store: redis.place().url } }),
       plain: { retry, providers, routes },
+      cached: { retry, cache: {}, reject: ["schema", "loop"] },
       narrow: { retry, limits: { concurrency: 2 } },
       ...Object.fromEntries(runtime.stores.map((name) => [name, { retry, ...METERED, store: stores[name] }])),
     };
@@ -112,7 +113,24 @@ describe.each(RUNTIMES)("$name", (runtime) => {
     expect(budgets).toMatchObject([{ spentUsd: 0.01, reservedUsd: 0 }]);
   });
 
+  test.each(["call", "stream"])("identical calls share one attempt, and its answer is kept (%s)", async (action) => {
+    const ask = () => send(action, { instance: "cached", model: "shared" });
+    claude.always({ delayMs: 700 });
+    const answers = [...(await times(4, ask)), await ask()];
+    expect(answers.map(({ text }) => textIn(text) || text)).toEqual(Array(5).fill(DEFAULT_TEXT));
+    expect(claude.requests).toHaveLength(1);
+  });
+
   if (!runtime.cancels) return;
+
+  test("a call goes on when the request whose attempt it shares is cancelled", async () => {
+    const asked = { instance: "cached", model: "left" };
+    claude.always({ delayMs: 700 });
+    const leaving = send("leave", asked);
+    await vi.waitUntil(() => claude.open === 1, { timeout: 10_000, interval: 2 });
+    expect(await send("call", asked)).toEqual(ANSWERED);
+    await leaving;
+  });
 
   test("requests that are cancelled, running or waiting, hold no slot", async () => {
     const asked = { instance: "narrow", model: "cancelled" };

@@ -2,11 +2,13 @@ import type { HttpHead } from "../../transport/transport.js";
 import type { Clock } from "../../util/clock.js";
 import { Delivery } from "../delivery/delivery.js";
 import { ForwardingResponder, type Responder } from "../delivery/responder.js";
+import type { LlmFailure } from "../outcome.js";
 import { callRecord } from "../record/recording.js";
 import type { CallRecord } from "../record/records.js";
 import type { LlmRequest } from "../request.js";
 import type { RoutePlan } from "../routing/plan.js";
-import { type CachedAnswer, headOf, sharedHead } from "./cached-answer.js";
+import { type CachedAnswer, headOf, type Origin, originOf, sharedHead } from "./cached-answer.js";
+import { delayed } from "./late-record.js";
 import type { SharedResult } from "./shared-call.js";
 
 /** What a call's record says, over what its own attempts would have it say. */
@@ -15,11 +17,18 @@ export type RecordEnd = Pick<CallRecord, "outcome"> & Partial<CallRecord>;
 /** The responder of a call that asks the cache. It marks the response and the record with how that went. */
 export class CacheDelivery extends ForwardingResponder {
   mark: NonNullable<CallRecord["cache"]> = "miss";
+  isOver = false;
+  /** The caller is reading a shared call's stream, which nothing can replace. */
+  hasStream = false;
+  /** Of the attempts that it led. */
+  ownRecord: CallRecord | undefined;
   readonly delivery: Delivery;
   readonly startedAt: number;
   readonly #request: LlmRequest;
   readonly #plan: RoutePlan;
   #firstContentMs: number | undefined;
+  #ledAt: number | undefined;
+  #ending: RecordEnd | undefined;
 
   constructor(request: LlmRequest, plan: RoutePlan, next: Responder, clock: Clock) {
     super(next);
@@ -34,6 +43,10 @@ export class CacheDelivery extends ForwardingResponder {
     return this.delivery.status !== undefined;
   }
 
+  get leads(): boolean {
+    return this.#ledAt !== undefined;
+  }
+
   override send(head: HttpHead, body: Uint8Array): void {
     head.headers["x-stormjib-cache"] = this.mark;
     super.send(head, body);
@@ -42,6 +55,12 @@ export class CacheDelivery extends ForwardingResponder {
   override open(head: HttpHead): void {
     head.headers["x-stormjib-cache"] = this.mark;
     super.open(head);
+  }
+
+  /** Opens the stream of a shared call, as that comes. */
+  openLive(head: HttpHead): void {
+    this.hasStream = true;
+    this.delivery.open(this.leads ? { ...head, headers: { ...head.headers } } : sharedHead(head));
   }
 
   content(chunk: Uint8Array): boolean {
@@ -66,10 +85,10 @@ export class CacheDelivery extends ForwardingResponder {
       delivery.write(new Uint8Array(answer.body));
       delivery.succeed(undefined);
     } else delivery.succeed({ head, body: answer.body }, provenance);
-    return this.answeredWith(answer);
+    return this.#answeredWith(answer);
   }
 
-  answeredWith({ target, model, responseId, stopReason, dropped, costUsd }: Omit<CachedAnswer, "body">): RecordEnd {
+  #answeredWith({ target, model, responseId, stopReason, dropped, costUsd }: Origin): RecordEnd {
     const savedUsd = this.mark === "hit" ? costUsd : undefined;
     const firstContentMs = this.#firstContentMs;
     return {
@@ -85,44 +104,60 @@ export class CacheDelivery extends ForwardingResponder {
     };
   }
 
-  /** Gives the end of a shared call. If the caller `hasStream`, that is all that it lacks. */
-  relay({ record, reply, error }: SharedResult, hasStream: boolean, isOwn: boolean): void {
-    const { delivery } = this;
-    const given = reply && (isOwn ? reply : { head: sharedHead(reply.head), body: reply.body });
-    if (record.outcome !== "ok") this.mark = "miss";
-    if (given && !hasStream && record.outcome !== "ok") delivery.fail(given);
+  /** Gives all of a shared call that the caller has not had. */
+  relay({ record, reply, error }: SharedResult): RecordEnd {
+    const { delivery, hasStream } = this;
+    const { outcome, reason, target } = record;
+    const given = reply && (this.leads ? reply : { head: sharedHead(reply.head), body: reply.body });
+    if (outcome !== "ok") this.mark = "miss";
+    if (given && !hasStream && outcome !== "ok") delivery.fail(given);
     else if (error) delivery.cut(error);
     else {
       if (given && !hasStream && this.hasBegun) delivery.write(given.body);
       delivery.succeed(this.hasBegun ? undefined : given);
     }
+    return outcome === "ok" && !this.leads ? this.#answeredWith(originOf(record)) : { outcome, reason, target };
   }
 
-  /** Fixes the time and the status of a call whose caller has had all that it will. */
-  conclude(ending: RecordEnd): RecordEnd {
-    if (ending.outcome !== "ok") this.mark = "miss";
-    return { ...ending, cache: this.mark, status: this.delivery.status, durationMs: this.#elapsedMs };
+  failWith({ reason, error }: LlmFailure, attempts: number): RecordEnd {
+    this.mark = "miss";
+    if (error) this.delivery.fail(error, { target: this.#plan.targets[0], attempts });
+    return { outcome: "failed", reason };
   }
 
-  /** `own` is the record of the attempts that this call made, which it began `waitedMs` after its start. */
-  report(ending: RecordEnd, own: CallRecord | undefined, waitedMs: number): void {
-    const { startedAt, delivery } = this;
-    const bare = { outcome: ending.outcome, status: ending.status, startedAt };
-    const record = own ? delayed(own, waitedMs) : callRecord(this.#request, this.#plan, bare, delivery.clock);
+  /** From now on the call makes attempts of its own, so its record waits for theirs. */
+  lead(): void {
+    this.mark = "miss";
+    this.#ledAt = this.delivery.clock.now();
+  }
+
+  /** The attempts that it led have ended, which may be after its caller has left. */
+  ledToEnd(record: CallRecord): void {
+    this.ownRecord = record;
+    this.#report();
+  }
+
+  /** `deliver` gives the caller the last that it will get. */
+  conclude(deliver: () => RecordEnd): void {
+    this.isOver = true;
+    const ending = deliver();
+    const cache = ending.outcome === "ok" ? this.mark : "miss";
+    this.#ending = { ...ending, cache, status: this.delivery.status, durationMs: this.#elapsedMs };
+    this.#report();
+  }
+
+  #report(): void {
+    const { startedAt, delivery, ownRecord } = this;
+    const ending = this.#ending;
+    if (!ending || (this.leads && !ownRecord)) return;
+    const { outcome, status } = ending;
+    const record = ownRecord
+      ? delayed(ownRecord, (this.#ledAt ?? startedAt) - startedAt)
+      : callRecord(this.#request, this.#plan, { outcome, status, startedAt }, delivery.clock);
     this.finish({ ...record, ...ending });
   }
 
   get #elapsedMs(): number {
     return this.delivery.clock.now() - this.startedAt;
   }
-}
-
-function delayed(record: CallRecord, ms: number): CallRecord {
-  const { startedAt, firstContentMs, attempts } = record;
-  return {
-    ...record,
-    startedAt: startedAt - ms,
-    firstContentMs: firstContentMs === undefined ? undefined : firstContentMs + ms,
-    attempts: attempts.map((attempt) => ({ ...attempt, offsetMs: attempt.offsetMs + ms })),
-  };
 }

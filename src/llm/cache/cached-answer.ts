@@ -3,13 +3,17 @@ import { ByteQueue, decode, encode } from "../../util/bytes.js";
 import type { Reply } from "../outcome.js";
 import type { CallRecord } from "../record/records.js";
 
-/** An answer as one call got it, for others to be given. */
-export interface CachedAnswer extends Pick<CallRecord, "target" | "model" | "responseId" | "stopReason" | "dropped"> {
-  /** In epoch milliseconds. */
-  readonly madeAt: number;
+/** Where an answer came from. */
+export interface Origin extends Pick<CallRecord, "target" | "model" | "responseId" | "stopReason" | "dropped"> {
   /** Of the attempt that gave it. */
   readonly costUsd: number | null;
   readonly tookMs: number;
+}
+
+/** An answer as one call got it, for others to be given. */
+export interface CachedAnswer extends Origin {
+  /** In epoch milliseconds. */
+  readonly madeAt: number;
   readonly contentType: string | undefined;
   readonly body: Uint8Array;
 }
@@ -18,11 +22,13 @@ const NEWLINE = 10;
 /** The rest speak of one exchange or one moment, as cookies and rate limits do. */
 const SHARED_HEADERS = ["content-type", "cache-control", "retry-after", "x-stormjib-target", "x-stormjib-dropped"];
 
-export function cachedAnswer(record: CallRecord, { head, body }: Reply, madeAt: number): CachedAnswer {
-  const { target, model, responseId, stopReason, dropped, attempts } = record;
+export function originOf({ target, model, responseId, stopReason, dropped, attempts }: CallRecord): Origin {
   const { costUsd = null, durationMs: tookMs = 0 } = attempts.find(({ verdict }) => verdict === "ok") ?? {};
-  const contentType = head.headers["content-type"];
-  return { target, model, responseId, stopReason, dropped, madeAt, costUsd, tookMs, contentType, body };
+  return { target, model, responseId, stopReason, dropped, costUsd, tookMs };
+}
+
+export function cachedAnswer(record: CallRecord, { head, body }: Reply, madeAt: number): CachedAnswer {
+  return { ...originOf(record), madeAt, contentType: head.headers["content-type"], body };
 }
 
 /** One line of JSON, and then the body. */

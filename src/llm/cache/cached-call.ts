@@ -11,12 +11,11 @@ import { Checks } from "../checks/checks.js";
 import type { Responder } from "../delivery/responder.js";
 import type { CallHandle, Handler } from "../handler.js";
 import { type LlmFailure, ownFailure } from "../outcome.js";
-import type { CallRecord } from "../record/records.js";
 import type { LlmRequest } from "../request.js";
 import type { GateRegistry } from "../routing/gate-registry.js";
 import type { RoutePlan } from "../routing/plan.js";
 import { CacheDelivery, type RecordEnd } from "./cache-delivery.js";
-import { type CachedAnswer, cachedAnswer, sharedHead } from "./cached-answer.js";
+import { type CachedAnswer, cachedAnswer } from "./cached-answer.js";
 import { cacheKey } from "./key.js";
 import type { ResponseCache } from "./response-cache.js";
 import type { Member, SharedCall, SharedResult } from "./shared-call.js";
@@ -50,13 +49,8 @@ export class CachedCall implements CallHandle, Member, AlarmOwner {
   readonly #alarm = new Alarm(this);
   #shared: SharedCall | undefined;
   #joins = 0;
-  #hasStream = false;
   #stale: CachedAnswer | undefined;
   #staleTimer: StaleTimer | undefined;
-  /** When it began to lead, and the record of what it led. */
-  #ledAt: number | undefined;
-  #own: CallRecord | undefined;
-  #ending: RecordEnd | undefined;
 
   constructor(request: LlmRequest, plan: RoutePlan, responder: Responder, parts: CacheParts) {
     this.request = request;
@@ -69,7 +63,8 @@ export class CachedCall implements CallHandle, Member, AlarmOwner {
   }
 
   get attemptCount(): number {
-    return this.#own?.attempts.length ?? (this.#ledAt === undefined ? 0 : (this.#shared?.call?.attemptCount ?? 0));
+    const { leads, ownRecord } = this.#caller;
+    return ownRecord?.attempts.length ?? (leads ? (this.#shared?.call?.attemptCount ?? 0) : 0);
   }
 
   get isAttempting(): boolean {
@@ -92,7 +87,7 @@ export class CachedCall implements CallHandle, Member, AlarmOwner {
       },
     );
     // Most hits are over by now.
-    if (this.#ending) return;
+    if (this.#caller.isOver) return;
     if (signal) Followers.of(signal).add(this);
     if (this.request.inference?.stream) delivery.keepAlive();
     this.#alarm.set(this.deadline, startedAt);
@@ -117,28 +112,19 @@ export class CachedCall implements CallHandle, Member, AlarmOwner {
 
   opened(head: HttpHead): void {
     this.#staleTimer?.clear();
-    this.#hasStream = this.isLive;
-    if (this.isLive)
-      this.#caller.delivery.open(
-        this.#ledAt === undefined ? sharedHead(head) : { ...head, headers: { ...head.headers } },
-      );
+    if (this.isLive) this.#caller.openLive(head);
     else this.#caller.delivery.openInTime();
   }
 
   write(chunk: Uint8Array): boolean {
-    return this.#ending !== undefined || this.#caller.content(chunk);
+    return this.#caller.isOver || this.#caller.content(chunk);
   }
 
   ended(result: SharedResult): void {
     const { leader } = this.#shared as SharedCall;
     this.#shared = undefined;
-    if (this.#ledAt !== undefined) this.#own = result.record;
-    if (!this.#ending)
-      this.#after(
-        () => result,
-        () => this.#takeResult(result, leader),
-      );
-    else if (this.#own) this.#report(this.#ending);
+    if (this.#caller.leads) this.#caller.ledToEnd(result.record);
+    this.#goOn(() => this.#takeResult(result, leader));
   }
 
   #take(stored: CachedAnswer | undefined): void {
@@ -175,26 +161,20 @@ export class CachedCall implements CallHandle, Member, AlarmOwner {
 
   #lead(): void {
     this.#shared = this.#parts.sharedCalls.create(this);
-    this.#caller.mark = "miss";
-    this.#ledAt = this.clock.now();
+    this.#caller.lead();
     this.isLive = true;
     this.#shared.start((responder) => this.#parts.next(this.request, responder));
   }
 
   #takeResult(result: SharedResult, leader: Member): void {
     const { record, reply, error } = result;
-    const { outcome, reason, target } = record;
-    const isOwn = this.#own !== undefined;
-    const answer = outcome === "ok" && !isOwn && cachedAnswer(record, reply ?? NO_REPLY, this.clock.wallTime());
-    const relay = () =>
-      this.#end(() => {
-        this.#caller.relay(result, this.#hasStream, isOwn);
-        return answer ? this.#caller.answeredWith(answer) : { outcome, reason, target };
-      });
-    if (this.#hasStream || (isOwn && !isOutage(reason))) relay();
-    else if (answer && reply) this.#offer(answer, "hit", () => this.#join());
-    else if (!isOwn && (error || !failsAlike(record, leader, this))) this.#join();
-    else if (isOutage(reason)) this.#staleOr(relay);
+    const { hasStream, leads } = this.#caller;
+    const relay = () => this.#end(() => this.#caller.relay(result));
+    if (hasStream) relay();
+    else if (!leads && record.outcome === "ok" && reply)
+      this.#offer(cachedAnswer(record, reply, this.clock.wallTime()), "hit", () => this.#join());
+    else if (!leads && (error || !failsAlike(record, leader, this))) this.#join();
+    else if (isOutage(record.reason)) this.#staleOr(relay);
     else relay();
   }
 
@@ -215,45 +195,39 @@ export class CachedCall implements CallHandle, Member, AlarmOwner {
     );
   }
 
-  #fail({ reason, error }: LlmFailure): void {
-    this.#end(() => {
-      this.#caller.mark = "miss";
-      if (error) this.#caller.delivery.fail(error, { target: this.plan.targets[0], attempts: this.attemptCount });
-      return { outcome: "failed", reason };
-    });
+  #fail(failure: LlmFailure): void {
+    this.#end(() => this.#caller.failWith(failure, this.attemptCount));
   }
 
-  /** Runs a step that may wait, and then the next in the caller's own context, unless the call has ended meanwhile. */
+  /** Runs a step that may wait, and then the next. */
   #after<Value>(step: () => MaybePromise<Value>, next: (value: Value) => void): void {
-    const crash = (error: unknown) =>
-      this.#fail(ownFailure("internal_error", explain({ kind: "internal_error", error })));
-    const goOn = (value: Value) =>
-      whenDone(
-        () => this.#ending ?? next(value),
-        () => {},
-        crash,
-      );
-    whenDone(step, (value) => this.#scope.runInAsyncScope(goOn, undefined, value), crash);
+    whenDone(step, (value) => this.#goOn(() => next(value)), this.#crash);
   }
 
-  /** Only the first ending counts. A leader's record waits for that of its call, which others may still want. */
+  /** In the caller's own context, unless the call has ended meanwhile. */
+  #goOn(step: () => void): void {
+    this.#scope.runInAsyncScope(
+      () =>
+        whenDone(
+          () => this.#caller.isOver || step(),
+          () => {},
+          this.#crash,
+        ),
+      undefined,
+    );
+  }
+
+  readonly #crash = (error: unknown) =>
+    this.#fail(ownFailure("internal_error", explain({ kind: "internal_error", error })));
+
+  /** Only the first ending counts. */
   #end(deliver: () => RecordEnd, reason?: unknown): void {
-    if (this.#ending) return;
-    const { signal } = this.#caller;
-    const awaitsRecord = this.#ledAt !== undefined && !this.#own;
-    this.#ending = { outcome: "aborted" };
+    const { isOver, signal } = this.#caller;
+    if (isOver) return;
     this.#alarm.clear();
     this.#staleTimer?.clear();
     if (signal) Followers.of(signal).remove(this);
-    this.#ending = this.#caller.conclude(deliver());
+    this.#caller.conclude(deliver);
     this.#shared?.leave(this, reason);
-    if (!awaitsRecord) this.#report(this.#ending);
-  }
-
-  #report(ending: RecordEnd): void {
-    this.#caller.report(ending, this.#own, (this.#ledAt ?? 0) - this.#caller.startedAt);
   }
 }
-
-/** Stands for a stream that was too long to keep, which a live caller has had already. */
-const NO_REPLY = { head: { status: 200, statusText: "", headers: {} }, body: new Uint8Array() };

@@ -53,7 +53,7 @@ export const checksAlike = (a: Member, b: Member): boolean => a.plan.settings.ch
 export function failsAlike({ outcome, reason, attempts }: CallRecord, leader: Member, member: Member): boolean {
   if (outcome !== "failed" || attempts.length === 0 || reason === "deadline" || reason === "check_error") return false;
   if (traitsOf(reason).isRejection) return checksAlike(leader, member);
-  return reason !== "budget_exceeded" && leader.request.sdk.timeoutMs >= member.request.sdk.timeoutMs;
+  return !reason?.startsWith("budget_") && leader.request.sdk.timeoutMs >= member.request.sdk.timeoutMs;
 }
 
 /** With a `ttl` of 0, every call wants an answer of its own. */

@@ -13,7 +13,8 @@ const OUTAGES = ["deadline", "no_credit", "daily_quota"];
 
 /** Whether a call that failed so was let down by its targets, and not by its request, key, budget or checks. */
 export function isOutage(reason = ""): boolean {
-  const { verdict } = traitsOf(reason);
+  const { verdict, isRequestFault } = traitsOf(reason);
+  if (isRequestFault) return false;
   return verdict === "transient" || verdict === "throttled" || OUTAGES.includes(reason);
 }
 

@@ -12,9 +12,12 @@ import { LoopDetector } from "./loop-detector.js";
 import { schemaBreach } from "./schema-breach.js";
 
 /** Each says what is wrong with an answer, if anything. */
-const BUILT_IN: Record<CheckName, (answer: CheckedAnswer, asked: Inference) => string | false | undefined> = {
+const BUILT_IN: Record<
+  CheckName,
+  (answer: CheckedAnswer, asked: Inference, contents: AnswerContents) => string | false | undefined
+> = {
   refusal: ({ stopReason }) => stopReason === "refusal" && "the model refused",
-  loop: (answer) => loops(answer) && LOOPS,
+  loop: (_answer, _asked, contents) => loops(contents) && LOOPS,
   truncated: ({ stopReason }) => stopReason === "length" && "it was cut off at its limit of tokens",
   schema: schemaBreach,
 };
@@ -50,9 +53,10 @@ export class Checks {
     const { reject, accept } = this.#settings;
     const verdict = (isGood: unknown) => (isGood ? undefined : rejection("accept", "it did not pass accept()"));
     try {
-      const answer = checkedAnswer(this.#contentsOf(judged), judged.target);
+      const contents = this.#contentsOf(judged);
+      const answer = checkedAnswer(contents, judged.target);
       for (const name of reject) {
-        const flaw = BUILT_IN[name](answer, this.#inference);
+        const flaw = BUILT_IN[name](answer, this.#inference, contents);
         if (flaw) return rejection(name, flaw);
       }
       const result = accept ? accept(answer) : true;
@@ -94,11 +98,11 @@ function checkedAnswer({ text, toolCalls, stop }: AnswerContents, target: string
   };
 }
 
-function loops({ text, toolCalls, stopReason }: CheckedAnswer): boolean {
+function loops({ text, toolCalls, stop }: AnswerContents): boolean {
   const detector = new LoopDetector();
   detector.push(text);
-  for (const { input } of toolCalls) detector.push(JSON.stringify(input) ?? "");
-  return detector.finish(stopReason === "length");
+  for (const { json } of toolCalls) detector.push(json);
+  return detector.finish(stop === "length");
 }
 
 function rejection(check: CheckName | "accept", flaw: string): LlmFailure {

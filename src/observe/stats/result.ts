@@ -8,6 +8,10 @@ export function resultOf({ outcome, attempts, fellBackFrom, reason, cache }: Cal
   if (outcome === "ok") return fellBackFrom || (attempts.length > 1 && attempts.some(hasFailed)) ? "rescued" : "ok";
   if (outcome === "aborted") return undefined;
   if (reason === "internal_error") return "error";
+  // It shared another call's failure, and has no attempts of its own to go by.
+  const { verdict, isServiceFault } = traitsOf(reason);
+  if (cache && attempts.length === 0 && (verdict === "caller" || verdict === "unfit") && !isServiceFault)
+    return undefined;
   if (attempts.length === 0 || reason === "thread_not_found")
     return traitsOf(reason).isRequestFault ? undefined : "error";
   const isCallers = isCallersDoing(attempts.at(-1) as AttemptRecord);
