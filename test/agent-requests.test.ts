@@ -121,6 +121,19 @@ describe("Responses", () => {
       expect((await ask({ ...request, parallel_tool_calls: false })).output).toMatchObject([{ name: "patch" }]);
   });
 
+  test("a tool in a namespace is chosen by its bare name, and a chosen search is the only tool", async () => {
+    const { post, sent } = await routed([CLAUDE]);
+    const inner = { type: "namespace", name: "files", description: "", tools: [{ type: "custom", name: "patch" }] };
+    const tools = [inner, { type: "web_search" }];
+    expect((await post("responses", { tools, tool_choice: { type: "custom", name: "patch" } })).status).toBe(200);
+    expect(sent().body.tool_choice.name).toBe("files__patch");
+    const { headers } = await post("responses", { tools, tool_choice: { type: "web_search" } });
+    expect([sent().body.tools, headers.get("x-stormjib-dropped")]).toMatchObject([
+      [{ name: "web_search" }],
+      "tool_choice",
+    ]);
+  });
+
   test("allowed tools are all that the backup is given", async () => {
     const { post, sent } = await routed([CLAUDE]);
     const allowed = { mode: "required", tools: [chatTool("b")] };
@@ -235,6 +248,43 @@ describe("a schema", () => {
     const { post, sent } = await routed([target]);
     expect((await post("chat", output(holding(property)))).status).toBe(200);
     expect(sent().raw.toString()).toContain(`"a":${JSON.stringify(expected)}`);
+  });
+
+  const odd = holding({ oneOf: [{ const: null }, { type: "string", format: "base64" }] });
+  const rooted = { type: "object", anyOf: [holding({ const: "x" }), holding({ type: "number" })] };
+  const inOwnApi = {
+    messages: (schema, input_schema) => ({
+      output_config: { format: { type: "json_schema", schema } },
+      tools: [{ name: "f", input_schema }],
+    }),
+    chat: (schema, parameters) => ({
+      ...output(schema),
+      tools: [{ type: "function", function: { name: "f", parameters } }],
+    }),
+    responses: (schema, parameters) => ({
+      text: { format: { type: "json_schema", name: "o", strict: true, schema } },
+      tools: [{ type: "function", name: "f", strict: false, parameters }],
+    }),
+    gemini: (responseJsonSchema, parametersJsonSchema) => ({
+      generationConfig: { responseMimeType: "application/json", responseJsonSchema },
+      tools: [{ functionDeclarations: [{ name: "f", parametersJsonSchema }] }],
+    }),
+  };
+
+  test.each([
+    ["messages", CLAUDE, /oneOf|"format":"base64"/],
+    ["chat", "openai/gpt-4o", /oneOf|"format":"base64"/],
+    ["responses", GPT, /oneOf|"format":"base64"/],
+    ["gemini", GEMINI, /"const"/],
+  ])("in %s is rewritten for %s too, and only if it would be refused", async (api, target, refused) => {
+    const { post, sent } = await routed([target]);
+    expect((await post(api, inOwnApi[api](odd, rooted))).status).toBe(200);
+    expect(sent().raw.toString()).not.toMatch(refused);
+    expect(sent().raw.toString()).toMatch(/"const":null|"enum":\[null\]/);
+    const plain = holding({ type: "array", items: holding({ type: "string", format: "date" }), minItems: 1 });
+    const asked = inOwnApi[api](plain, plain);
+    expect((await post(api, asked)).headers.get("x-stormjib-dropped")).toBeNull();
+    expect(sent().body).toMatchObject(asked);
   });
 
   test.each([CLAUDE, GPT])("of a tool for %s has no combinator at its root", async (target) => {

@@ -1,17 +1,22 @@
 /** Routes in real use: wildcards, pools, drills, and what is said about a backup before and in an outage. */
 
 import { get } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { judgeError } from "../src/apis/index.js";
 import { limitsIn } from "../src/apis/openai/limits.js";
+import { logCall } from "../src/cli/serve/log.js";
 import { RouteTable } from "../src/llm/routing/route-table.js";
+import { OFFICIAL } from "./support/clients.js";
 import { gateway } from "./support/doors.js";
+import { provider } from "./support/harness.js";
 import { VirtualClock } from "./support/virtual-clock.js";
 import { hello, poster, routed } from "./support/wire.js";
 
 const CLAUDE = "anthropic/claude-sonnet-5";
 const GPT = "openai/gpt-4o";
 const DOWN = { error: "overloaded" };
+const question = { role: "user", parts: [{ text: "Hello" }] };
 const ONCE = { retry: { maxAttempts: 3 } };
 
 describe("a wildcard", () => {
@@ -66,6 +71,15 @@ describe("a provider that is known by name", () => {
         needsKey: true,
       });
     expect(named({ routes: { m: ["ollama/x"] } }, "ollama").needsKey).toBe(false);
+  });
+
+  test("takes no model name from a gateway that passes through, unless it is mentioned", async () => {
+    const upstream = await provider();
+    const { url } = await gateway(upstream.url, { passThrough: true });
+    for (const model of ["deepseek/deepseek-chat", "groq/compound", "openrouter/auto"]) {
+      expect((await poster(url)("chat", { model })).status).toBe(200);
+      expect(upstream.requests.at(-1).model).toBe(model);
+    }
   });
 
   test("is the user's own, with no key or quirk of ours, once it has an api", () => {
@@ -216,6 +230,60 @@ describe("in an outage", () => {
     expect(json.error.message).toMatch(
       /^Overloaded .*groq\/llama was skipped: a web search.*gpt-4o refused with context_length: prompt is too long/,
     );
+  });
+
+  test.each(["<h1>No healthy upstream</h1>", ""])("so does an error that was the page %j", async (body) => {
+    const { post, at } = await routed([CLAUDE, GPT], ONCE);
+    at.anthropic.always({ raw: { status: 503, headers: { "content-type": "text/html" }, body } });
+    at.openai.always({ error: "context_length" });
+    const { status, headers, json } = await post("messages");
+    expect([status, headers.get("content-type")]).toEqual([503, "application/json"]);
+    expect(json.error.message).toMatch(new RegExp(`^${body}.*gpt-4o refused with context_length: prompt is too long`));
+  });
+
+  test("the log names them too, but not while the first choice answers", async () => {
+    const { post, at, records } = await routed([CLAUDE, "groq/llama", GPT, "gemini/gemini-3.5-flash"]);
+    const search = { tools: [{ type: "web_search_20250305", name: "web_search" }] };
+    await post("messages", search);
+    at.anthropic.always(DOWN);
+    at.openai.always({ error: "bad_key" });
+    expect((await post("messages", search)).status).toBe(200);
+    const info = vi.fn();
+    for (const record of records) logCall({ info }, record);
+    expect(info.mock.calls.map(([line]) => line.passedOver)).toEqual([
+      undefined,
+      expect.stringMatching(/^groq\/llama was skipped: a web search.*; openai\/gpt-4o refused with bad_key$/),
+    ]);
+  });
+
+  test.each([
+    ["messages", CLAUDE, ({ content }) => ({ messages: [hello, { role: "assistant", content }, hello] })],
+    ["responses", "openai/gpt-5.5", ({ output }) => ({ input: [hello, ...output, hello] })],
+    [
+      "gemini",
+      "gemini/gemini-3.5-flash",
+      ({ candidates }) => ({ contents: [question, candidates[0].content, question] }),
+    ],
+  ])("in %s, what another account signed is refused only once in a conversation", async (api, target, after) => {
+    const [own, spare] = [target, target.replace("/", "2/")];
+    const { post, at, records } = await routed([own, spare]);
+    for (const account of Object.values(at)) account.always({ thinking: "Hm.", text: "Yes." });
+    const settings = {
+      messages: { thinking: { type: "adaptive" } },
+      responses: { store: false, include: ["reasoning.encrypted_content"] },
+    }[api];
+    const from = async (name) => after((await post(api, settings, { "x-stormjib-target": name })).json);
+    const [foreign, native] = [await from(spare), await from(own)];
+    const [[list, history]] = Object.entries(foreign);
+    const longer = { [list]: [...history, ...native[list].slice(1)] };
+    for (const body of [foreign, longer, native]) await post(api, { ...settings, ...body });
+    expect(
+      records.slice(2).map(({ target, attempts, dropped }) => [target, attempts.length, dropped.includes("thinking")]),
+    ).toEqual([
+      [own, 2, true],
+      [own, 1, true],
+      [own, 1, false],
+    ]);
   });
 
   test("a full context is put in the words that the caller's agent knows", async () => {
@@ -379,6 +447,21 @@ describe("a stream", () => {
       await reader.cancel();
     },
   );
+
+  test("that breaks gives every SDK its error event, though the program is slow to read", async () => {
+    const upstream = await provider();
+    upstream.always({ fault: "reset", at: "midway" });
+    const { url } = await gateway(upstream.url);
+    const slowly = async (sdk) => {
+      const { client, body } = sdk.connect(url);
+      const resource = { anthropic: client.messages, openai: body.input ? client.responses : client.chat?.completions };
+      const stream = await (resource[sdk.api]?.create({ ...body, stream: true }) ??
+        client.models.generateContentStream(body));
+      await sleep(200);
+      for await (const _ of stream) await sleep(5);
+    };
+    await Promise.all(OFFICIAL.map((sdk) => expect(slowly(sdk), sdk.name).rejects.toThrow("Retry your request")));
+  });
 
   test("that is reset tells its caller to retry, and names no address", async () => {
     const { url, at } = await routed([CLAUDE]);

@@ -52,3 +52,7 @@ export const REDIRECT_RULES: RedirectRules = {
   keyParameter: KEY_PARAMETER,
   harmlessHeader: /^anthropic-(version|beta)$/,
 };
+
+/** The vendors' own SDKs throw on a stream's error event, and hang up. Other readers may not notice one. */
+export const stopsAtErrorEvent = (headers: Readonly<Record<string, unknown>>): boolean =>
+  headers["x-stainless-lang"] !== undefined || headers["x-goog-api-client"] !== undefined;

@@ -1,4 +1,5 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
+import { stopsAtErrorEvent } from "../apis/headers.js";
 import type { Responder } from "../llm/delivery/responder.js";
 import type { CallHandle } from "../llm/handler.js";
 import type { CallRecord } from "../llm/record/records.js";
@@ -9,6 +10,8 @@ const SITE_HEADER =
   /^(content-length|alt-svc|strict-transport-security|access-control-.*|\w+-(organization|project|workspace)(-id)?)$/;
 /** A client's `fetch` drops what it has not yet handed over when the socket breaks, the error event included. */
 const BREAK_OFF_DELAY_MS = 50;
+/** A client that will hang up by itself is given the time to read that far, however slow its program or its link. */
+const HANG_UP_WAIT_MS = 10_000;
 /** A client that reads nothing for this long is holding a slot for nothing. */
 const LONGEST_UNREAD_MS = 5 * 60_000;
 
@@ -65,7 +68,9 @@ export class NodeResponder implements Responder {
   }
 
   fail(): void {
-    this.#response.write("", () => setTimeout(() => this.#reset(), BREAK_OFF_DELAY_MS));
+    const response = this.#response;
+    const delayMs = stopsAtErrorEvent(response.req.headers) ? HANG_UP_WAIT_MS : BREAK_OFF_DELAY_MS;
+    response.write("", () => setTimeout(() => this.#reset(), delayMs).unref());
   }
 
   /** Clients retry after a reset, and some of them after no other way of breaking off. */

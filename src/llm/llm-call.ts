@@ -240,7 +240,7 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
     if (ending.kind !== "internal_error") own = this.#billing?.account.obstacle(last !== undefined) ?? own;
     if (own) return { failure: own, reason: own.code };
     const error = finalError(attempts, last, this.#committedAttempt?.attempt, ending);
-    return this.#committedAttempt ? error : namingOtherTargets(error, attempts, this.#skipped);
+    return this.#committedAttempt ? error : namingOtherTargets(error, attempts, this.#skipped, this.#request.vendor);
   }
 
   #continueAfter(failure: LlmFailure): boolean {

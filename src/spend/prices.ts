@@ -47,6 +47,12 @@ export function priceLine(key: string, guess?: UnitPrices): string {
   return `${line}, with its USD per million tokens in place of ${guess ? "those figures" : "the zeros"}.`;
 }
 
+/** The models that the catalogue lists for this seller, or else for the vendor whose models are named like its own. */
+export function listedModels({ origin, priceList, model }: Seller): string[] {
+  const ways = [{ providerApiUrl: origin }, { providerId: priceList }, { modelId: model }];
+  return ways.flatMap((way) => catalogue?.findProvider(way)?.models.map(({ id }) => id) ?? []);
+}
+
 /** Finds what a model costs: by the user's `prices`, else by the catalogue. */
 export class Prices {
   /** The models that have been priced as the latest of their families. */

@@ -63,19 +63,22 @@ describe.each(AGENTS)("$name", (agent) => {
   });
 });
 
-test("Claude Code compacts its conversation when its backup's context is full", async () => {
-  let overflows = 0;
-  const { expectDone, other } = await session(AGENTS[0], {
-    backup: VENDORS[1],
-    files: 4,
-    primary: () => DOWN,
-    secondary: (request, reply) => (turnOf(request) === 3 && overflows++ === 0 ? { error: "context_length" } : reply),
-    options: { retry: { maxAttempts: 4 } },
-  });
-  expectDone();
-  const afterOverflow = other.requests.slice(4).map(turnOf);
-  expect(Math.min(...afterOverflow)).toBeLessThan(3);
-});
+test.each([AGENTS[0], AGENTS[4]])(
+  "$name compacts its conversation when its backup's context is full",
+  async (agent) => {
+    let overflows = 0;
+    const { expectDone, other } = await session(agent, {
+      backup: VENDORS[1],
+      files: 4,
+      primary: () => DOWN,
+      secondary: (request, reply) => (turnOf(request) === 3 && overflows++ === 0 ? { error: "context_length" } : reply),
+      options: { retry: { maxAttempts: 4 } },
+    });
+    expectDone();
+    const afterOverflow = other.requests.slice(4).map(turnOf);
+    expect(Math.min(...afterOverflow)).toBeLessThan(3);
+  },
+);
 
 test("Gemini CLI and Codex sit out a first text that takes longer than their patience for silence", async () => {
   const [, codex, , gemini] = AGENTS;

@@ -133,6 +133,20 @@ gateway: { adminKey: admin, keys: [{ key: app, models: [smart, smrat, openai/o3,
     });
   });
 
+  test("names a wildcard that matches no model with a price", () => {
+    const config = `routes:
+  claude-*: [anthropic/claude-*, anthropic/cluade-*, proxy/claude-*]
+  local-*: [ollama/*, proxy/own-*]
+providers: { proxy: { api: openai-chat, baseUrl: "http://127.0.0.1:1" } }
+prices: { proxy/own-7b: { input: 0, output: 0 } }
+store: memory`;
+    expect(check(config).lines.map((line) => /that (\S+) matches/.exec(line)?.[1])).toEqual([
+      "anthropic/cluade-*",
+      "ollama/*",
+      undefined,
+    ]);
+  });
+
   test("passes a complete file, and gives the line of what serve would refuse", () => {
     expect(check("routes: { smart: [anthropic/claude-sonnet-4-6] }")).toEqual({
       status: 0,

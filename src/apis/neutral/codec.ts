@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../util/json.js";
 import type { HeaderMap } from "../failure.js";
 import type { AnswerContents, AnswerEvent, ContentsReader, EventDecoder, EventEncoder, Resumption } from "./answer.js";
+import type { DroppedSettings } from "./fit-settings.js";
 import type { Prompt } from "./prompt.js";
 
 /**
@@ -86,6 +87,8 @@ export interface Codec {
   withoutSignatures(request: JsonObject): JsonObject | undefined;
   /** Suits a request to another model of the same API. Throws where that would change its meaning. */
   fitTo(request: JsonObject, to: Destination): Fit;
+  /** The request with the schemas that this other model would refuse rewritten, or else the request itself. */
+  fitSchemas(request: JsonObject, model: string, dropped: DroppedSettings): JsonObject;
   /** Whether this other model of the same API lacks so much that the request must be translated for it. */
   outgrows?(request: JsonObject, model: string): boolean;
   /**

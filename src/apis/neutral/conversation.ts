@@ -1,7 +1,7 @@
 /** How a request shows which conversation it belongs to. */
 
-import { fields, isObject, items, type JsonObject, text } from "../../util/json.js";
-import { hash } from "../../util/lookup/hash.js";
+import { fields, isObject, items, type JsonObject, someObject, text } from "../../util/json.js";
+import { digest, hash } from "../../util/lookup/hash.js";
 import type { HeaderMap } from "../failure.js";
 
 /** The headers in which clients name a conversation, in the order they are looked at. */
@@ -54,4 +54,23 @@ export function openingOf(body: JsonObject): Opening {
 function isFromModel(turn: unknown): boolean {
   const { role, type } = fields(turn);
   return role === undefined ? type !== undefined : role === "assistant" || role === "model";
+}
+
+const SIGNATURE_FIELDS = ["signature", "encrypted_content", "thoughtSignature", "thought_signature"];
+/** Of a signature, only this much at each end is read. */
+const SIGNATURE_SAMPLE = 64;
+
+/** For each signed turn of a history, a digest of its signatures and all before them. A later turn only adds to the list. */
+export function signatureTrail(body: JsonObject): string[] {
+  const trail: string[] = [];
+  for (const turn of items(body.messages ?? body.contents ?? body.input)) {
+    let samples = "";
+    someObject(turn, (part) => {
+      for (const signature of SIGNATURE_FIELDS.map((name) => text(part[name]) ?? ""))
+        samples += signature.slice(0, SIGNATURE_SAMPLE) + signature.slice(-SIGNATURE_SAMPLE);
+      return false;
+    });
+    if (samples) trail.push(digest((trail.at(-1) ?? "") + samples));
+  }
+  return trail;
 }

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../util/json.js";
+import { isObject, type JsonObject } from "../../util/json.js";
 import type { Fit } from "./codec.js";
 import { type Effort, nearestEffort } from "./effort.js";
 
@@ -49,6 +49,34 @@ export function patchFor(object: JsonObject, values: JsonObject): JsonObject {
 export function patchWithin(name: string, object: JsonObject, values: JsonObject): JsonObject {
   const patch = patchFor(object, values);
   return Object.keys(patch).length > 0 ? { [name]: patch } : {};
+}
+
+/** The merge patch that turns one object into another, at any depth. What is the same in both is left out. */
+export function patchBetween(before: JsonObject, after: JsonObject): JsonObject {
+  const changes = Object.keys({ ...before, ...after }).flatMap((name) => {
+    const [old, next] = [before[name], after[name]];
+    if (old === next || JSON.stringify(old) === JSON.stringify(next)) return [];
+    return [[name, isObject(old) && isObject(next) ? patchBetween(old, next) : (next ?? null)]];
+  });
+  return Object.fromEntries(changes);
+}
+
+/** The list itself where `change` returns every item as it was. */
+export function changedItems(list: unknown, change: (item: JsonObject) => JsonObject): unknown {
+  if (!Array.isArray(list)) return list;
+  const changed = list.map((item) => (isObject(item) ? change(item) : item));
+  return changed.every((item, index) => item === list[index]) ? list : changed;
+}
+
+/** The object itself where `change` returns its member as it was, or that member is no object. */
+export function changedMember(
+  object: JsonObject,
+  name: string,
+  change: (member: JsonObject) => JsonObject,
+): JsonObject {
+  const member = object[name];
+  const changed = isObject(member) ? change(member) : member;
+  return changed === member ? object : { ...object, [name]: changed };
 }
 
 export const UNCHANGED: Fit = { patch: {}, dropped: [] };

@@ -8,7 +8,7 @@ import { refuseLoops } from "../../gateway/address.js";
 import { Grant } from "../../gateway/grant.js";
 import { isEnabled, keyRemedy, priceListOf } from "../../llm/routing/providers.js";
 import { type RouteEntry, RouteTable } from "../../llm/routing/route-table.js";
-import { loadPrices, Prices, priceLine } from "../../spend/prices.js";
+import { listedModels, loadPrices, Prices, priceLine } from "../../spend/prices.js";
 import { checkStoreAddress, DEFAULT_FOLDER, defaultFolder, isServer } from "../../store/index.js";
 import { type Output, printable, Terminal } from "../terminal.js";
 import { isWritable } from "../writable.js";
@@ -39,7 +39,7 @@ export async function runCheck(
 function warningsAbout(options: StormjibOptions): string[] {
   const config = validate(optionsSchema, options);
   const routes = new RouteTable(config);
-  const { providers, entries, routedProviders } = routes;
+  const { providers, entries, wildcardEntries, routedProviders } = routes;
   const gateway = gatewaySettings(options.gateway);
   const { hasKeys } = new Access(gateway);
   refuseLoops(options, gateway.host, gateway.port);
@@ -56,6 +56,12 @@ function warningsAbout(options: StormjibOptions): string[] {
   const unpriced = entries
     .filter((entry) => isEnabled(entry.provider) && !isPriced(entry, prices))
     .map(({ name }) => `${name} has no price, so it cannot ${consequence}. Add ${priceLine(name)}`);
+  const unmatched = wildcardEntries
+    .filter((entry) => isEnabled(entry.provider) && !pricesSomeMatch(entry, prices, Object.keys(config.prices ?? {})))
+    .map(
+      ({ name, provider }) =>
+        `no model that ${name} matches has a price, so none can ${consequence}. For each, add ${priceLine(`${provider.name}/MODEL`)}`,
+    );
   const closed =
     hasKeys && !gateway.adminKey ? ["with no gateway.adminKey, nobody can read the dashboard or /metrics."] : [];
   const isUnwritable = store !== "memory" && !isServer(store) && !isWritable(store);
@@ -64,7 +70,15 @@ function warningsAbout(options: StormjibOptions): string[] {
     new Grant(key).expiry ? `gateway.keys[${index}] has expired.` : [],
   );
   return [
-    ...new Set([...keyless, ...expired, ...unpriced, ...unknownModels(config, routes), ...closed, ...unwritable]),
+    ...new Set([
+      ...keyless,
+      ...expired,
+      ...unpriced,
+      ...unmatched,
+      ...unknownModels(config, routes),
+      ...closed,
+      ...unwritable,
+    ]),
   ];
 }
 
@@ -84,4 +98,17 @@ function isPriced({ name, model, provider }: RouteEntry, prices: Prices): boolea
   const { origin, host } = provider;
   const priceList = priceListOf(provider, host.apis(model)[0]);
   return prices.rates({ name, model, origin, priceList }, undefined, undefined, Date.now()) !== null;
+}
+
+/** Which models a wildcard will be asked for is not known, but it may be plain that none of them could be priced. */
+function pricesSomeMatch(entry: RouteEntry, prices: Prices, configured: readonly string[]): boolean {
+  const { name, origin, host } = entry.provider;
+  const [prefix = "", ...rest] = entry.model.split("*");
+  const priceList = host.compatible ? host.priceList : priceListOf(entry.provider, host.apis(prefix)[0]);
+  const own = configured.flatMap((key) =>
+    key.startsWith(`${name}/`) ? key.slice(name.length + 1) : key.includes("/") ? [] : key,
+  );
+  return [...own, ...listedModels({ name, model: prefix, origin, priceList })]
+    .filter((model) => model.startsWith(prefix) && model.endsWith(rest.at(-1) ?? ""))
+    .some((model) => isPriced({ ...entry, name: `${name}/${model}`, model }, prices));
 }

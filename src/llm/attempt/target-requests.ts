@@ -1,8 +1,10 @@
 import { refusesSignatures } from "../../apis/neutral/codec.js";
+import { signatureTrail } from "../../apis/neutral/conversation.js";
 import type { WireApi } from "../../apis/wire-api.js";
 import { messageOf } from "../../core/errors.js";
 import { decode } from "../../util/bytes.js";
 import type { JsonObject } from "../../util/json.js";
+import { RecentTexts } from "../../util/lookup/recent-texts.js";
 import type { LlmFailure } from "../outcome.js";
 import type { Inference, LlmRequest } from "../request.js";
 import type { RoutePlan } from "../routing/plan.js";
@@ -21,6 +23,17 @@ export interface TargetRequest extends Wording {
   readonly stoppedAskingUsage?: boolean;
   /** The output cap that it has been given, since money is short. */
   readonly loweredCap?: number;
+  /** Its history has lost its signatures, since the target refused them. This is the key to remember that by. */
+  readonly refusedHistory?: string | undefined;
+}
+
+const MOST_REFUSED_HISTORIES = 10_000;
+
+/** The request itself where it has none. */
+function withoutSignatures(worded: TargetRequest): TargetRequest {
+  const unsigned = patched(worded, worded.api.codec?.withoutSignatures(worded.body));
+  if (unsigned === worded) return worded;
+  return { ...worded, ...unsigned, isReworded: true, dropped: [...worded.dropped, "thinking"] };
 }
 
 /** Words one call's request for each of its targets, when that target's turn first comes near. */
@@ -42,7 +55,7 @@ export class TargetRequests {
 
   /** Throws, with a message fit for the record, where the request cannot be carried faithfully. */
   for(target: Addressee): TargetRequest {
-    const worded = this.#worded.get(target) ?? this.#write(target);
+    const worded = this.#worded.get(target) ?? this.#unlessRefusedBefore(target, this.#write(target));
     this.#worded.set(target, worded);
     return worded;
   }
@@ -58,7 +71,12 @@ export class TargetRequests {
 
   /** A refusal may only have echoed the request, so nothing is learned from it until the change has worked. */
   readonly learn: SettleStage = (outcome, { target, worded }) => {
-    if (outcome.verdict === "ok" && worded?.stoppedAskingUsage) target.state.refusesUsageRequest = true;
+    if (outcome.verdict !== "ok") return outcome;
+    if (worded?.stoppedAskingUsage) target.state.refusesUsageRequest = true;
+    if (worded?.refusedHistory) {
+      target.state.refusedHistories ??= new RecentTexts(MOST_REFUSED_HISTORIES);
+      target.state.refusedHistories.set(worded.refusedHistory, "");
+    }
     return outcome;
   };
 
@@ -79,7 +97,7 @@ export class TargetRequests {
     const worded = this.#worded.get(target);
     if (!worded || !reply || target.keepsSignature || (reason !== "bad_request" && reason !== "unsupported"))
       return false;
-    const { usageRequest, codec } = worded.api;
+    const { usageRequest } = worded.api;
     const objection = decode(reply.body);
     if (worded.asksUsage && usageRequest?.mayHaveCaused(objection)) {
       const without = patched(worded, usageRequest.drop);
@@ -87,11 +105,21 @@ export class TargetRequests {
       return true;
     }
     // Along a route, an earlier turn may have been answered, and signed, by any other target.
-    const isSigned = target.entry && refusesSignatures(objection);
-    const unsigned = patched(worded, isSigned ? codec?.withoutSignatures(worded.body) : undefined);
+    const unsigned = target.entry && refusesSignatures(objection) ? withoutSignatures(worded) : worded;
     if (unsigned === worded) return false;
-    this.#worded.set(target, { ...worded, ...unsigned, isReworded: true, dropped: [...worded.dropped, "thinking"] });
+    this.#worded.set(target, { ...unsigned, refusedHistory: this.#historyKeys(worded).at(-1) });
     return true;
+  }
+
+  /** A conversation keeps the signatures that were refused in an earlier turn, so each later turn would be refused too. */
+  #unlessRefusedBefore({ state, entry, keepsSignature }: Addressee, worded: TargetRequest): TargetRequest {
+    const refused = state?.refusedHistories;
+    if (!refused || !entry || keepsSignature) return worded;
+    return this.#historyKeys(worded).some((key) => refused.get(key) !== undefined) ? withoutSignatures(worded) : worded;
+  }
+
+  #historyKeys({ body }: TargetRequest): string[] {
+    return signatureTrail(body).map((trail) => `${this.#request.controls.tenant}\n${trail}`);
   }
 
   #write(target: Addressee): TargetRequest {

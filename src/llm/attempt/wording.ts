@@ -1,5 +1,6 @@
 import { canonicalModel } from "../../apis/hosts.js";
 import type { Codec, Destination, Fit } from "../../apis/neutral/codec.js";
+import { DroppedSettings, patchBetween } from "../../apis/neutral/fit-settings.js";
 import type { Prompt } from "../../apis/neutral/prompt.js";
 import { sharesBodies, type WireApi } from "../../apis/wire-api.js";
 import { fields, isObject, type JsonObject } from "../../util/json.js";
@@ -108,8 +109,12 @@ export class Writer {
     if (!codec || !isOtherModel) return { body: repaired.body, source: repaired.source, dropped: NONE };
     const to = this.#destination(target);
     const unsigned = isSameModel(to.model, this.#usualModel) ? undefined : codec.withoutSignatures(repaired.body);
-    const { body, source } = patched(repaired, unsigned);
-    return fitted({ body, source, dropped: unsigned ? ["thinking"] : NONE }, codec.fitTo(body, to));
+    const plain = patched(repaired, unsigned);
+    const dropped = new DroppedSettings(unsigned ? ["thinking"] : NONE);
+    // The schemas may have been written for another vendor's model, at the head of the route.
+    const fit = codec.fitSchemas(plain.body, to.model, dropped);
+    const { body, source } = fit === plain.body ? plain : patched(plain, patchBetween(plain.body, fit));
+    return fitted({ body, source, dropped: dropped.names }, codec.fitTo(body, to));
   }
 
   #translate(asked: JsonBody, target: Addressee): Wording {

@@ -1,4 +1,5 @@
 import { isApiError, messageIn, outOfList } from "../../apis/failure.js";
+import type { Vendor } from "../../apis/wire-api.js";
 import { traitsOf } from "../../core/reasons.js";
 import { decode } from "../../util/bytes.js";
 import { fields, isObject, isTooDeep, parseJson } from "../../util/json.js";
@@ -16,6 +17,7 @@ export function namingOtherTargets(
   error: FinalError,
   attempts: readonly LlmAttempt[],
   skipped: readonly Skipped[],
+  vendor: Vendor,
 ): FinalError {
   const { failure, attempt } = error;
   if (attempt?.outcome?.verdict === "caller" && "head" in failure) return error;
@@ -28,7 +30,7 @@ export function namingOtherTargets(
   const note = notes.join("; ");
   const noted =
     "head" in failure
-      ? withNote(failure, `(Stormjib: ${note})`)
+      ? withNote(failure, `(Stormjib: ${note})`, vendor)
       : { ...failure, message: `${failure.message} (${note})` };
   return { ...error, failure: noted };
 }
@@ -42,9 +44,15 @@ function describe({ target, outcome }: LlmAttempt): string {
   return `${target.name} refused with ${outcome?.reason}${words ? `: ${words.slice(0, LONGEST_QUOTE)}` : ""}`;
 }
 
-function withNote(reply: Reply, note: string): Reply {
-  const body = outOfList(parseJson(decode(reply.body)));
-  if (!isObject(body) || isTooDeep(body)) return reply;
+/** A proxy's page, or an empty body, has no place for a note, and so is quoted in an error of the caller's API. */
+function withNote(reply: Reply, note: string, vendor: Vendor): Reply {
+  const source = decode(reply.body);
+  const body = outOfList(parseJson(source));
+  if (!isObject(body) || isTooDeep(body)) {
+    const { status } = reply.head;
+    const words = source.trim().slice(0, LONGEST_QUOTE) || `The provider answered ${status}.`;
+    return jsonReply(reply.head, vendor.errorBody({ status, code: "provider_error", message: `${words} ${note}` }));
+  }
   const message = `${messageIn(body) ?? ""} ${note}`.trim();
   return jsonReply(
     reply.head,

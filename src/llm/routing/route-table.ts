@@ -48,6 +48,8 @@ export class RouteTable {
   readonly names: ReadonlySet<string>;
   /** Of all the routes, but for those whose model depends on the request. */
   readonly entries: readonly RouteEntry[];
+  /** The others, whose model has a wildcard. */
+  readonly wildcardEntries: readonly RouteEntry[];
   /** The names of those that some route leads to. */
   readonly routedProviders: ReadonlySet<string>;
   readonly #providers: ReadonlyMap<string, Provider>;
@@ -76,6 +78,7 @@ export class RouteTable {
     this.routes = routes;
     this.names = new Set(routes.map(({ name }) => name));
     this.entries = entries.filter(({ model }) => !hasWildcard(model));
+    this.wildcardEntries = entries.filter(({ model }) => hasWildcard(model));
     this.routedProviders = new Set(mentioned);
   }
 

@@ -17,6 +17,8 @@ export interface TargetState {
   readonly usage: UsageHistory;
   /** For a host that wants it back: the reasoning before each tool call, by the tenant and the call's id. */
   reasoning?: RecentTexts;
+  /** The histories that it took only without their signatures, by the tenant and the end of their `signatureTrail`. */
+  refusedHistories?: RecentTexts;
 }
 
 /** A planned target, joined to what is known about it. */

@@ -5,6 +5,7 @@ import { schemasIn } from "./declared-schemas.js";
 import { answers } from "./read-answer.js";
 import { readRequest } from "./read-request.js";
 import { appendTurns, fitTo, withoutSignatures } from "./same-api.js";
+import { fitSchemas } from "./schemas.js";
 import { MessagesEncoder, resume, writeAnswer } from "./write-answer.js";
 import { writeRequest } from "./write-request.js";
 
@@ -19,4 +20,5 @@ export const messagesCodec = (readers: FactReaders): Codec => ({
   appendTurns,
   withoutSignatures,
   fitTo,
+  fitSchemas,
 });

@@ -1,8 +1,10 @@
 import { type JsonObject, text } from "../../../util/json.js";
 import { closeSchema } from "../../neutral/closed-schema.js";
 import { cannotCarry } from "../../neutral/codec.js";
-import type { DroppedSettings } from "../../neutral/fit-settings.js";
+import { changedItems, changedMember, type DroppedSettings } from "../../neutral/fit-settings.js";
 import { described, everyNode, isClosed, mapSchema, withAnyOf } from "../../neutral/json-schema.js";
+import { withPlainRoot } from "../../neutral/tools.js";
+import { traitsOf } from "./models.js";
 
 /** Keywords that Claude's constrained decoding refuses. */
 const BOUNDS = [
@@ -29,4 +31,18 @@ export function outputSchema(schema: JsonObject | undefined, dropped: DroppedSet
     const node = withAnyOf(given);
     return described(node, refusedIn(node), dropped);
   });
+}
+
+/** Claude takes a `minItems` of 0 or 1, so that alone is no reason to change a caller's own schema. */
+const isTaken = (node: JsonObject) => refusedIn(node).every((keyword) => keyword === "minItems");
+
+export function fitSchemas(request: JsonObject, model: string, dropped: DroppedSettings): JsonObject {
+  if (!traitsOf(model)) return request;
+  const fitFormat = (format: JsonObject) =>
+    changedMember(format, "schema", (schema) => (everyNode(schema, isTaken) ? schema : outputSchema(schema, dropped)));
+  const tools = changedItems(request.tools, (tool) =>
+    changedMember(tool, "input_schema", (schema) => withPlainRoot(schema, dropped)),
+  );
+  const fitted = changedMember(request, "output_config", (config) => changedMember(config, "format", fitFormat));
+  return tools === request.tools ? fitted : { ...fitted, tools };
 }

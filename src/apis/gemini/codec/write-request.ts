@@ -1,7 +1,6 @@
 import type { JsonObject } from "../../../util/json.js";
 import { cannotCarry, type Destination, type WrittenRequest } from "../../neutral/codec.js";
-import { DroppedSettings, nonEmpty, without } from "../../neutral/fit-settings.js";
-import { mapSchema } from "../../neutral/json-schema.js";
+import { DroppedSettings, nonEmpty } from "../../neutral/fit-settings.js";
 import { attachmentsOf, PDF, resultText, sourceFor } from "../../neutral/media.js";
 import {
   type Content,
@@ -16,6 +15,7 @@ import {
 import { checkToolNames } from "../../neutral/tools.js";
 import { type GeminiTraits, thinkingConfigFor, traitsOf, UNKNOWN_MODEL } from "./models.js";
 import { SKIP_SIGNATURE } from "./proto.js";
+import { withoutConst } from "./schemas.js";
 
 const IMAGES = ["image/jpeg", "image/png", "image/webp", "image/heic", "image/heif"];
 const MAX_STOPS = 5;
@@ -42,10 +42,6 @@ export function writeRequest(prompt: Prompt, to: Destination): WrittenRequest {
   };
   return { body, headers: {}, dropped: dropped.names };
 }
-
-/** Gemini has no `const`. */
-const withoutConst = (schema: JsonObject) =>
-  mapSchema(schema, (node) => ("const" in node ? { ...without(node, ["const"]), enum: [node.const] } : node));
 
 /** Gemini cannot be held to one call at a time, so any others are taken out of its answer. */
 function toolsOf(

@@ -33,7 +33,7 @@ export function fileOf({ file_data, file_url, filename }: JsonObject): Content {
   return mediaAt(asString(file_data ?? file_url, "file"), "pdf", text(filename));
 }
 
-type ToolUse = Pick<Prompt, "tools" | "search" | "toolChoice">;
+export type ToolUse = Pick<Prompt, "tools" | "search" | "toolChoice">;
 
 /** Applies a `tool_choice` to what is declared. `nameOf` gives the name of the tool that an object refers to. */
 export function toolUseOf(

@@ -1,10 +1,8 @@
 /** Writing that Chat and Responses share. */
 
-import { fields, items, type JsonObject, text } from "../../../util/json.js";
-import { closeSchema } from "../../neutral/closed-schema.js";
+import type { JsonObject } from "../../../util/json.js";
 import { cannotCarry } from "../../neutral/codec.js";
 import type { DroppedSettings } from "../../neutral/fit-settings.js";
-import { described, everyNode, isClosed, mapSchema, withAnyOf } from "../../neutral/json-schema.js";
 import {
   type Content,
   isLateSystem,
@@ -16,47 +14,11 @@ import {
 } from "../../neutral/prompt.js";
 import { checkToolNames, withPlainRoot } from "../../neutral/tools.js";
 import type { Usage } from "../../usage.js";
+import { enforced } from "./schemas.js";
 
 /** Neither API has a flag for a failed tool. */
 export const ERROR_MARK = "Error: ";
 export const DEFAULT_FILE_NAME = "document.pdf";
-
-/** Strict mode takes only closed objects whose every property is required. */
-function isEnforceable(schema: JsonObject): boolean {
-  return everyNode(schema, (node) => {
-    const required = new Set(items(node.required));
-    const hasRefusedKeyword = "oneOf" in node || "allOf" in node || "not" in node;
-    return (
-      isClosed(node) && !hasRefusedKeyword && Object.keys(fields(node.properties)).every((key) => required.has(key))
-    );
-  });
-}
-
-const FORMATS = /^(date-time|time|date|duration|email|hostname|ipv4|ipv6|uuid)$/;
-const LOOKAROUND = /\(\?<?[=!]/;
-const UNENFORCED = ["propertyNames", "uniqueItems", "contains", "minProperties", "maxProperties", "contentEncoding"];
-
-function refusedIn(node: JsonObject): string[] {
-  return [
-    ...UNENFORCED.filter((keyword) => keyword in node),
-    ...(node.format === undefined || FORMATS.test(text(node.format) ?? "") ? [] : ["format"]),
-    ...(LOOKAROUND.test(text(node.pattern) ?? "") ? ["pattern"] : []),
-  ];
-}
-
-function enforced(
-  schema: JsonObject,
-  strict: boolean,
-  dropped: DroppedSettings,
-): { schema: JsonObject; strict: boolean } {
-  if (!strict) return { schema, strict };
-  const closed = closeSchema(schema);
-  const narrowed = closed && mapSchema(closed, withAnyOf);
-  if (narrowed && isEnforceable(narrowed))
-    return { schema: mapSchema(narrowed, (node) => described(node, refusedIn(node), dropped)), strict };
-  dropped.add("strict");
-  return { schema, strict: false };
-}
 
 export function functionsOf({ tools }: Prompt, dropped: DroppedSettings) {
   checkToolNames(tools, /^[\w-]{1,128}$/);

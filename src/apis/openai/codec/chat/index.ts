@@ -1,6 +1,7 @@
 import type { Codec } from "../../../neutral/codec.js";
 import { answerReaders } from "../../../neutral/reading.js";
 import type { FactReaders } from "../../../wire-api.js";
+import { fitSchemas } from "../schemas.js";
 import { schemasIn } from "./declared-schemas.js";
 import { answers } from "./read-answer.js";
 import { readRequest } from "./read-request.js";
@@ -19,4 +20,5 @@ export const chatCodec = (readers: FactReaders): Codec => ({
   appendTurns,
   withoutSignatures,
   fitTo,
+  fitSchemas,
 });

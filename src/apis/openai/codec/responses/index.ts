@@ -1,6 +1,7 @@
 import type { Codec } from "../../../neutral/codec.js";
 import { answerReaders } from "../../../neutral/reading.js";
 import type { FactReaders } from "../../../wire-api.js";
+import { fitSchemas } from "../schemas.js";
 import { schemasIn } from "./declared-schemas.js";
 import { repairHistory } from "./own-items.js";
 import { answers } from "./read-answer.js";
@@ -21,6 +22,7 @@ export const responsesCodec = (readers: FactReaders): Codec => ({
   appendTurns,
   withoutSignatures,
   fitTo,
+  fitSchemas,
   outgrows,
   repairHistory,
 });

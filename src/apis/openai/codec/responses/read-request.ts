@@ -6,9 +6,9 @@ import { type Content, type Prompt, textPart } from "../../../neutral/prompt.js"
 import { PromptBuilder } from "../../../neutral/prompt-builder.js";
 import { asList, asObject, asString, optionalNumber, type Shape, unknownKind } from "../../../neutral/shape.js";
 import { asToolInput } from "../free-text-tools.js";
-import { CACHE_HINTS, DEFAULTS, fileOf, HINTS, KNOWN, outputOf, readCall, roleOf, toolUseOf } from "../reading.js";
+import { CACHE_HINTS, DEFAULTS, fileOf, HINTS, KNOWN, outputOf, readCall, roleOf } from "../reading.js";
 import { isReference, selfContained } from "./own-items.js";
-import { flatName, flatNameOf, readTools, TOOL_SEARCH, unnested } from "./tools.js";
+import { chosenTools, flatName, flatNameOf, TOOL_SEARCH, unnested } from "./tools.js";
 
 const ITEM = ["type", "id", "status"];
 const CALL = [...ITEM, "call_id", "name", "namespace"];
@@ -55,9 +55,7 @@ export function readRequest(body: JsonObject): Prompt {
   );
   const { format } = prompt.read(body.text ?? {}, "text", SHAPES.text);
   return prompt.build({
-    ...toolUseOf(body.tool_choice, readTools(body, prompt), ({ type, name, namespace }) =>
-      type === TOOL_SEARCH ? TOOL_SEARCH : flatName(name, namespace),
-    ),
+    ...chosenTools(body, prompt),
     parallelCalls: body.parallel_tool_calls !== false,
     output: outputOf(fields(format).type, format, prompt),
     stop: [],

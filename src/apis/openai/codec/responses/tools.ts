@@ -8,7 +8,7 @@ import type { PromptBuilder } from "../../../neutral/prompt-builder.js";
 import { asList, asString, optionalNumber, optionalStrings, type Shape, unknownKind } from "../../../neutral/shape.js";
 import { distinctTools, toolOf } from "../../../neutral/tools.js";
 import { freeTextTool } from "../free-text-tools.js";
-import { isWebSearch, locationOf } from "../reading.js";
+import { isWebSearch, locationOf, type ToolUse, toolUseOf } from "../reading.js";
 
 export const TOOL_SEARCH = "tool_search";
 /** Tools that have no namespace are in this one. */
@@ -74,8 +74,25 @@ export function declarationOf(name: string, request: JsonObject): Declared | und
   return declaredIn(request).findLast((declared) => isNamed(declared) && flatNameOf(declared) === name);
 }
 
+/** Not every target can be forced to search, so a search that is chosen becomes the only tool. */
+export function chosenTools(request: JsonObject, prompt: PromptBuilder): ToolUse {
+  const declared = readTools(request, prompt);
+  if (!declared.search || !isWebSearch(fields(request.tool_choice)))
+    return toolUseOf(request.tool_choice, declared, (choice) => chosenName(choice, request));
+  prompt.drop("tool_choice");
+  return { tools: [], search: declared.search, toolChoice: "auto" };
+}
+
+/** The flat name of the tool that a `tool_choice` refers to, which need not give its namespace. */
+function chosenName({ type, name, namespace }: JsonObject, request: JsonObject): string {
+  if (type === TOOL_SEARCH) return TOOL_SEARCH;
+  const namesakes = namespace == null ? declaredIn(request).filter(({ tool }) => tool.name === name) : [];
+  const [only, ...others] = new Set(namesakes.map(flatNameOf));
+  return only !== undefined && others.length === 0 ? only : flatName(name, namespace);
+}
+
 /** Deferred tools are all shown from the start, which leaves the provider's own tool search nothing to find. */
-export function readTools(request: JsonObject, prompt: PromptBuilder): Pick<Prompt, "tools" | "search"> {
+function readTools(request: JsonObject, prompt: PromptBuilder): Pick<Prompt, "tools" | "search"> {
   asList(request.tools, "tools");
   const tools: Tool[] = [];
   const owners = new Map<string, string>();
