@@ -28,6 +28,11 @@ const SIGNATURE_REFUSED = /signature|encrypted.content|thinking.{0,40}block|Item
 /** Whether the text of a refusal, in any of the APIs, may be about what `withoutSignatures` removes. */
 export const refusesSignatures = (refusal: string): boolean => SIGNATURE_REFUSED.test(refusal);
 
+const SIGNATURE_INVALID = /(invalid|corrupted).{0,20}signature|signature.{0,20}not valid|encrypted.content/i;
+
+/** Whether it finds fault with a signature that is there. One that is missing may be wanted only in this turn. */
+export const findsSignatureInvalid = (refusal: string): boolean => SIGNATURE_INVALID.test(refusal);
+
 export interface Destination {
   readonly model: string;
   readonly stream: boolean;

@@ -1,4 +1,4 @@
-import { refusesSignatures } from "../../apis/neutral/codec.js";
+import { findsSignatureInvalid, refusesSignatures } from "../../apis/neutral/codec.js";
 import { signatureTrail } from "../../apis/neutral/conversation.js";
 import type { WireApi } from "../../apis/wire-api.js";
 import { messageOf } from "../../core/errors.js";
@@ -107,7 +107,8 @@ export class TargetRequests {
     // Along a route, an earlier turn may have been answered, and signed, by any other target.
     const unsigned = target.entry && refusesSignatures(objection) ? withoutSignatures(worded) : worded;
     if (unsigned === worded) return false;
-    this.#worded.set(target, { ...unsigned, refusedHistory: this.#historyKeys(worded).at(-1) });
+    const refusedHistory = findsSignatureInvalid(objection) ? this.#historyKeys(worded).at(-1) : undefined;
+    this.#worded.set(target, { ...unsigned, refusedHistory });
     return true;
   }
 
