@@ -379,6 +379,13 @@ test.each([
   [410, { code: "ModelDeprecated", message: "The model has been retired." }, "unusable"],
   [400, "Incorrect API key provided: xa***. You can obtain an API key from the console.", "unusable"],
   [429, "Your team has either used all available credits or reached its monthly spending limit.", "unusable"],
+  [412, { message: "Account a is suspended, possibly due to reaching the monthly spending limit." }, "unusable"],
+  [400, { code: "organization_restricted", message: "Organization has been restricted." }, "unusable"],
+  [400, { type: "invalid_model", code: "1500", message: "Invalid model: old" }, "unusable"],
+  [400, { code: "model_not_available", message: "Unable to access non-serverless model old." }, "unusable"],
+  [400, { code: "invalid_request_error", message: "Model Not Exist" }, "unusable"],
+  [400, { code: 400, message: "old/model is not a valid model ID" }, "unusable"],
+  [422, { message: "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 8193." }, "unfit"],
 ])("a %i that says %j is %s", (status, error, verdict) => {
   expect(judgeError(status, {}, { error }).verdict).toBe(verdict);
 });
@@ -413,13 +420,13 @@ describe("a stream", () => {
       chunk({ content: "One" }),
       "data: null\n\nPING\n",
       chunk({ content: " two" }),
-      "data: :\n\n",
+      "data: :\n\ndata:\n\nevent: ping\ndata: 12:00\n\n",
       chunk({}, "stop"),
     ];
     at.groq.always({ raw: { headers: SSE, body } });
     const { text } = await post(api, { stream: true });
     expect(text).toMatch(/One.* two/s);
-    expect(text).not.toMatch(/data: (:|null)/);
+    expect(text).not.toMatch(/data:( :| null| 12:00|\n)/);
   });
 
   test.each([

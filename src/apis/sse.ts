@@ -53,7 +53,7 @@ class EventFramer implements Framer {
   }
 }
 
-/** Comments and events without data are left out. */
+/** Comments, and named events without data, are left out. */
 class EventParser implements EventCursor {
   readonly #bytes: Uint8Array;
   readonly #text: string;
@@ -92,7 +92,7 @@ class EventParser implements EventCursor {
     for (let line = this.#line(); line !== undefined; line = this.#line()) {
       if (line === "") {
         if (bare) return { name: undefined, data: bare, bare: true, start };
-        if (data) return { name, data, bare: false, start };
+        if (data || (data === "" && !name)) return { name, data, bare: false, start };
         name = data = undefined;
         start = this.#position;
       } else if (line.startsWith("data:")) {

@@ -12,6 +12,11 @@ const NO_CREDIT = [
   "organization_usage_limit_exceeded",
   "billing_hard_limit_reached",
   "usage_not_included",
+  "organization_restricted",
+];
+const NO_SUCH_MODEL = [
+  ...["model_not_found", "model_decommissioned", "DeploymentNotFound", "ModelDeprecated"],
+  ...["invalid_model", "model_not_available", "dedicated_endpoint_not_running"],
 ];
 const POLICY = [
   "invalid_prompt",
@@ -22,7 +27,7 @@ const POLICY = [
   "image_content_policy_violation",
 ];
 const CONTEXT_OVERFLOW =
-  /exceeds the context window|maximum (context|prompt) length|exceeds the available context size|reduce the length of the messages|input is too long/i;
+  /exceeds the context window|maximum (context|prompt) length|exceeds the available context size|reduce the length of the messages|input is too long|`inputs` tokens \+ `max_new_tokens`/i;
 
 const metadata = ({ error }: ErrorFacts) => fields(error.metadata);
 
@@ -31,20 +36,19 @@ const errors: ErrorDialect = {
   statusOfCode: { invalid_api_key: 401, model_not_found: 404, invalid_request_error: 400, server_error: 500 },
   rules: [
     { reason: "no_credit", code: NO_CREDIT },
-    // xAI has no codes, and gives these the status of a bad request and of a rate limit.
+    // xAI has no codes, and gives these the status of a bad request and of a rate limit. Fireworks's is a 412.
     { reason: "bad_key", status: [400], message: /^Incorrect API key provided/i },
     {
       reason: "no_credit",
-      status: [403, 429],
-      message: /used all available credits|reached its monthly spending limit|have any credits/i,
+      status: [403, 412, 429],
+      message: /used all available credits|(reached its|reaching the) monthly spending limit|have any credits/i,
     },
     { reason: "content_policy", code: POLICY },
     { reason: "context_length", code: ["context_length_exceeded", "exceed_context_size_error"] },
     { reason: "unsupported", code: ["unsupported_parameter", "unsupported_value"] },
-    {
-      reason: "unknown_model",
-      code: ["model_not_found", "model_decommissioned", "DeploymentNotFound", "ModelDeprecated"],
-    },
+    { reason: "unknown_model", code: NO_SUCH_MODEL },
+    // DeepSeek, OpenRouter and xAI give a retired model the status of a bad request, and no code.
+    { reason: "unknown_model", status: [400], message: /^Model not (exist|found)|is not a valid model ID$/i },
     { reason: "overloaded", code: ["server_is_overloaded", "service_unavailable_error", "capacity_exceeded"] },
     // Larger than the whole per-minute limit, so it never passes. Groq says the same with a 413.
     { reason: "over_rate_limit", status: [429, 413], message: /Request too large for/i },

@@ -4,7 +4,7 @@ import { likelyOutputTokens, tokensOfText } from "../../apis/prompt-size.js";
 import type { AnswerFacts, EventKind, StreamReader, WireApi } from "../../apis/wire-api.js";
 import type { HttpHead } from "../../transport/transport.js";
 import { ByteQueue, encode } from "../../util/bytes.js";
-import { isTooDense, type JsonObject, parseJson } from "../../util/json.js";
+import { isObject, isTooDense, type JsonObject, parseJson } from "../../util/json.js";
 import { broken, type LlmFailure, type LlmOutcome, reportedInside, tooDense, tooLarge } from "../outcome.js";
 import type { BodyReader, BodySink } from "./body-reader.js";
 import { MOST_HELD_BYTES, MOST_PASSED_BYTES } from "./reply-limits.js";
@@ -12,6 +12,8 @@ import type { StreamTranslator } from "./stream-translator.js";
 
 /** Data that a proxy sends only to show that it lives: a comment, or nothing. It is left out, as clients trip on it. */
 const FILLER = /^\s*(:|(null|"")?\s*$)/;
+/** The same, for an event that has a name and no JSON. */
+const PING = /^(ping|keep[-_]?alive|heartbeat)$/i;
 
 export interface StreamTerms {
   readonly api: WireApi;
@@ -102,7 +104,7 @@ export class StreamGuard implements BodyReader {
     for (let event = this.#next(cursor); event; event = this.#next(cursor)) {
       if (isTooDense(event.data)) return tooDense("An event");
       const data = parseJson(event.data) ?? event.data;
-      const isFiller = event.name === undefined && FILLER.test(event.data);
+      const isFiller = event.name === undefined ? FILLER.test(event.data) : !isObject(data) && PING.test(event.name);
       const kind = isFiller ? "quiet" : this.#kindOf(event, data);
       const isSound = kind === "last" ? this.#reader.complete : kind !== "error" && kind !== "malformed";
       if (kind === "content") this.#onContent(data);
