@@ -69,7 +69,8 @@ export class NodeResponder implements Responder {
 
   fail(): void {
     const response = this.#response;
-    const delayMs = stopsAtErrorEvent(response.req.headers) ? HANG_UP_WAIT_MS : BREAK_OFF_DELAY_MS;
+    const willHangUp = response.statusCode === 200 && stopsAtErrorEvent(response.req.headers);
+    const delayMs = willHangUp ? HANG_UP_WAIT_MS : BREAK_OFF_DELAY_MS;
     response.write("", () => setTimeout(() => this.#reset(), delayMs).unref());
   }
 
