@@ -136,6 +136,15 @@ test("a burst of requests that always fail holds up none of the calls around it"
   expect(Math.max(...delays)).toBeLessThan(500);
 });
 
+test("an open target is probed by its newest call, although that came before it opened", async () => {
+  const traffic = [
+    { calls: 100, poison: 500 },
+    { calls: 1, from: 0.01 },
+  ];
+  const { requests } = await run(steady({}, { traffic, pool: [{}], backup: undefined }));
+  expect(requests.find(({ call }) => !call.poison).at).toBeLessThan(1000);
+});
+
 test.each([
   ["slow", { slowness: 10 }],
   ["failing fast", { spells: [{ fault: "status", status: 500, share: 0.6 }] }],

@@ -51,7 +51,8 @@ export class WaitingRoom implements AlarmOwner {
   add(waiter: Waiter, now: number): void {
     const queue = this.lanes.for(waiter.target.limits).queueFor(waiter);
     this.rounds.assign(waiter);
-    if (waiter.failures === 0 && this.#entrance.breaker.state !== "closed") this.#freshest = waiter;
+    const isFreshest = waiter.failures === 0 && waiter.arrival > (this.#freshest?.arrival ?? -1);
+    if (isFreshest && this.#entrance.breaker.state !== "closed") this.#freshest = waiter;
     queue.add(waiter);
     this.size++;
     if (queue.first === waiter) this.#setAlarm(now);
