@@ -101,6 +101,12 @@ export function scenarios({ seed = 1, sdk = "anthropic", perSecond = 2, pace = 1
         },
       ],
     }),
+    scenario("an outage begins with hangs, and long answers time out at the backup", {
+      traffic: [{ calls: 60, perSecond: 50 }],
+      answers: { seconds: 0.25, spread: 4, long: { share: 0.3, seconds: 210 } },
+      pool: [{ spells: [{ fault: "hang", to: 180 }] }],
+      backup: { slowness: 3 },
+    }),
     poisoned("100 requests always get 500"),
     poisoned("100 requests always get 500, with a backup", { backup }),
     shedding(0.8, 0.5),

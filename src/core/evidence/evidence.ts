@@ -61,7 +61,7 @@ export class Evidence {
    * Whether a call should stay away. It is the probe if one is due and it can have a rival, as the `kind` of answer
    * that showed the illness. Where no such call comes, any will do.
    */
-  shuns(kind: AnswerKind | undefined, now: number): boolean {
+  turnsAway(kind: AnswerKind | undefined, now: number): boolean {
     const illness = this.#illness;
     if (!illness) return false;
     return now < illness.probeAt + (kind === illness.kind ? 0 : 2 * LONGEST_REST_MS);

@@ -187,23 +187,31 @@ export class Experiments<T extends Target> {
     return (isUnopened || waitedMs >= history.overdueMs) && (!isStraggler || evidence.budget.isFull);
   }
 
-  /** Another target that is well, or where there is none, a silent attempt's own. */
+  /** Another target that is well, or failing that for a silent attempt, a better one that is due a probe, or its own. */
   #rivalFor({ attempt, symptom }: Observation<T>, now: number): Candidate<T> | undefined {
     if (this.#observations.length >= this.#retry.maxAttempts) return undefined;
     if (this.#observations.filter(({ attempt }) => attempt.isHedge).length >= this.#retry.maxAttempts / 2)
       return undefined;
     const others = this.#wellOthers(now).sort(bestFirst);
     if (others.length > 0 || symptom !== "silent") return others.find((other) => canStart(other, now));
-    return attempt.candidate.standing !== "ruledOut" && canStart(attempt.candidate, now)
-      ? attempt.candidate
-      : undefined;
+    // Where every call is stuck at a backup, nothing else would find that a better target is back.
+    const dueForProbe = this.#candidates.filter(
+      (other) =>
+        other.target.rank < attempt.target.rank &&
+        !this.#isBusyWith(other) &&
+        !other.target.gate.evidence.turnsAway(this.#terms.kind, now) &&
+        other.target.gate.unusableUntil <= now,
+    );
+    return [...dueForProbe, attempt.candidate].find((each) => each.standing !== "ruledOut" && canStart(each, now));
+  }
+
+  #isBusyWith(candidate: Candidate<T>): boolean {
+    return this.#observations.some(({ attempt }) => attempt.candidate === candidate && !attempt.outcome);
   }
 
   #wellOthers(now: number): Candidate<T>[] {
-    const isBusyWith = (candidate: Candidate<T>) =>
-      this.#observations.some(({ attempt }) => attempt.candidate === candidate && !attempt.outcome);
     return this.#candidates.filter(
-      (other) => other.standing !== "ruledOut" && other.target.gate.isWell(now) && !isBusyWith(other),
+      (other) => other.standing !== "ruledOut" && other.target.gate.isWell(now) && !this.#isBusyWith(other),
     );
   }
 }

@@ -52,7 +52,7 @@ export class Gate implements Entrance {
   /** Of the latest attempts. */
   failingShare = 0;
   /** When the latest attempt failed with no answer begun, how long that took, and the wait that it asked for. */
-  setback = { at: -Infinity, tookMs: 0, hintMs: 0 };
+  latestFailure = { at: -Infinity, tookMs: 0, hintMs: 0 };
   unusableUntil = -Infinity;
 
   readonly #onHealth: (event: HealthEvent) => void;
@@ -122,7 +122,7 @@ export class Gate implements Entrance {
   }
 
   /** Whether the target is paused but well: we have got through since its previous pause, or another client uses it. */
-  isRationing(now: number): boolean {
+  isPausedButWell(now: number): boolean {
     if (this.paused.until <= now || this.breaker.state !== "closed") return false;
     return (
       Math.max(this.answeredAt, this.gotThroughAt(now)) > this.paused.previousAt || this.pacer?.isContested === true
@@ -216,7 +216,7 @@ export class Gate implements Entrance {
     }
     let wentDown = false;
     if (outcome.reason !== "lost_race" && permit.contentAt === undefined)
-      this.setback = { at: now, tookMs: now - permit.startedAt, hintMs: outcome.retryAfterMs ?? 0 };
+      this.latestFailure = { at: now, tookMs: now - permit.startedAt, hintMs: outcome.retryAfterMs ?? 0 };
     // An illness is watched by probes of its own.
     const isExplained = outcome.reason === "lost_race" && this.evidence.wasIllSince(permit.startedAt);
     if (!isExplained && isUnhealthy(permit, outcome, this, now)) wentDown = this.#fail(permit, outcome, now);
@@ -238,7 +238,7 @@ export class Gate implements Entrance {
   }
 
   #unrefusedAt(now: number): number {
-    return this.#inFlight.latestBefore(now - 2 * this.setback.tookMs);
+    return this.#inFlight.latestBefore(now - 2 * this.latestFailure.tookMs);
   }
 
   #fail(permit: Permit, failure: Failure, now: number): boolean {

@@ -17,7 +17,7 @@ export class Onset {
   /** Whether a failure may be the request's own. `unrefusedAt` is the latest start of an attempt that still stands. */
   leavesDoubt({ waiter, startedAt }: Permit, unrefusedAt: number, now: number): boolean {
     const isLater = waiter.arrival > this.#arrival || startedAt >= this.#at + FIRST_PROBE_INTERVAL_MS;
-    const isWitness = isLater && waiter.failures === 0;
-    return !isWitness && waiter.target.breaker.failures === undefined && unrefusedAt > now - PROBE_PLACE_MS;
+    const isFreshTest = isLater && waiter.failures === 0;
+    return !isFreshTest && waiter.target.breaker.failures === undefined && unrefusedAt > now - PROBE_PLACE_MS;
   }
 }

@@ -3,9 +3,9 @@ import type { Clock } from "../../util/clock.js";
 import type { Symptom } from "../evidence/history.js";
 import type { Permit } from "../gate/permit.js";
 import type { Target } from "../target.js";
-import type { Admission } from "./admission.js";
 import type { Candidate } from "./candidate.js";
 import { type AttemptTimeout, type Interruption, interrupted, type Outcome } from "./outcome.js";
+import type { Slot } from "./slot.js";
 
 /** What an attempt does. It reports to its `Attempt`, and ends by calling `settle` or by being stopped. */
 export interface Work<O extends Outcome> {
@@ -28,7 +28,7 @@ export interface AttemptOwner<T extends Target, O extends Outcome> {
 }
 
 /** One try at one target, and the timeouts that watch it. */
-export class Attempt<T extends Target = Target, O extends Outcome = Outcome> implements Admission<T>, AlarmOwner {
+export class Attempt<T extends Target = Target, O extends Outcome = Outcome> implements Slot<T>, AlarmOwner {
   readonly candidate: Candidate<T>;
   readonly permit: Permit;
   readonly waitMs: number;
@@ -53,7 +53,7 @@ export class Attempt<T extends Target = Target, O extends Outcome = Outcome> imp
 
   constructor(
     owner: AttemptOwner<T, O>,
-    { candidate, permit, waitMs, isHedge, symptom, movedBecause }: Admission<T>,
+    { candidate, permit, waitMs, isHedge, symptom, movedBecause }: Slot<T>,
     number: number,
   ) {
     this.#owner = owner;

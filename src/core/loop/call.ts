@@ -5,20 +5,18 @@ import { whenDone } from "../../util/maybe-promise.js";
 import { currentScope } from "../../util/scope.js";
 import { type Advice, Experiments } from "../evidence/experiments.js";
 import type { Symptom } from "../evidence/history.js";
-import { nextArrival } from "../gate/turn-order.js";
 import { RetryState } from "../retry/retry-state.js";
 import type { Target } from "../target.js";
-import { type Admission, takeSlot } from "./admission.js";
 import { Attempt, type AttemptOwner } from "./attempt.js";
-import { Candidate, type CandidateOwner } from "./candidate.js";
+import { type Candidate, type CandidateOwner, candidatesFor } from "./candidate.js";
 import type { CallTerms, Job, NotReady, Preparation, Ready } from "./job.js";
 import { lookAgainAt } from "./look-again.js";
 import type { CutShort, Ending, Failure, Interruption, Outcome } from "./outcome.js";
-import { canStart, hasBackup, shortlist } from "./select-target.js";
-import { causeOfWait, WaitLog, type WaitSummary } from "./wait-log.js";
+import { canStart, hasBackup, ruleOutUnsuited, suitedShortlist } from "./select-target.js";
+import { PendingSlots, type Slot, takeSlot } from "./slot.js";
+import type { WaitSummary } from "./wait-log.js";
 import { Waiting } from "./waiting.js";
 
-const NONE: readonly never[] = [];
 const SETTLED: Ending = { kind: "settled" };
 
 /** The loop: choose a target, get admitted, prepare, attempt, learn, then answer, switch or wait. */
@@ -41,29 +39,25 @@ export class Call<T extends Target, O extends Outcome>
   readonly #alarm = new Alarm(this);
   readonly #experiments: Experiments<T> | undefined;
   #retries: RetryState | undefined;
-  #waitLog: WaitLog | undefined;
-  #preparing: readonly Admission<T>[] = NONE;
+  readonly #preparing = new PendingSlots<T>();
   #running = 0;
   #hedgeAt = Infinity;
   #ending: Ending | undefined;
 
   constructor(job: Job<T, O>, terms: CallTerms<T>, signal: AbortSignal | undefined, priority: number) {
-    const { clock, targets, retry, firstRank = 0, tenant, experiments } = terms;
-    const probeKind = experiments?.allowsRivals ? experiments.kind : undefined;
-    const applicant = { priority, arrival: nextArrival(), tenant, probeKind };
+    const { clock, retry, experiments } = terms;
     this.clock = clock;
     this.startedAt = clock.now();
     this.#job = job;
     this.#terms = terms;
     this.#followers = signal && Followers.of(signal);
-    this.#candidates = targets.map((target) => new Candidate(this, target, applicant));
-    for (const candidate of this.#candidates) if (candidate.target.rank < firstRank) candidate.standing = "passed";
+    this.#candidates = candidatesFor(this, terms, priority);
     this.#waiting = new Waiting(this.#candidates, terms, this.startedAt);
     this.#experiments = experiments && new Experiments(experiments, this.#candidates, retry);
   }
 
   get waits(): readonly WaitSummary[] {
-    return this.#waitLog?.waits ?? NONE;
+    return this.#waiting.log?.waits ?? [];
   }
 
   start(): void {
@@ -72,8 +66,8 @@ export class Call<T extends Target, O extends Outcome>
     this.#terms.hedging?.budget.earn();
     const [only] = this.#candidates;
     // Most calls have nothing to choose between, and nothing to wait for.
-    if (only && this.#candidates.length === 1 && this.#vet(this.#candidates) && canStart(only, this.startedAt))
-      this.#prepare(only, this.startedAt);
+    const isOnlyChoice = only && this.#candidates.length === 1 && ruleOutUnsuited(this.#candidates, this.#job);
+    if (isOnlyChoice && canStart(only, this.startedAt)) this.#prepare(only, this.startedAt);
     else this.#choose(this.startedAt);
   }
 
@@ -101,7 +95,7 @@ export class Call<T extends Target, O extends Outcome>
 
   /** Gives a running attempt a rival if one is due, and sets the alarm for the next look. */
   review(now: number): void {
-    const advice = this.#preparing.length === 0 ? this.#experiments?.review(now) : undefined;
+    const advice = this.#preparing.size === 0 ? this.#experiments?.review(now) : undefined;
     if (!this.#isIdle && !this.#ending) this.#follow(advice ?? Infinity, now);
   }
 
@@ -120,14 +114,14 @@ export class Call<T extends Target, O extends Outcome>
   answering(attempt: Attempt<T, O>, now: number): void {
     this.#hedgeAt = Infinity;
     this.#experiments?.answering(attempt, now);
-    if (this.#running + this.#preparing.length > 1) this.#interrupt({ kind: "lost_race" }, attempt);
+    if (this.#running + this.#preparing.size > 1) this.#interrupt({ kind: "lost_race" }, attempt);
   }
 
   conclude(attempt: Attempt<T, O>, outcome: O, now: number): void {
     const { candidate, permit } = attempt;
     const { gate } = candidate.target;
     if (outcome.verdict !== "ok") {
-      this.#vet(this.#candidates);
+      ruleOutUnsuited(this.#candidates, this.#job);
       candidate.hasBackup = hasBackup(candidate, this.#candidates, now);
     }
     const wentDown = gate.leave(permit, outcome, now);
@@ -152,7 +146,7 @@ export class Call<T extends Target, O extends Outcome>
   }
 
   get #isIdle(): boolean {
-    return this.#running + this.#preparing.length === 0;
+    return this.#running + this.#preparing.size === 0;
   }
 
   get #deadline(): number {
@@ -189,7 +183,7 @@ export class Call<T extends Target, O extends Outcome>
 
   #follow(advice: Advice<T>, now: number): void {
     if (typeof advice === "number") this.#alarm.set(Math.min(this.#deadline, this.#hedgeAt, advice), now);
-    else if (this.#vet([advice.rival])) this.#prepare(advice.rival, now, advice.symptom);
+    else if (ruleOutUnsuited([advice.rival], this.#job)) this.#prepare(advice.rival, now, advice.symptom);
     else {
       this.#experiments?.close(1);
       this.#alarm.set(now, now);
@@ -198,104 +192,72 @@ export class Call<T extends Target, O extends Outcome>
 
   #choose(now: number): void {
     const waitedMs = this.attempts.reduce((sum, { waitMs }) => sum + waitMs, now - this.#waitingSince);
-    const horizon = this.#waiting.horizon(waitedMs, now);
-    let candidates = shortlist(this.#candidates, horizon);
-    while (!this.#vet(candidates)) candidates = shortlist(this.#candidates, horizon);
-    const ready = now < horizon.waitUntil && candidates.find((candidate) => canStart(candidate, now));
+    const waitLimits = this.#waiting.limits(waitedMs, now);
+    const candidates = suitedShortlist(this.#candidates, waitLimits, this.#job);
+    const ready = now < waitLimits.waitUntil && candidates.find((candidate) => canStart(candidate, now));
     if (ready) {
       this.#prepare(ready, now);
       return;
     }
-    const wakeAt = candidates.length > 0 ? this.#waiting.begin(candidates, horizon) : SETTLED;
-    if (typeof wakeAt !== "number") this.#finish(wakeAt);
-    else {
-      const best = candidates[0] as Candidate<T>;
-      this.#wait(causeOfWait(best, now), best, wakeAt, now);
-    }
-  }
-
-  #wait(cause: WaitSummary["cause"], { target }: Candidate<T>, wakeAt: number, now: number): void {
-    this.#waitLog ??= new WaitLog(this.startedAt);
-    this.#waitLog.begin(cause, target.name, this.attempts.length, now);
-    this.#alarm.set(wakeAt, now);
-  }
-
-  /** Rules out the targets that cannot take the job, and returns whether all of them can. */
-  #vet(candidates: readonly Candidate<T>[]): boolean {
-    let allSuit = true;
-    for (const candidate of candidates) {
-      if (candidate.standing === "ruledOut" || (this.#job.suits?.(candidate.target) ?? true)) continue;
-      candidate.standing = "ruledOut";
-      allSuit = false;
-    }
-    return allSuit;
+    const wakeAt = candidates.length > 0 ? this.#waiting.begin(candidates, waitLimits, this.attempts.length) : SETTLED;
+    if (typeof wakeAt === "number") this.#alarm.set(wakeAt, now);
+    else this.#finish(wakeAt);
   }
 
   #prepare(candidate: Candidate<T>, now: number, rival?: Symptom | "hedge"): void {
     const { hedging } = this.#terms;
-    this.#waitLog?.end(now);
+    this.#waiting.log?.end(now);
     const mayHedge = hedging && !rival && !this.attempts.some((earlier) => earlier.isHedge);
-    const admission = takeSlot(candidate, this.#candidates[0] as Candidate<T>, rival, this.#waitingSince, now);
-    this.#preparing = rival ? [...this.#preparing, admission] : [admission];
+    const slot = takeSlot(candidate, this.#candidates[0] as Candidate<T>, rival, this.#waitingSince, now);
+    this.#preparing.add(slot);
     this.#hedgeAt = mayHedge ? now + hedging.delayMs(candidate.target) : Infinity;
     this.#alarm.set(Math.min(this.#deadline, this.#hedgeAt), now);
     this.scope.runInAsyncScope(
       whenDone<Preparation<T, O>>,
       undefined,
-      () => this.#job.prepare(candidate.target, admission.permit),
+      () => this.#job.prepare(candidate.target, slot.permit),
       (preparation) => {
-        const isWanted = this.#preparing.includes(admission);
-        const isAlone = isWanted && this.#preparing.length === 1;
-        this.#preparing = isAlone ? NONE : this.#preparing.filter((other) => other !== admission);
+        const isWanted = this.#preparing.remove(slot);
         if (preparation.kind !== "ready") {
-          if (isWanted) this.#withdraw(admission, preparation);
-        } else if (isWanted) this.#attempt(admission, preparation);
+          if (isWanted) this.#withdraw(slot, preparation);
+        } else if (isWanted) this.#attempt(slot, preparation);
         else preparation.discard?.();
       },
       (error) => this.crash(error),
     );
   }
 
-  #attempt(admission: Admission<T>, ready: Ready<T, O>): void {
-    const attempt = new Attempt(this, admission, this.attempts.length + 1);
+  #attempt(slot: Slot<T>, ready: Ready<T, O>): void {
+    const attempt = new Attempt(this, slot, this.attempts.length + 1);
     this.#running++;
     this.attempts.push(attempt);
-    this.#experiments?.started(attempt, admission.permit.startedAt);
+    this.#experiments?.started(attempt, slot.permit.startedAt);
     attempt.run(ready.work(attempt));
     if (this.#experiments) this.review(this.clock.now());
   }
 
   /** Gives back the slot of a preparation that made no attempt, and goes on. */
-  #withdraw({ candidate, permit }: Admission<T>, notReady: NotReady): void {
+  #withdraw({ candidate, permit }: Slot<T>, notReady: NotReady): void {
     const now = this.clock.now();
     const until = notReady.kind === "wait" && notReady.until;
     candidate.target.gate.release(permit, now);
     if (notReady.kind === "skip") candidate.standing = "ruledOut";
     this.#experiments?.close(1);
     if (this.#isIdle && until) {
-      this.#wait("budget", candidate, this.#waiting.until, now);
+      this.#waiting.record("budget", candidate, this.attempts.length, now);
+      this.#alarm.set(this.#waiting.until, now);
       void until.then(() => this.reconsider(this.clock.now()));
     } else if (this.#isIdle) this.#carryOn(now);
     else this.#follow(lookAgainAt(this.startedAt, now), now);
     candidate.target.gate.waiting.admit(now);
   }
 
-  #cancelPreparations(): void {
-    const cancelled = this.#preparing;
-    this.#preparing = NONE;
-    for (const { candidate, permit } of cancelled) {
-      const now = this.clock.now();
-      candidate.target.gate.release(permit, now);
-      candidate.target.gate.waiting.admit(now);
-    }
-  }
-
   #hedge(now: number): void {
     const { hedging, retry } = this.#terms;
-    const slow = (this.#preparing[0] ?? this.attempts.at(-1)) as Admission<T>;
-    const hasRoom = this.attempts.length + this.#preparing.length < retry.maxAttempts;
+    const slow = (this.#preparing.first ?? this.attempts.at(-1)) as Slot<T>;
+    const hasRoom = this.attempts.length + this.#preparing.size < retry.maxAttempts;
     this.#hedgeAt = Infinity;
-    this.#vet(this.#candidates);
+    ruleOutUnsuited(this.#candidates, this.#job);
     const rival = hasRoom && hedging?.rivalFor(slow.candidate, this.#candidates, now);
     if (rival) this.#prepare(rival, now, "hedge");
     else this.review(now);
@@ -319,7 +281,7 @@ export class Call<T extends Target, O extends Outcome>
   }
 
   #interrupt(interruption: Interruption, except?: Attempt<T, O>): void {
-    this.#cancelPreparations();
+    this.#preparing.cancel(this.clock);
     for (const attempt of this.attempts) if (attempt !== except) attempt.interrupt(interruption);
   }
 
@@ -328,7 +290,7 @@ export class Call<T extends Target, O extends Outcome>
     this.#alarm.clear();
     this.#experiments?.close(0);
     if (ending !== SETTLED) this.#waiting.end(this.clock.now());
-    this.#waitLog?.end(this.clock.now());
+    this.#waiting.log?.end(this.clock.now());
     this.#followers?.remove(this);
     this.#job.finish(ending);
   }

@@ -1,4 +1,5 @@
 import type { AnswerKind } from "../evidence/history.js";
+import { nextArrival } from "../gate/turn-order.js";
 import type { Waiter } from "../gate/waiter.js";
 import type { Target } from "../target.js";
 
@@ -8,7 +9,7 @@ export interface CandidateOwner<T extends Target> {
 }
 
 /** What all the candidates of one call have in common. */
-export interface Applicant {
+interface CallTraits {
   readonly priority: number;
   readonly arrival: number;
   readonly tenant: string | undefined;
@@ -41,7 +42,7 @@ export class Candidate<T extends Target = Target> implements Waiter {
 
   readonly #owner: CandidateOwner<T>;
 
-  constructor(owner: CandidateOwner<T>, target: T, { priority, arrival, tenant, probeKind }: Applicant) {
+  constructor(owner: CandidateOwner<T>, target: T, { priority, arrival, tenant, probeKind }: CallTraits) {
     this.#owner = owner;
     this.target = target;
     this.priority = priority;
@@ -57,4 +58,25 @@ export class Candidate<T extends Target = Target> implements Waiter {
   reconsider(now: number): void {
     this.#owner.reconsider(now);
   }
+}
+
+/** The part of a call's terms that its candidates are made from. */
+interface CandidateTerms<T extends Target> {
+  readonly targets: readonly T[];
+  readonly firstRank?: number | undefined;
+  readonly tenant?: string | undefined;
+  readonly experiments?: { readonly kind: AnswerKind; readonly allowsRivals: boolean } | undefined;
+}
+
+/** A call's candidates, in order of rank. */
+export function candidatesFor<T extends Target>(
+  owner: CandidateOwner<T>,
+  { targets, firstRank = 0, tenant, experiments }: CandidateTerms<T>,
+  priority: number,
+): Candidate<T>[] {
+  const probeKind = experiments?.allowsRivals ? experiments.kind : undefined;
+  const traits = { priority, arrival: nextArrival(), tenant, probeKind };
+  const candidates = targets.map((target) => new Candidate(owner, target, traits));
+  for (const candidate of candidates) if (candidate.target.rank < firstRank) candidate.standing = "passed";
+  return candidates;
 }

@@ -1,10 +1,11 @@
 import type { Target } from "../target.js";
 import type { Candidate } from "./candidate.js";
-import type { WaitDenied } from "./outcome.js";
+import type { Job } from "./job.js";
+import type { Outcome, WaitDenied } from "./outcome.js";
 import { bestFirst } from "./pool-rules.js";
 
 /** How long a call is prepared to wait, as points in time. */
-export interface Horizon {
+export interface WaitLimits {
   readonly now: number;
   /** For a preferred target, while a lesser one could serve. */
   readonly switchAt: number;
@@ -34,18 +35,18 @@ export function stalledUntil(candidate: Candidate, now: number): number | undefi
 }
 
 /** Whether the call is only waiting its turn under a rate limit, whose pauses must each fit `maxWait` but do not add up. */
-export function awaitsRation(
+export function waitsForRateLimit(
   { target, standing, retryCost, failures }: Candidate,
   maxAttempts: number,
   now: number,
 ): boolean {
-  return standing !== "ruledOut" && retryCost === 0 && failures < maxAttempts && target.gate.isRationing(now);
+  return standing !== "ruledOut" && retryCost === 0 && failures < maxAttempts && target.gate.isPausedButWell(now);
 }
 
 /** Why the call cannot wait for this candidate's turn, if it cannot. */
 export function whyNotWait(
   candidate: Candidate,
-  { now, patienceEndsAt, waitUntil, peers }: Horizon,
+  { now, patienceEndsAt, waitUntil, peers }: WaitLimits,
 ): WaitDenied | undefined {
   const { gate, breaker, limits } = candidate.target;
   const until = stalledUntil(candidate, now);
@@ -71,25 +72,50 @@ export function hasBackup(candidate: Candidate, candidates: readonly Candidate[]
   );
 }
 
+type Suitability<T extends Target> = Pick<Job<T, Outcome>, "suits">;
+
+/** Rules out the targets that cannot take the job, and returns whether all of them can. */
+export function ruleOutUnsuited<T extends Target>(candidates: readonly Candidate<T>[], job: Suitability<T>): boolean {
+  let allSuit = true;
+  for (const candidate of candidates) {
+    if (candidate.standing === "ruledOut" || (job.suits?.(candidate.target) ?? true)) continue;
+    candidate.standing = "ruledOut";
+    allSuit = false;
+  }
+  return allSuit;
+}
+
+/** The shortlist, once all that are on it have been found to suit the job. */
+export function suitedShortlist<T extends Target>(
+  candidates: readonly Candidate<T>[],
+  waitLimits: WaitLimits,
+  job: Suitability<T>,
+): readonly Candidate<T>[] {
+  const best = shortlist(candidates, waitLimits);
+  return ruleOutUnsuited(best, job) ? best : suitedShortlist(candidates, waitLimits, job);
+}
+
 /**
  * The candidates that a call should start on or wait for, best first: the best pool that can serve soon, or failing
  * that, every target that can serve at all.
  */
-export function shortlist<T extends Target>(
+function shortlist<T extends Target>(
   candidates: readonly Candidate<T>[],
-  horizon: Horizon,
+  waitLimits: WaitLimits,
 ): readonly Candidate<T>[] {
   if (candidates.length === 1) return candidates[0]?.standing === "ruledOut" ? [] : candidates;
-  const { now } = horizon;
+  const { now } = waitLimits;
   const remaining = candidates.filter((candidate) => candidate.standing !== "ruledOut");
   for (const candidate of remaining) candidate.hasBackup = hasBackup(candidate, candidates, now);
-  const viable = narrow(remaining, (candidate) => canStart(candidate, now) || !whyNotWait(candidate, horizon));
+  const viable = narrow(remaining, (candidate) => canStart(candidate, now) || !whyNotWait(candidate, waitLimits));
   const usable = narrow(
     viable,
     ({ target: { gate }, hasBackup, probeKind }) =>
-      gate.unusableUntil <= now && !(hasBackup && gate.evidence.shuns(probeKind, now)),
+      gate.unusableUntil <= now && !(hasBackup && gate.evidence.turnsAway(probeKind, now)),
   );
-  const preferred = usable.filter((candidate) => candidate.standing === "preferred" && servesSoon(candidate, horizon));
+  const preferred = usable.filter(
+    (candidate) => candidate.standing === "preferred" && servesSoon(candidate, waitLimits),
+  );
   const rank = preferred[0]?.target.rank;
   return (rank === undefined ? usable : preferred.filter((candidate) => candidate.target.rank === rank)).sort(
     bestFirst,
@@ -102,7 +128,7 @@ function narrow<T>(items: T[], test: (item: T) => boolean): T[] {
   return passing.length > 0 ? passing : items;
 }
 
-function servesSoon(candidate: Candidate, { now, switchAt, peers }: Horizon): boolean {
+function servesSoon(candidate: Candidate, { now, switchAt, peers }: WaitLimits): boolean {
   if (canStart(candidate, now)) return true;
   if (now >= switchAt || candidate.target.gate.breaker.state !== "closed") return false;
   return Math.max(stalledUntil(candidate, now) ?? now, candidate.target.gate.turnAt(candidate, peers, now)) <= switchAt;

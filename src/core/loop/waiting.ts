@@ -6,7 +6,8 @@ import type { Candidate } from "./candidate.js";
 import type { CallTerms } from "./job.js";
 import { lookAgainAt } from "./look-again.js";
 import type { WaitDenied } from "./outcome.js";
-import { awaitsRation, backoffEnd, type Horizon, stalledUntil, whyNotWait } from "./select-target.js";
+import { backoffEnd, stalledUntil, type WaitLimits, waitsForRateLimit, whyNotWait } from "./select-target.js";
+import { causeOfWait, WaitLog, type WaitSummary } from "./wait-log.js";
 
 /** One call's places in its targets' queues, and how much of its patience it has used. */
 export class Waiting {
@@ -14,6 +15,8 @@ export class Waiting {
   until: number;
   /** When it ends, whatever it is doing. */
   deadline: number;
+  /** Absent until the call has waited. */
+  log: WaitLog | undefined;
   readonly #terms: CallTerms<Target>;
   readonly #startedAt: number;
   readonly #candidates: readonly Candidate[];
@@ -22,7 +25,7 @@ export class Waiting {
   #stalledMs = 0;
   #stalledSince: number | undefined;
   /** The longest that one try has been seen to cost: its failure, and the wait that it asked for. */
-  #setbackMs = 0;
+  #tryCostMs = 0;
 
   constructor(candidates: readonly Candidate[], terms: CallTerms<Target>, startedAt: number) {
     this.#candidates = candidates;
@@ -51,9 +54,9 @@ export class Waiting {
   }
 
   /** How much longer the call will wait, having waited for `waitedMs` in all. */
-  horizon(waitedMs: number, now: number): Horizon {
+  limits(waitedMs: number, now: number): WaitLimits {
     const { maxAttempts, switchAfterMs } = this.#retry;
-    if (this.#stalledMs > 0 && this.#candidates.some((candidate) => awaitsRation(candidate, maxAttempts, now)))
+    if (this.#stalledMs > 0 && this.#candidates.some((candidate) => waitsForRateLimit(candidate, maxAttempts, now)))
       this.#stalledMs = 0;
     return {
       now,
@@ -66,13 +69,13 @@ export class Waiting {
   }
 
   /** Queues each candidate whose backoff is over. Returns when the choice could next change, or why the call cannot wait. */
-  begin(shortlisted: readonly Candidate[], horizon: Horizon): number | WaitDenied {
-    const { now, switchAt, patienceEndsAt } = horizon;
-    let wakeAt = horizon.waitUntil;
+  begin(shortlisted: readonly Candidate[], waitLimits: WaitLimits, attempts: number): number | WaitDenied {
+    const { now, switchAt, patienceEndsAt } = waitLimits;
+    let wakeAt = waitLimits.waitUntil;
     let stalled = true;
     for (const candidate of shortlisted) {
       // A shortlist is all viable or all hopeless, so one denial speaks for it.
-      const denied = whyNotWait(candidate, horizon);
+      const denied = whyNotWait(candidate, waitLimits);
       if (denied) return denied;
       stalled &&= stalledUntil(candidate, now) !== undefined;
       const backoff = backoffEnd(candidate, now);
@@ -83,7 +86,15 @@ export class Waiting {
     }
     if (shortlisted.length < this.#candidates.length && switchAt > now) wakeAt = Math.min(wakeAt, switchAt);
     if (stalled) this.#stalledSince = now;
+    const best = shortlisted[0] as Candidate;
+    this.record(causeOfWait(best, now), best, attempts, now);
     return stalled ? Math.min(wakeAt, patienceEndsAt) : wakeAt;
+  }
+
+  /** A wait begins, after so many `attempts`. */
+  record(cause: WaitSummary["cause"], { target }: Candidate, attempts: number, now: number): void {
+    this.log ??= new WaitLog(this.#startedAt);
+    this.log.begin(cause, target.name, attempts, now);
   }
 
   /** Leaves every queue. */
@@ -110,14 +121,14 @@ export class Waiting {
     if (isMaxWaitSet) return maxWaitMs;
     for (const { target } of this.#candidates) {
       // A target that has answered a later attempt is serving some calls, and this one may be next.
-      if (target.gate.provenAt > this.#startedAt) this.#setbackMs = Math.max(this.#setbackMs, maxWaitMs);
+      if (target.gate.provenAt > this.#startedAt) this.#tryCostMs = Math.max(this.#tryCostMs, maxWaitMs);
       // A try that has yet to fail has cost at least this much.
       if (target.gate.breaker.state !== "closed")
-        this.#setbackMs = Math.max(this.#setbackMs, target.gate.hangingMs(now));
-      const { at, tookMs, hintMs } = target.gate.setback;
+        this.#tryCostMs = Math.max(this.#tryCostMs, target.gate.hangingMs(now));
+      const { at, tookMs, hintMs } = target.gate.latestFailure;
       if (now > at + tookMs + hintMs) continue;
-      this.#setbackMs = Math.max(this.#setbackMs, tookMs + (hintMs <= this.roomMs(now) ? hintMs : 0));
+      this.#tryCostMs = Math.max(this.#tryCostMs, tookMs + (hintMs <= this.roomMs(now) ? hintMs : 0));
     }
-    return Math.max(maxWaitMs, (1 + SDK_RETRIES) * this.#setbackMs);
+    return Math.max(maxWaitMs, (1 + SDK_RETRIES) * this.#tryCostMs);
   }
 }

@@ -7,7 +7,7 @@ const WINDOWS_MS = [1000, 10_000, MINUTE_MS, 60 * MINUTE_MS, 24 * 60 * MINUTE_MS
 const SLACK_MS = 60;
 
 /** Where one attempt stands in a limit's history. */
-export interface Standpoint {
+export interface ReadingContext {
   readonly place: number;
   /** When the reading was true. */
   readonly at: number;
@@ -42,7 +42,7 @@ export class LearnedLimit extends TokenBucket {
   /** Returns whether the rate is new, or much lower than it was. */
   read(
     { limit, remaining, resetMs, windowMs }: LimitReading,
-    { place, at, unseen, mark }: Standpoint,
+    { place, at, unseen, mark }: ReadingContext,
     now: number,
   ): boolean {
     const isLatest = place >= this.#latestPlace;

@@ -171,7 +171,7 @@ export class Pacer {
       const { unit } = reading;
       // Input is counted when a request arrives, and output only as it is produced.
       const isOutput = unit === "outputTokens";
-      const standpoint = {
+      const context = {
         place: isOutput ? this.#taken.requests : pace.takenThrough.requests,
         mark: isOutput ? undefined : pace.marks?.[unit],
         at: isOutput ? now : pace.startedAt,
@@ -180,7 +180,7 @@ export class Pacer {
       const learned = this.#learned(unit);
       // What was found by search was found under the old limit.
       if (reading.limit > learned.limit) this.#search.forget();
-      slowed = learned.read(reading, standpoint, now) || slowed;
+      slowed = learned.read(reading, context, now) || slowed;
       this.#isInformed = pace.isRead = true;
       if (learned.isDrained(reading, pace.amounts[unit])) pace.drained = unit;
       else if (unit === this.#contested?.unit && pace.startedAt > this.#contested.since && learned.isAmple(reading)) {

@@ -1,8 +1,8 @@
 import { hintOf, LONGEST_TRUSTED_WAIT_MS } from "../gate/pause.js";
 import { nextArrival } from "../gate/turn-order.js";
-import type { Admission } from "../loop/admission.js";
 import type { Candidate } from "../loop/candidate.js";
 import type { Failure } from "../loop/outcome.js";
+import type { Slot } from "../loop/slot.js";
 import { REASONS } from "../reasons.js";
 import type { RetrySettings } from "../settings.js";
 import type { Target } from "../target.js";
@@ -37,7 +37,7 @@ export class RetryState {
 
   /** Counts a failed attempt. `roomMs` is the longest wait that the call can sit out, and `random` is for jitter. */
   add(
-    { candidate, permit, isHedge, symptom }: Admission<Target>,
+    { candidate, permit, isHedge, symptom }: Slot<Target>,
     failure: Failure,
     roomMs: number,
     now: number,

@@ -1,10 +1,11 @@
+import type { Clock } from "../../util/clock.js";
 import type { Symptom } from "../evidence/history.js";
 import type { Permit } from "../gate/permit.js";
 import type { Target } from "../target.js";
 import type { Candidate } from "./candidate.js";
 
 /** A call's slot at a target, which becomes an attempt if its preparation says so. */
-export interface Admission<T extends Target> {
+export interface Slot<T extends Target> {
   readonly candidate: Candidate<T>;
   readonly permit: Permit;
   /** How long the call waited for it. */
@@ -24,7 +25,7 @@ export function takeSlot<T extends Target>(
   rival: Symptom | "hedge" | undefined,
   waitingSince: number,
   now: number,
-): Admission<T> {
+): Slot<T> {
   return {
     candidate,
     movedBecause: candidate.target.rank > first.target.rank ? (rival ?? whyPassed(first, now)) : undefined,
@@ -41,4 +42,41 @@ function whyPassed({ target: { gate }, standing, lastFailure }: Candidate, now: 
   const health = gate.health(now);
   if (health === "closed") return gate.paused.until > now ? "paused" : "busy";
   return health === "open" || health === "half-open" ? "circuit_open" : health;
+}
+
+const NONE: readonly never[] = [];
+
+/** The slots that a call holds while their attempts are being prepared. */
+export class PendingSlots<T extends Target> {
+  #slots: readonly Slot<T>[] = NONE;
+
+  get size(): number {
+    return this.#slots.length;
+  }
+
+  get first(): Slot<T> | undefined {
+    return this.#slots[0];
+  }
+
+  add(slot: Slot<T>): void {
+    this.#slots = this.size === 0 ? [slot] : [...this.#slots, slot];
+  }
+
+  /** Returns whether the call still wanted it. */
+  remove(slot: Slot<T>): boolean {
+    if (!this.#slots.includes(slot)) return false;
+    this.#slots = this.size === 1 ? NONE : this.#slots.filter((other) => other !== slot);
+    return true;
+  }
+
+  /** Gives them all back. */
+  cancel(clock: Clock): void {
+    const cancelled = this.#slots;
+    this.#slots = NONE;
+    for (const { candidate, permit } of cancelled) {
+      const now = clock.now();
+      candidate.target.gate.release(permit, now);
+      candidate.target.gate.waiting.admit(now);
+    }
+  }
 }
