@@ -166,7 +166,9 @@ export class Experiments<T extends Target> {
     const { provenAt } = attempt.target.gate;
     // The SDK alone would never have been stuck at a backup, so past its timeout the call is owed another try.
     const isOwed = attempt.movedBecause && now - latest.startedAt >= this.#terms.timeLimitMs;
-    const isFree = isOwed || (subject.metIllness && (rival !== attempt.candidate || provenAt > latest.startedAt));
+    const isElsewhere = rival !== attempt.candidate;
+    const isProbe = isElsewhere && !rival.target.gate.isWell(now);
+    const isFree = isOwed || isProbe || (subject.metIllness && (isElsewhere || provenAt > latest.startedAt));
     if (!isFree && !(evidence.budget.allowsOne && this.#isWorthPaying(subject, now))) return false;
     this.close(0);
     // A stream that begins just after its rival was sent may still crawl, and the experiment is paid for either way.
