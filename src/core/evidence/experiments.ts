@@ -2,13 +2,12 @@ import type { Attempt } from "../loop/attempt.js";
 import type { Candidate } from "../loop/candidate.js";
 import { lookAgainAt } from "../loop/look-again.js";
 import type { Outcome } from "../loop/outcome.js";
-import { bestFirst } from "../loop/pool-rules.js";
-import { canStart } from "../loop/select-target.js";
 import { REASONS } from "../reasons.js";
 import type { RetrySettings } from "../settings.js";
 import type { Target } from "../target.js";
 import type { AnswerKind, Symptom } from "./history.js";
 import { Observation } from "./observation.js";
+import { Rivals } from "./rivals.js";
 
 export interface ExperimentTerms {
   readonly kind: AnswerKind;
@@ -34,12 +33,14 @@ export class Experiments<T extends Target> {
   readonly #candidates: readonly Candidate<T>[];
   readonly #retry: RetrySettings;
   readonly #observations: Observation<T>[] = [];
+  readonly #rivals: Rivals<T>;
   #trial: Trial<T> | undefined;
 
   constructor(terms: ExperimentTerms, candidates: readonly Candidate<T>[], retry: RetrySettings) {
     this.#terms = terms;
     this.#candidates = candidates;
     this.#retry = retry;
+    this.#rivals = new Rivals(candidates, this.#observations, retry.maxAttempts);
   }
 
   started(attempt: Attempt<T>, now: number): void {
@@ -52,7 +53,7 @@ export class Experiments<T extends Target> {
     const { slow } = history.departures;
     const isProbe = evidence.symptom === "slow" || evidence.symptom === "silent";
     const isSuspect = slow.isRecent && slow.isSurge && (evidence.budget.allowsOne || evidence.budget.pending > 0);
-    attempt.isHeld = (isProbe || isSuspect) && this.#wellOthers(now).length > 0;
+    attempt.isHeld = (isProbe || isSuspect) && this.#rivals.hasWellOther(now);
   }
 
   /** For a call with attempts running. */
@@ -64,11 +65,11 @@ export class Experiments<T extends Target> {
     if (!subject?.symptom || running.some(({ symptom, attempt }) => !symptom || attempt.contentAt !== undefined))
       return lookAt;
     const isUntested = running.every(({ evidence }) => evidence === subject.evidence);
-    if (subject.symptom === "silent" && isUntested && this.#wellOthers(now).length === 0) subject.unanswered(now);
-    const rival = running.length < this.#retry.maxBilled ? this.#rivalFor(subject, now) : undefined;
+    if (subject.symptom === "silent" && isUntested && !this.#rivals.hasWellOther(now)) subject.unanswered(now);
+    const rival = running.length < this.#retry.maxBilled ? this.#rivals.for(subject, now) : undefined;
     if (rival && this.#begin(subject, rival, now)) return { rival, symptom: subject.symptom };
     const mayYetGetOne = subject.metIllness || subject.evidence.budget.pending > 0;
-    if (subject.symptom === "slow" && !(mayYetGetOne && this.#wellOthers(now).length > 0)) subject.attempt.release();
+    if (subject.symptom === "slow" && !(mayYetGetOne && this.#rivals.hasWellOther(now))) subject.attempt.release();
     return subject.attempt.contentAt === undefined ? Math.min(lookAt, lookAgainAt(subject.startedAt, now)) : lookAt;
   }
 
@@ -79,12 +80,12 @@ export class Experiments<T extends Target> {
     // A backup that refuses so much is no judge of a request that its first choice may yet answer.
     const isDoubtfulBackup = subject.attempt.movedBecause && subject.history.departures.refusing.isSurge;
     if (isDoubtfulBackup && this.#candidates[0]?.standing !== "ruledOut") return "target";
-    if (this.#wellOthers(now).length === 0) return "caller";
+    if (!this.#rivals.hasWellOther(now)) return "caller";
     if (subject.evidence.symptom === "refusing") return "target";
     const isSuspect = subject.history.departures.refusing.isUnbroken;
     const hadRival = subject !== this.#observations.at(-1);
     if (!isSuspect || hadRival || subject.attempt.target.gate.gotThroughAt(now) > subject.startedAt) return "caller";
-    const rival = this.#rivalFor(subject, now);
+    const rival = this.#rivals.for(subject, now);
     if (rival && this.#begin(subject, rival, now)) return { rival, symptom: "refusing" };
     return subject.evidence.budget.pending > 0 ? lookAgainAt(subject.startedAt, now) : "caller";
   }
@@ -187,34 +188,6 @@ export class Experiments<T extends Target> {
     // A straggler among calls that are answered must not use up what an outage would need.
     const isStraggler = attempt.target.gate.provenAt > startedAt || evidence.budget.pending > 0;
     return (isUnopened || waitedMs >= history.overdueMs) && (!isStraggler || evidence.budget.isFull);
-  }
-
-  /** Another target that is well, or failing that for a silent attempt, a better one that is due a probe, or its own. */
-  #rivalFor({ attempt, symptom }: Observation<T>, now: number): Candidate<T> | undefined {
-    if (this.#observations.length >= this.#retry.maxAttempts) return undefined;
-    if (this.#observations.filter(({ attempt }) => attempt.isHedge).length >= this.#retry.maxAttempts / 2)
-      return undefined;
-    const others = this.#wellOthers(now).sort(bestFirst);
-    if (others.length > 0 || symptom !== "silent") return others.find((other) => canStart(other, now));
-    // Where every call is stuck at a backup, nothing else would find that a better target is back.
-    const dueForProbe = this.#candidates.filter(
-      (other) =>
-        other.target.rank < attempt.target.rank &&
-        !this.#isBusyWith(other) &&
-        !other.target.gate.evidence.turnsAway(this.#terms.kind, now) &&
-        other.target.gate.unusableUntil <= now,
-    );
-    return [...dueForProbe, attempt.candidate].find((each) => each.standing !== "ruledOut" && canStart(each, now));
-  }
-
-  #isBusyWith(candidate: Candidate<T>): boolean {
-    return this.#observations.some(({ attempt }) => attempt.candidate === candidate && !attempt.outcome);
-  }
-
-  #wellOthers(now: number): Candidate<T>[] {
-    return this.#candidates.filter(
-      (other) => other.standing !== "ruledOut" && other.target.gate.isWell(now) && !this.#isBusyWith(other),
-    );
   }
 }
 
