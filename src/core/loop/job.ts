@@ -7,6 +7,7 @@ import type { Target } from "../target.js";
 import type { Attempt, Work } from "./attempt.js";
 import type { Hedging } from "./hedging.js";
 import type { Ending, Outcome } from "./outcome.js";
+import type { Suitability } from "./select-target.js";
 
 /** Why a slot is not used after all. */
 export type NotReady =
@@ -25,9 +26,7 @@ export interface Ready<T extends Target, O extends Outcome> {
 export type Preparation<T extends Target, O extends Outcome> = Ready<T, O> | NotReady;
 
 /** What a call is for. `suits` and `finish` must not throw. If anything else does, the call ends with that error. */
-export interface Job<T extends Target, O extends Outcome> {
-  /** Whether the target can take this job at all. Finding out may be costly, so it is asked as late as possible. */
-  suits?(target: T): boolean;
+export interface Job<T extends Target, O extends Outcome> extends Suitability<T> {
   /** Asked once the call has a slot at the target. There is no attempt unless the answer is `ready`. */
   prepare(target: T, permit: Permit): MaybePromise<Preparation<T, O>>;
   attemptEnded(attempt: Attempt<T, O>): void;

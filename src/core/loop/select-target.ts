@@ -1,7 +1,6 @@
 import type { Target } from "../target.js";
 import type { Candidate } from "./candidate.js";
-import type { Job } from "./job.js";
-import type { Outcome, WaitDenied } from "./outcome.js";
+import type { WaitDenied } from "./outcome.js";
 import { bestFirst } from "./pool-rules.js";
 
 /** How long a call is prepared to wait, as points in time. */
@@ -72,7 +71,10 @@ export function hasBackup(candidate: Candidate, candidates: readonly Candidate[]
   );
 }
 
-type Suitability<T extends Target> = Pick<Job<T, Outcome>, "suits">;
+export interface Suitability<T extends Target> {
+  /** Whether the target can take this job at all. Finding out may be costly, so it is asked as late as possible. */
+  suits?(target: T): boolean;
+}
 
 /** Rules out the targets that cannot take the job, and returns whether all of them can. */
 export function ruleOutUnsuited<T extends Target>(candidates: readonly Candidate<T>[], job: Suitability<T>): boolean {
