@@ -41,6 +41,8 @@ export interface Demand extends Pick<Billing, "tier" | "surcharge"> {
   readonly choices: number;
   /** The most that this model counts for one image. */
   readonly imageTokens: number;
+  /** Closing its connection does not stop it. */
+  readonly runsInBackground?: boolean;
   /** It asks for an answer in audio. */
   readonly wantsAudio?: boolean;
 }

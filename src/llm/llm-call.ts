@@ -93,7 +93,6 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
       transport,
       origins,
       vendor,
-      isStream: inference?.stream ?? false,
       stages: stagesFor({ request, clock, fleet, requests, billing, checks, continueAfter }),
       sink: this,
       selectReader: (outgoing, head, sink) => selectReader(readerTerms, outgoing, head, sink),

@@ -11,9 +11,11 @@ function parse(model: string): { family: string; version: number } | undefined {
   return line ? { family: line + variant, version: Number(major) + Number(minor) / 100 } : undefined;
 }
 
-/** The latest of the `known` models that is of the same family. */
+/** The latest of the `known` models that is of the same family, unless this is older than all of them. */
 export function latestOfFamily(model: string, known: readonly string[]): string | undefined {
   const family = parse(model)?.family;
   const version = (name: string) => parse(name)?.version ?? 0;
-  return family && known.filter((name) => parse(name)?.family === family).sort((a, b) => version(b) - version(a))[0];
+  const kin = family ? known.filter((name) => parse(name)?.family === family) : [];
+  if (!kin.some((name) => version(name) <= version(model))) return undefined;
+  return kin.sort((a, b) => version(b) - version(a))[0];
 }

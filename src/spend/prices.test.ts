@@ -85,6 +85,6 @@ it.each([
   expect(prices.guesses.get(model).like).toMatch(family);
 });
 
-it.each(["claude-sestina-9", "gpt-9-galaxy", "gemini", "mystery-2"])("has no price for %s", (model) => {
+it.each(["claude-sestina-9", "gpt-9-galaxy", "gpt-2", "gemini", "mystery-2"])("has no price for %s", (model) => {
   expect(ratesOf(model, "openai")).toBeNull();
 });

@@ -97,7 +97,7 @@ test("Gemini CLI and Codex sit out a first text that takes longer than their pat
   }
 });
 
-test.each(AGENTS)("$name works on its default model under a budget of $2", async (agent) => {
+test.each(AGENTS)("$name works on its default model under a budget of two dollars", async (agent) => {
   const options = { store: "memory", budgets: [{ usd: 2, per: "day" }] };
   const { expectDone, records } = await session(agent, { backup: VENDORS[0], files: 3, options });
   expectDone();

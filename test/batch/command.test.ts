@@ -73,6 +73,19 @@ it("refuses a second run, and after kill -9 counts the calls in flight against t
   expect(bench.provider.requests.length * CALL_USD).toBeLessThanOrEqual(0.1);
 });
 
+it("resumes after kill -9, although the calls in flight had reserved all of the budget", async () => {
+  const line = (id) => JSON.stringify({ id, model: "gpt-4o", prompt: "Hi", max_tokens: 4000 });
+  const bench = await workbench(idsUpTo(8).map(line));
+  bench.provider.always({ fault: "stall" });
+  const { child, ended } = start(bench.folder, ["--budget", "0.21"]);
+  await until(() => bench.provider.requests.length === 5);
+  child.kill("SIGKILL");
+  await ended;
+
+  bench.provider.always({ usage: { inputTokens: 10, outputTokens: 100 } });
+  expect(await bench.run({ budgetUsd: 0.21 })).toMatchObject({ progress: { answered: 8 } });
+});
+
 it("lets calls in flight finish at Ctrl-C, and gives up the rest at a second", async () => {
   const bench = await workbench(linesOf(30), { limits: { concurrency: 4 } });
   bench.provider.always((request) => (says(request, "id-0") ? { fault: "stall" } : { delayMs: 400 }));

@@ -29,25 +29,22 @@ export function simulate(args) {
 }
 
 async function runBudgets({ seed: first, weathers: count }) {
-  const faults = [];
-  let [mostShare, refusals] = [0, 0];
+  let [faults, mostShare, refusals] = [0, 0, 0];
   for (let seed = Number(first); seed < Number(first) + Number(count); seed++) {
     const result = await runWithBudget(drawBudgetWeather(seed));
     const { usd, booked, limit, wronged, reserved } = result;
-    const say = (fault) =>
-      faults.push(`Seed ${seed}: ${fault}; $${usd.toFixed(3)} billed and $${booked.toFixed(3)} booked of $${limit}.`);
+    const say = (fault) => {
+      faults++;
+      console.log(`Seed ${seed}: ${fault}; $${usd.toFixed(3)} billed and $${booked.toFixed(3)} booked of $${limit}.`);
+    };
     mostShare = Math.max(mostShare, usd / limit);
     refusals += result.refusals.length;
     if (usd > 1.01 * limit) say("the bill passed the budget");
     if (wronged.length > 0) say(`${wronged.length} failed with money free (${JSON.stringify(wronged[0])})`);
     if (reserved !== 0) say("money stayed reserved");
   }
-  console.log(
-    [...faults, `${refusals} calls failed for money. The highest bill was ${mostShare.toFixed(3)} of its budget.`].join(
-      "\n",
-    ),
-  );
-  return faults.length === 0;
+  console.log(`${refusals} calls failed for money. The highest bill was ${mostShare.toFixed(3)} of its budget.`);
+  return faults === 0;
 }
 
 async function runWeathers(values) {

@@ -21,9 +21,11 @@ export async function runWithBudget(weather) {
   let balance;
   const watch = ({ events, ledger, clock }) => {
     balance = async () => (await ledger.store.balances("", [{ per: "total" }]))[0];
-    events.on("call", async ({ reason, durationMs }) => {
+    events.on("call", async ({ reason, durationMs, attempts }) => {
       if (!reason?.startsWith("budget_")) return;
       const at = clock.time - durationMs;
+      // A stream may have been ended for an older one, which has yet to take its money.
+      if (attempts.at(-1)?.reason === reason) await clock.sleep(0);
       const { spent, reserved } = await balance();
       refusals.push({ at, reason, free: limit - (spent + reserved) / 1e9 });
     });

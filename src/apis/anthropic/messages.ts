@@ -24,12 +24,12 @@ const serverTools = ({ tools }: JsonObject) =>
 const continuesThread = (body: JsonObject) => fields(body.thread).type === "continue";
 
 const readers: FactReaders = {
-  facts: ({ id, usage, model, stop_reason }) => ({
+  facts: ({ id, usage, model, stop_reason, container }) => ({
     id: text(id),
     usage: isObject(usage) ? readUsage(usage) : undefined,
     model: fallbackModel(fields(usage)) ?? text(model),
     stopReason: text(stop_reason),
-    billing: readBilling(fields(usage)),
+    billing: readBilling(fields(usage), container),
   }),
   readStream: () => new MessagesStreamReader(),
 };

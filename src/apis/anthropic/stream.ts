@@ -19,6 +19,7 @@ export class MessagesStreamReader implements StreamReader {
   #id: string | undefined;
   #model: string | undefined;
   #stopReason: string | undefined;
+  #container: unknown;
   #opened = false;
   #openBlocks = 0;
   #hasOtherBlocks = false;
@@ -49,6 +50,7 @@ export class MessagesStreamReader implements StreamReader {
         return this.#open(fields(data.message));
       case "message_delta":
         this.#stopReason = text(fields(data.delta).stop_reason) ?? this.#stopReason;
+        this.#container ??= fields(data.delta).container;
         this.#count(data.usage);
         return "quiet";
       case "message_stop":
@@ -66,7 +68,7 @@ export class MessagesStreamReader implements StreamReader {
       usage: this.#usage && readUsage(this.#usage),
       model: fallbackModel(fields(this.#usage)) ?? this.#model,
       stopReason: this.#stopReason,
-      billing: readBilling(fields(this.#usage)),
+      billing: readBilling(fields(this.#usage), this.#container),
     };
   }
 

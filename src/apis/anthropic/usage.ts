@@ -47,13 +47,13 @@ function otherModels(usage: JsonObject): Billing["otherModels"] {
   });
 }
 
-export function readBilling(usage: JsonObject): Billing {
+export function readBilling(usage: JsonObject, container: unknown): Billing {
   const { tier, surcharge } = readTerms(usage);
   return {
     tier,
     surcharge,
     otherModels: otherModels(usage),
-    hasOtherFees: count(fields(usage.server_tool_use).code_execution_requests) > 0,
+    hasOtherFees: container != null || count(fields(usage.server_tool_use).code_execution_requests) > 0,
     webSearches: count(fields(usage.server_tool_use).web_search_requests),
     longCacheWriteTokens: count(fields(usage.cache_creation).ephemeral_1h_input_tokens),
   };

@@ -53,7 +53,10 @@ function readUsage(usage: unknown): Usage | undefined {
 const readTier = (tier: unknown) => /priority|flex|offpeak/.exec(text(tier)?.toLowerCase() ?? "")?.[0];
 const searchesIn = (candidate: unknown) => items(fields(fields(candidate).groundingMetadata).webSearchQueries).length;
 
-function readBilling(usage: unknown, searches: number, model: string | undefined): Billing {
+const usesMaps = (candidate: unknown) =>
+  items(fields(fields(candidate).groundingMetadata).groundingChunks).some((chunk) => fields(chunk).maps !== undefined);
+
+function readBilling(usage: unknown, searches: number, hasOtherFees: boolean, model: string | undefined): Billing {
   const { serviceTier, trafficType, promptTokensDetails, cacheTokensDetails, candidatesTokensDetails } = fields(usage);
   const tokensOf = (details: unknown, kind: string) =>
     count(
@@ -65,6 +68,7 @@ function readBilling(usage: unknown, searches: number, model: string | undefined
     tier: readTier(serviceTier) ?? readTier(trafficType),
     // Before Gemini 3, a grounded prompt is billed once, however many searches it makes.
     webSearches: model?.includes("gemini-2") ? Math.min(searches, 1) : searches,
+    hasOtherFees,
     audioInputTokens: tokensOf(promptTokensDetails, "AUDIO"),
     cachedAudioTokens: tokensOf(cacheTokensDetails, "AUDIO"),
     audioOutputTokens: tokensOf(candidatesTokensDetails, "AUDIO"),
@@ -82,6 +86,7 @@ class GeminiStreamReader implements StreamReader {
   #blocked = false;
   #usage: unknown;
   #searches = 0;
+  #usesMaps = false;
   #id: string | undefined;
   #model: string | undefined;
   #stopReason: string | undefined;
@@ -112,6 +117,7 @@ class GeminiStreamReader implements StreamReader {
     for (const item of items(data.candidates)) {
       const { content, finishReason, index } = fields(item);
       this.#searches = Math.max(this.#searches, searchesIn(item));
+      this.#usesMaps ||= usesMaps(item);
       if (items(fields(content).parts).some((part) => fields(part).text !== "")) {
         kind = "content";
         // Some servers give a reason with every chunk, so only the latest counts.
@@ -130,7 +136,7 @@ class GeminiStreamReader implements StreamReader {
       usage: readUsage(this.#usage),
       model: this.#model,
       stopReason: this.#stopReason,
-      billing: readBilling(this.#usage, this.#searches, this.#model),
+      billing: readBilling(this.#usage, this.#searches, this.#usesMaps, this.#model),
     };
   }
 }
@@ -140,7 +146,12 @@ const readers: FactReaders = {
     id: text(answer.responseId),
     usage: readUsage(answer.usageMetadata),
     model: text(answer.modelVersion),
-    billing: readBilling(answer.usageMetadata, searchesIn(items(answer.candidates)[0]), text(answer.modelVersion)),
+    billing: readBilling(
+      answer.usageMetadata,
+      searchesIn(items(answer.candidates)[0]),
+      items(answer.candidates).some(usesMaps),
+      text(answer.modelVersion),
+    ),
     stopReason: text(fields(items(answer.candidates)[0]).finishReason) ?? blockReason(answer),
   }),
   readStream: (request) => new GeminiStreamReader(request),

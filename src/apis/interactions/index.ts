@@ -51,6 +51,7 @@ export const interactions: WireApi = {
     outputCap: count(fields(body.generation_config).max_output_tokens) || undefined,
     capName: "generation_config.max_output_tokens",
     choices: 1,
+    runsInBackground: body.background === true,
     tier: readTier(body),
     imageTokens: 10_000,
     wantsAudio:

@@ -60,6 +60,7 @@ export function demand(body: JsonObject, model: string, capName: string): Demand
     outputCap: count(body[capName]) || undefined,
     capName,
     choices: count(body.n) || 1,
+    runsInBackground: body.background === true,
     tier: readTier(body.service_tier),
     wantsAudio: items(body.modalities).includes("audio"),
     // That model's tokens are so cheap that it counts more of them, to make an image cost what it does elsewhere.

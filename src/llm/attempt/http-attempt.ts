@@ -35,7 +35,6 @@ export interface AttemptParts {
   readonly origins: AnsweredOrigins;
   /** Whose headers to expect, for a request that passes through unread. */
   readonly vendor: Vendor;
-  readonly isStream: boolean;
   readonly stages: Stages;
   readonly sink: AnswerSink;
   selectReader(outgoing: Outgoing, head: HttpHead, sink: BodySink): BodyReader;
@@ -72,7 +71,7 @@ export class HttpAttempt implements Work<LlmOutcome>, Receiver, BodySink, AlarmO
   }
 
   get activity(): Activity {
-    return this.#timing.activity(this.#parts.isStream, this.clock.now());
+    return this.#timing.activity(this.#head !== undefined, this.clock.now());
   }
 
   get metIllness(): boolean {
@@ -137,7 +136,6 @@ export class HttpAttempt implements Work<LlmOutcome>, Receiver, BodySink, AlarmO
   onHead(head: HttpHead): void {
     const { target, permit } = this.attempt;
     this.#head = head;
-    this.#timing.opened(this.clock.now());
     this.#parts.origins.add(target.origin);
     this.attempt.heard();
     this.#read(() => {

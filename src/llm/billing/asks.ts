@@ -11,6 +11,7 @@ export const exactly = (nanos: Nanos): Ask => ({ nanos, least: nanos });
 
 /** A stream takes what such calls have been using, and can begin with their usual cost. */
 export function streamAsk(exposure: Exposure, isOldest: boolean): Ask {
+  if (exposure.demand.runsInBackground) return exactly(exposure.most);
   const { usualOutput, ampleOutput } = exposure.history;
   const { choices } = exposure.demand;
   const ample = exposure.withOutput(ampleOutput * choices);

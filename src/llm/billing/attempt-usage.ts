@@ -31,7 +31,7 @@ export function usageOf(
   // An answer that could not be translated was still whole.
   const isWhole = verdict === "ok" || facts?.stopReason !== undefined;
   // An error may come after long hidden reasoning, but one that comes at once leaves nothing to guess.
-  const hadBegun = outputSeen > 0 || (isStream && facts?.id !== undefined && progress.activity.quietMs >= 1000);
+  const hadBegun = outputSeen > 0 || (isStream && facts?.id !== undefined && progress.activity.quietMs > 0);
   const isRefusal = reply !== undefined && !hadBegun;
   if (usage && (isWhole || isRefusal)) return { basis: "reported", usage };
   if (!isWhole && !usage && !hadBegun && (isRefusal || !mayBeBilled(outcome))) return { basis: "none" };

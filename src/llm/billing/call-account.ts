@@ -36,6 +36,10 @@ export class CallAccount {
     return this.ceilings.length > 0 && !this.#isClosed;
   }
 
+  get hasWaited(): boolean {
+    return this.#wait !== undefined;
+  }
+
   /** Present where money is what has held the call up since its last attempt, if it made one. */
   obstacle(hasAttempted: boolean): PlainError | undefined {
     const wait = this.#ledger.clock.now() - this.#wokeAt <= ASKING_MS ? this.#wait : undefined;

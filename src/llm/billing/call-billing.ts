@@ -85,7 +85,8 @@ export class CallBilling implements Billing {
     const meter = new Meter(this.#ledger, account.ceilings, exposure, hold, this.#isStream);
     const isOldest = this.#isStream && !streams.oldest(account.ceilings);
     if (this.#isStream) streams.add(meter);
-    if (isOldest) streams.putFirst(meter, account.ceilings);
+    // Those that are woken together must not each hold up all the rest in turn.
+    if (isOldest && !account.hasWaited) streams.putFirst(meter, account.ceilings);
     const askNow = () => (this.#isStream ? streamAsk(exposure, isOldest) : this.#wholeAsk(exposure, outgoing, worded));
     let funding = await account.reserve(hold, askNow());
     if (funding.kind === "over" && exposure.narrow()) funding = await account.reserve(hold, askNow());

@@ -1,5 +1,6 @@
 import { maxOutputOf } from "../../apis/billing/output-caps.js";
 import { likelyTokens, mostTokensPerByte, type PromptSize, promptSize } from "../../apis/prompt-size.js";
+import type { Usage } from "../../apis/usage.js";
 import type { AnswerFacts, Demand } from "../../apis/wire-api.js";
 import type { Allowance } from "../../config/defaults.js";
 import { type Bounds, cost, type UnitPrices, worstCost } from "../../spend/unit-prices.js";
@@ -24,6 +25,7 @@ export class Exposure {
   readonly perToken: number;
   /** With a token for each byte, unless it has been `narrowed`. */
   input: Nanos;
+  #countedInput: Usage | undefined;
   readonly #source: string;
   readonly #size: PromptSize;
   readonly #bounds: Bounds;
@@ -73,7 +75,7 @@ export class Exposure {
 
   /** A guess, where the rest are bounds. */
   likely(outputTokens: number): Nanos {
-    const input = likelyInput(likelyTokens(this.#size), this.history);
+    const input = this.#countedInput ?? likelyInput(likelyTokens(this.#size), this.history);
     return cost(this.#prices, { ...input, outputTokens: Math.min(outputTokens, this.outputCap) });
   }
 
@@ -88,7 +90,8 @@ export class Exposure {
 
   /** The provider has counted the input, which only its own tools can add to. */
   counted({ usage, billing }: AnswerFacts): void {
-    if (!usage?.inputTokens || this.#bounds.webSearches > 0) return;
-    this.input = cost(this.#prices, { ...usage, outputTokens: 0, reasoningTokens: 0 }, billing);
+    if (!usage?.inputTokens) return;
+    this.#countedInput = { ...usage, outputTokens: 0, reasoningTokens: 0 };
+    if (this.#bounds.webSearches === 0) this.input = cost(this.#prices, this.#countedInput, billing);
   }
 }

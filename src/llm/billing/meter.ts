@@ -17,6 +17,7 @@ const SHORTEST_TICK_MS = 50;
 /** It asks for more when it has money for this long, or this share of its output's money, left. */
 const HEADROOM_MS = 2000;
 const HEADROOM_SHARE = 0.2;
+const NOTED_AHEAD = 1.5;
 
 /**
  * The money behind one attempt while it runs. A stream's is topped up as it is used, and the stream is ended if it
@@ -36,7 +37,9 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
   readonly #laterHolds: Hold[] = [];
   #attempt: Metered | undefined;
   #holdCount = 0;
+  /** What it is charged if this process dies, and the output that this allows for. */
   #ifLost: Nanos;
+  #notedTokens: number;
   /** After a refusal, it asks again only at its next tick. */
   #wasRefused = false;
   #isAsking = false;
@@ -52,6 +55,7 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
     this.#ledger = ledger;
     this.#isStream = isStream;
     this.#ifLost = hold.ifLost ?? 0;
+    this.#notedTokens = exposure.history.usualOutput;
   }
 
   /** Its first hold has been made. */
@@ -66,13 +70,14 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
   }
 
   progressed(): void {
-    if (!this.#isStream || this.#isCovered) return;
+    if (this.#isClosed) return;
     if (!this.#isInputCounted) this.#countInput();
+    if (this.#made > this.#notedTokens) this.#noteWork();
+    if (!this.#isStream || this.#isCovered) return;
     if (this.#left < (this.#wasRefused ? this.#costOf(SHORTEST_TICK_MS) : this.#headroom)) void this.#topUp();
   }
 
   onAlarm(now: number): void {
-    this.#noteWork();
     this.#wasRefused = false;
     if (this.#ledger.streams.oldest(this.ceilings) === this) void this.lead();
     this.progressed();
@@ -128,6 +133,7 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
   #countInput(): void {
     const { facts, activity } = this.#attempt as Metered;
     if (facts) this.exposure.counted(facts);
+    if (this.exposure.likely(0) > 2 * this.#ifLost) this.#noteWork();
     this.#isInputCounted = facts?.usage !== undefined || activity.seen > 0;
   }
 
@@ -168,11 +174,10 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
     return grant;
   }
 
-  /** A hold of nothing, which only adds to what is charged if this process dies. Doubling keeps those few. */
+  /** A hold of nothing, which only adds to what is charged if this process dies. Noting ahead keeps those few. */
   #noteWork(): void {
-    const work = this.exposure.likely(this.#made);
-    if (work <= this.#ifLost) return;
-    const more = Math.min(this.held, this.exposure.likely(2 * this.#made)) - this.#ifLost;
+    this.#notedTokens = Math.max(this.#notedTokens, Math.ceil(NOTED_AHEAD * this.#made));
+    const more = Math.min(this.held, this.exposure.likely(this.#notedTokens)) - this.#ifLost;
     if (more <= 0) return;
     this.#ifLost += more;
     void obtain(this.#ledger.store, this.#nextHold(more), { nanos: 0, least: 0 }, []).then((grant) =>

@@ -3,9 +3,9 @@ const PAUSE_MS = 1000;
 
 /** How long a model has been at work on an attempt, as far as that can be seen. */
 export interface Activity {
-  /** The response has begun. */
+  /** The response has begun. Some providers reason before they send their headers. */
   readonly hasHead: boolean;
-  /** Since the request was sent, or for a stream since its headers came. */
+  /** Since the request was sent. */
   readonly elapsedMs: number;
   /** The part of that in which no output came. */
   readonly quietMs: number;
@@ -16,17 +16,13 @@ export interface Activity {
 /** Notes when one attempt's output comes. */
 export class OutputTiming {
   readonly #sentAt: number;
-  #headAt: number | undefined;
-  #outputAt: number | undefined;
+  #outputAt: number;
   #quietMs = 0;
   #seen = 0;
 
   constructor(sentAt: number) {
     this.#sentAt = sentAt;
-  }
-
-  opened(now: number): void {
-    this.#headAt = now;
+    this.#outputAt = sentAt;
   }
 
   saw(tokens: number, now: number): void {
@@ -36,14 +32,12 @@ export class OutputTiming {
     this.#seen = tokens;
   }
 
-  activity(isStream: boolean, now: number): Activity {
-    const elapsedMs = now - (isStream ? (this.#headAt ?? now) : this.#sentAt);
-    const quietMs = isStream ? this.#quietMs + this.#pauseUntil(now) : elapsedMs;
-    return { hasHead: this.#headAt !== undefined, elapsedMs, quietMs, seen: this.#seen };
+  activity(hasHead: boolean, now: number): Activity {
+    return { hasHead, elapsedMs: now - this.#sentAt, quietMs: this.#quietMs + this.#pauseUntil(now), seen: this.#seen };
   }
 
   #pauseUntil(now: number): number {
-    const ms = now - (this.#outputAt ?? this.#headAt ?? now);
-    return ms >= PAUSE_MS || this.#outputAt === undefined ? ms : 0;
+    const ms = now - this.#outputAt;
+    return ms >= PAUSE_MS ? ms : 0;
   }
 }
