@@ -487,27 +487,6 @@ describe("no way round a budget", () => {
     expect(await jib.spend()).toMatchObject({ spentUsd: 0.1734, reservedUsd: 0, estimatedUsd: 0 });
   });
 
-  test("streams that die with their process are charged about what they had used", async () => {
-    const store = await mkdtemp(join(tmpdir(), "stormjib-"));
-    onTestFinished(() => rm(store, { recursive: true }));
-    const options = { store, budgets: [{ usd: 50, per: "day" }] };
-    const { a, jib, sdk } = await alone(anthropic, options);
-    // Half of each has come: 2,000 tokens, and with its input 4.5 cents.
-    a.always({ usage: { inputTokens: 5000 }, text: "sea ".repeat(4000), fault: "stall", at: "midway" });
-    const { jib: next } = await alone(anthropic, options);
-    const request = { ...sdk.body, max_tokens: 128_000, stream: true };
-    const streams = await Promise.all(Array.from({ length: 10 }, () => sdk.client.messages.create(request)));
-    const read = async (stream, events = stream[Symbol.asyncIterator]()) => {
-      for (let count = 0; count < 2000; count++) await events.next();
-    };
-    await Promise.all(streams.map((stream) => read(stream)));
-    // To close the store is to give up its lease.
-    await jib.close();
-    const { spentUsd, reservedUsd } = await next.spend();
-    for (const stream of streams) stream.controller.abort();
-    expect([spentUsd > 0.4, spentUsd < 0.9, reservedUsd]).toEqual([true, true, 0]);
-  });
-
   test("calls that arrive one by one at a contested budget on disk all get their turn", async () => {
     const store = await mkdtemp(join(tmpdir(), "stormjib-"));
     onTestFinished(() => rm(store, { recursive: true }));

@@ -3,13 +3,13 @@ import { pbkdf2 } from "node:crypto";
 import { once } from "node:events";
 import { createRequire } from "node:module";
 
-const { entry, options, url, prompt, lanes, calls, exits } = JSON.parse(process.argv[2]);
+const { entry, options, url, prompt, lanes, calls, exits, more } = JSON.parse(process.argv[2]);
 const { createStormjib } = await import(entry);
 const jib = createStormjib(options);
 console.log("ready");
 await once(process.stdin.resume(), "end");
 
-const body = JSON.stringify({ model: "m", max_tokens: 100, messages: [{ role: "user", content: prompt }] });
+const body = JSON.stringify({ model: "m", max_tokens: 100, messages: [{ role: "user", content: prompt }], ...more });
 const headers = { "content-type": "application/json", "x-api-key": "any", "anthropic-version": "2023-06-01" };
 
 /** Gives the last status. */

@@ -34,6 +34,8 @@ interface Plan {
   options: StormjibOptions;
   url: string;
   prompt?: string;
+  /** Added to each request. */
+  more?: object;
   lanes?: number;
   calls?: number;
   exits?: "naturally" | "at once" | "mid-flush";
