@@ -1,5 +1,7 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { Files } from "../src/store/lmdb/files.js";
 import { CALL_USD, PRICES, spendIn, startMeteredProvider, useSpenders } from "./processes/spenders.js";
+import { provider } from "./support/harness.js";
 import { temporaryFolder } from "./support/spend-entries.js";
 
 const { start, expectRaceToHoldBudget } = useSpenders();
@@ -7,6 +9,26 @@ const { start, expectRaceToHoldBudget } = useSpenders();
 describe("real processes", () => {
   it("overrun a budget on lmdb by nothing, though one of four is killed", () =>
     expectRaceToHoldBudget(temporaryFolder()));
+
+  it("are charged about what their streams had used when they are killed", async () => {
+    const [store, a] = [temporaryFolder(), await provider()];
+    // Half of each is sent: 2,000 tokens, which with its input is 4.5 cents.
+    a.always({ usage: { inputTokens: 5000 }, text: "sea ".repeat(4000), fault: "stall", at: "midway" });
+    const options = { store, budgets: [{ usd: 50, per: "total" }] };
+    const more = { model: "claude-sonnet-4-6", max_tokens: 128_000, stream: true };
+    const spender = await start({ options, url: a.url, lanes: 10, more });
+    const killed = spender.run();
+    const files = new Files(store);
+    onTestFinished(() => files.close());
+    const noted = () => [...files.holds.getRange()].reduce((sum, { value }) => sum + value.ifLost, 0) / 1e9;
+    await expect.poll(noted, { timeout: 10_000 }).toBeGreaterThan(0.45);
+    spender.kill();
+    await killed;
+    expect(await spendIn(store)).toMatchObject({
+      spentUsd: expect.toSatisfy((usd) => usd > 0.45 && usd < 1.35),
+      reservedUsd: 0,
+    });
+  });
 
   it.each([
     ["by themselves", "naturally"],
