@@ -73,7 +73,8 @@ function judge({ lastMinute: calls, targets, gateways, spend }: Facts): [Tone, s
   if (sick.some(({ condition, running }) => condition === "silent" && running > 0))
     return [sum(sick.map(({ overdue }) => overdue)) > answered(calls) ? "bad" : "warn", "Calls are hanging"];
   if (calls.failed > NOTABLE_SHARE * served) return ["warn", "Some calls are failing"];
-  if (sick.some(({ condition, queued }) => condition === "paused" && queued > 0))
+  // A call that sits out a wait of its own is in no target's queue.
+  if (waiting > 0 && sick.some(({ condition }) => condition === "paused"))
     return ["warn", "Calls are waiting out a pause"];
   if (sick.some(({ condition, queued }) => condition === "down" && queued > 0))
     return ["warn", "Calls are waiting out an outage"];

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { get } from "../gateway/requests.js";
+import { CHAT, chatBody, get } from "../gateway/requests.js";
 import { temporaryFolder } from "../support/spend-entries.js";
 import { RedisServer } from "./redis-server.js";
 import { card, headline, rows, textOf, useDashboard } from "./support/dashboard.js";
@@ -53,7 +53,8 @@ describe.for([390, 1280])("at %i px", (width) => {
     begin(ALONE);
     const page = await open(url);
     await headline(page).toBe("Calls are waiting out a pause");
-    await textOf(card(page, "Targets")).toMatch(/Paused: \d+ s more 0 running, 1 waiting/);
+    await textOf(card(page, "Targets")).toMatch(/Paused: \d+ s more/);
+    await textOf(page.locator(".banner")).toContain("Now: 1 waiting.");
   });
 
   test("a wrong admin key gets words, the first call has a key to copy, and a key's refusals count", async () => {
@@ -112,7 +113,8 @@ describe.for([390, 1280])("at %i px", (width) => {
     await call();
     a.next({ error: "overloaded", retryAfterMs: 100 }, A_DOLLAR);
     const tenant = "Société Générale 東京";
-    await call({}, { "x-stormjib-tenant": Buffer.from(tenant).toString("latin1"), "x-stormjib-tags": "user=7" });
+    const headers = { "x-stormjib-tenant": Buffer.from(tenant).toString("latin1"), "x-stormjib-tags": "user=7" };
+    await fetch(url + CHAT, { method: "POST", headers, body: JSON.stringify(chatBody()) });
     const page = await open(`${url}#1h`);
     await page.getByText("Filters").click();
     await page.getByLabel("Tag").fill("user=7");

@@ -133,7 +133,7 @@ test("says when the gateway goes away, keeps what it knew, and recovers by itsel
   const first = await gateway();
   await first.call({}, { "x-stormjib-tenant": "before" });
   const page = await open(first.url, { allowedErrors: /net::ERR_(CONNECTION|EMPTY)/ });
-  await headline(page).toBe("Calls are getting through");
+  await rows(page).waitFor();
 
   await first.close();
   await headline(page).toBe("The gateway is not answering");

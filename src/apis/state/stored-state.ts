@@ -46,7 +46,7 @@ export const responsesState: StoredState = {
 };
 
 export const interactionsState: StoredState = {
-  usedBy: ({ previous_interaction_id, environment }) =>
-    idsOf(previous_interaction_id, environment, fields(environment).environment_id),
+  usedBy: ({ previous_interaction_id, previousInteractionId, environment }) =>
+    idsOf(previous_interaction_id, previousInteractionId, environment, fields(environment).environment_id),
   mayMake: ({ store, environment }) => store !== false || environment != null,
 };

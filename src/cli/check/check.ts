@@ -12,7 +12,7 @@ import { listedModels, loadPrices, Prices, priceLine } from "../../spend/prices.
 import { checkStoreAddress, DEFAULT_FOLDER, defaultFolder, isServer } from "../../store/index.js";
 import { type Output, printable, Terminal } from "../terminal.js";
 import { isWritable } from "../writable.js";
-import { checkLive } from "./live.js";
+import { checkStore, checkTargets } from "./live.js";
 
 export interface CheckFlags {
   readonly config?: string;
@@ -20,7 +20,7 @@ export interface CheckFlags {
   readonly live?: boolean;
 }
 
-/** Throws for a file that `serve` would refuse, and otherwise returns the exit status. It opens no store. */
+/** Throws for a file that `serve` would refuse, and otherwise returns the exit status. */
 export async function runCheck(
   { config: file = DEFAULT_FILE, strict, live }: CheckFlags,
   output: Output,
@@ -32,7 +32,10 @@ export async function runCheck(
   const terminal = new Terminal(output);
   terminal.print(...[...warnings.map((text) => `warning: ${text}`), `${file} ${verdict}`].map(printable));
   const config = validate(optionsSchema, options);
-  if (live && !(await checkLive(config, new RouteTable(config), terminal))) return 1;
+  const proofs = live
+    ? [await checkTargets(config, new RouteTable(config), terminal), await checkStore(config, terminal)]
+    : [];
+  if (proofs.includes(false)) return 1;
   return strict && warnings.length > 0 ? 1 : 0;
 }
 

@@ -1,11 +1,14 @@
 import { tinyRequests } from "../../apis/batch/tiny-request.js";
 import { messageIn } from "../../apis/failure.js";
 import type { Config } from "../../config/schema.js";
+import { messageOf } from "../../core/errors.js";
 import { Engine } from "../../llm/engine.js";
 import type { CallRecord } from "../../llm/record/records.js";
 import { LlmRequest } from "../../llm/request.js";
 import { isEnabled } from "../../llm/routing/providers.js";
 import { hasWildcard, type RouteTable } from "../../llm/routing/route-table.js";
+import { openGatewayStore } from "../../store/gateway/index.js";
+import { isServer } from "../../store/index.js";
 import { decode } from "../../util/bytes.js";
 import { clip } from "../../util/clip.js";
 import { systemClock } from "../../util/clock.js";
@@ -17,7 +20,7 @@ const ONCE = { retry: { maxAttempts: 1 }, hedge: false, experiments: false, stor
 const TIMEOUT = "30s";
 
 /** Sends one tiny call to each target, and returns whether all were answered. */
-export async function checkLive(config: Config, table: RouteTable, terminal: Terminal): Promise<boolean> {
+export async function checkTargets(config: Config, table: RouteTable, terminal: Terminal): Promise<boolean> {
   const { providers, prices, timeouts } = config;
   const targets = [
     ...new Map(
@@ -41,10 +44,23 @@ export async function checkLive(config: Config, table: RouteTable, terminal: Ter
       say(`${record.outcome === "ok" ? "ok    " : "FAILED"}  ${targets[at]?.name}  ${detail}`);
     }
     say(...unproved(config, table).map((what) => `not tried: ${what}`));
-    return results.every(({ record }) => record.outcome === "ok");
+    if (targets.length === 0) say("FAILED  no route names a target, so nothing was proved.");
+    return targets.length > 0 && results.every(({ record }) => record.outcome === "ok");
   } finally {
     await engine.close();
   }
+}
+
+/** Returns whether a store that is a server can be read. */
+export async function checkStore({ store }: Config, terminal: Terminal): Promise<boolean> {
+  if (store === undefined || !isServer(store)) return true;
+  const { log, close } = openGatewayStore(store);
+  const problem = await log
+    .usage()
+    .then(() => undefined, messageOf)
+    .finally(close);
+  terminal.print(printable(problem ? `FAILED  the store  ${problem}` : "ok      the store"));
+  return !problem;
 }
 
 function probeOf(engine: Engine, target: string, route: string) {

@@ -10,7 +10,9 @@ import {
 } from "./tables.js";
 
 const ROOM = 16 * 2 ** 20;
-const SWEEP_MS = 10_000;
+const SWEEP_MS = 60_000;
+/** Past this, those that were written longest ago go early. */
+const MOST_GROUPS = 300_000;
 
 export function inMemory(): GatewayStore {
   return { log: new MemoryLog(), notes: new MemoryNotes(), close: async () => {} };
@@ -94,11 +96,13 @@ class MemoryNotes implements Notes {
     for (const { group, name, value, forMs, keepsFirst } of notes) {
       const before = this.#groups.get(group)?.values;
       const values = keepsFirst ? { [name]: value, ...before } : { ...before, [name]: value };
+      this.#groups.delete(group);
       this.#groups.set(group, { values, until: now + forMs });
     }
-    if (now < this.#sweepAt) return;
+    if (now < this.#sweepAt && this.#groups.size <= MOST_GROUPS) return;
     this.#sweepAt = now + SWEEP_MS;
-    for (const [group, { until }] of this.#groups) if (until < now) this.#groups.delete(group);
+    for (const [group, { until }] of this.#groups)
+      if (until < now || this.#groups.size > 0.9 * MOST_GROUPS) this.#groups.delete(group);
   }
 
   async read(groups: readonly string[]) {
