@@ -29,7 +29,7 @@ describe("the lmdb store", () => {
     openForTest(join(parent, "new", "spend.v1"));
     openForTest(parent);
     expect(readFileSync(join(parent, "new", "spend.v1", ".gitignore"), "utf8")).toBe("*\n");
-    expect(readFileSync(join(parent, ".gitignore"), "utf8")).toBe("/data.mdb\n/lock.mdb\n");
+    expect(readFileSync(join(parent, ".gitignore"), "utf8")).toBe("/data.mdb\n/lock.mdb\n/gateway.mdb*\n");
   });
 
   it("says at once that a folder cannot be written", () => {
