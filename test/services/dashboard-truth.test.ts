@@ -132,7 +132,7 @@ describe.for([390, 1280])("at %i px", (width) => {
     expect(await shared.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBe(0);
   });
 
-  test("a route says whether its backup could take its calls, and the caches what they saved", async () => {
+  test("a route says whether its backup could take its calls, and prompts how much was cached", async () => {
     const { a, url, call } = await gateway({ routes: { "gpt-4o": ["a/gpt-4o", "anthropic/claude-sonnet-4-6"] } });
     a.always({ usage: { inputTokens: 1000, cacheReadTokens: 750 } });
     await call();
@@ -143,6 +143,13 @@ describe.for([390, 1280])("at %i px", (width) => {
       /No backup can carry its traffic .* could not take 1 of 2 calls checked/,
     );
     await textOf(card(page, "Caches")).toContain("Read from providers' caches 75%");
+  });
+
+  test("the response cache shows its hits and what they saved", async () => {
+    const { a, url, call } = await gateway({ cache: { ttl: "1h" } });
+    a.always(A_DOLLAR);
+    for (let calls = 0; calls < 4; calls++) await call();
+    await textOf(card(await open(url), "Caches")).toContain("3 hits in 4 calls 75% The response cache saved $3.00.");
   });
 
   test("two gateways on one Redis are one dashboard", async () => {

@@ -1,6 +1,7 @@
 import type { Budget } from "../../spend/budgets.js";
 import { daysBefore } from "../../spend/calendar.js";
 import type { Ledger } from "../../spend/ledger.js";
+import { budgetStatus } from "../../spend/reports/budget-status.js";
 import { toUsd } from "../../spend/unit-prices.js";
 import type { Balance } from "../../store/store.js";
 import { withTimeLimit } from "../../util/time-limit.js";
@@ -75,22 +76,15 @@ function budgetView(
   used: Balance,
   now: number,
 ): BudgetView {
-  const { name, per, scope, soft, nanos } = budget;
+  const { per, scope } = budget;
   // One that each tenant has, and that none has used yet.
   const isUnused = scope === "each" && tenant === undefined;
-  const { spent, reserved } = isUnused ? NO_MONEY : used;
+  const status = budgetStatus(ledger, budget, isUnused ? NO_MONEY : { ...used, tenant }, undefined);
   return {
-    name,
-    per,
+    ...status,
     scope,
     tenant: tenant && abridge(tenant),
-    soft,
-    limitUsd: toUsd(nanos),
-    spentUsd: toUsd(spent),
-    reservedUsd: toUsd(reserved),
-    remainingUsd: toUsd(Math.max(0, nanos - spent - reserved)),
-    waiting: soft || isUnused ? 0 : ledger.waitingFor({ per, tenant }),
-    share: nanos === 0 ? 1 : spent / nanos,
+    waiting: isUnused ? 0 : status.waiting,
     resetsAt: ledger.calendar.resetsAt(per, now)?.getTime(),
   };
 }

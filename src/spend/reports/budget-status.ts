@@ -34,12 +34,12 @@ export async function budgetStatuses(ledger: Ledger): Promise<BudgetStatus[]> {
       budget.scope === "each"
         ? (await store.tenants(day, per)).filter((used) => appliesTo(budget, used.tenant, budgets))
         : await store.balances(day, [{ per, tenant }]);
-    return balances.map((balance) => status(ledger, budget, balance, resetsAt));
+    return balances.map((balance) => budgetStatus(ledger, budget, balance, resetsAt));
   };
   return (await Promise.all(budgets.map(statusesOf))).flat();
 }
 
-function status(
+export function budgetStatus(
   ledger: Ledger,
   budget: Budget,
   balance: Balance & { readonly tenant?: string },

@@ -42,6 +42,6 @@ function prepare(folder: string): void {
     if (fs.existsSync(path)) fs.accessSync(path, fs.constants.R_OK | fs.constants.W_OK);
   }
   // In a folder that has other uses, only our own files are ignored.
-  const ignored = isNew ? "*\n" : "/data.mdb\n/lock.mdb\n";
+  const ignored = isNew ? "*\n" : "/data.mdb\n/lock.mdb\n/gateway.mdb*\n";
   if (!fs.existsSync(`${folder}/.gitignore`)) fs.writeFileSync(`${folder}/.gitignore`, ignored);
 }
