@@ -136,13 +136,13 @@ test("a burst of requests that always fail holds up none of the calls around it"
   expect(Math.max(...delays)).toBeLessThan(500);
 });
 
-test("an open target is probed by its newest call, although that came before it opened", async () => {
+test("open targets are probed by the newest call, although older ones join their queues after it", async () => {
   const traffic = [
     { calls: 100, poison: 500 },
-    { calls: 1, from: 0.01 },
+    { calls: 1, from: 0.005 },
   ];
-  const { requests } = await run(steady({}, { traffic, pool: [{}], backup: undefined }));
-  expect(requests.find(({ call }) => !call.poison).at).toBeLessThan(1000);
+  const { requests } = await run(steady({}, { traffic, pool: [{}] }));
+  expect(requests.find(({ call }) => !call.poison).at).toBeLessThan(500);
 });
 
 test.each([
