@@ -308,3 +308,14 @@ test("while the store is down, calls go on as misses", async () => {
   await expect(jib.clearCache()).rejects.toThrow("cannot be used");
   await expect(jib.close()).rejects.toThrow("cannot be used");
 });
+
+test("a gateway's metrics count hits and what they saved, and no tokens or cost for them", async () => {
+  const a = await provider();
+  const { url, records } = await gateway(a.url, { cache });
+  for (const _ of [1, 2]) await markOf(post(fetch, url));
+  const metrics = await (await fetch(`${url}/metrics`)).text();
+  const sample = (name) => Number(new RegExp(`^${name}.*} (.+)$`, "m").exec(metrics)?.[1]);
+  expect(
+    ["stormjib_cache_calls_total.*hit", "stormjib_cache_saved_usd_total", "stormjib_cost_usd_total"].map(sample),
+  ).toEqual([1, records[0].costUsd, records[0].costUsd]);
+});
