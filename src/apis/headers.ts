@@ -53,6 +53,9 @@ export const REDIRECT_RULES: RedirectRules = {
   harmlessHeader: /^anthropic-(version|beta)$/,
 };
 
+/** Version 1, which Gemini CLI has, may read past an error event. */
+const NEWER_GOOGLE_SDK = /google-genai-sdk\/(?![01]\.)/;
+
 /** The vendors' own SDKs throw on a stream's error event, and hang up. Other readers may not notice one. */
 export const stopsAtErrorEvent = (headers: Readonly<Record<string, unknown>>): boolean =>
-  headers["x-stainless-lang"] !== undefined || headers["x-goog-api-client"] !== undefined;
+  headers["x-stainless-lang"] !== undefined || NEWER_GOOGLE_SDK.test(String(headers["x-goog-api-client"]));

@@ -74,7 +74,8 @@ test.each([AGENTS[0], AGENTS[4]])(
       secondary: (request, reply) => (turnOf(request) === 3 && overflows++ === 0 ? { error: "context_length" } : reply),
       options: { retry: { maxAttempts: 4 } },
     });
-    expectDone();
+    // opencode finishes its work, and then still exits with the error that made it compact.
+    expectDone(agent.name === "opencode" ? 1 : 0);
     const afterOverflow = other.requests.slice(4).map(turnOf);
     expect(Math.min(...afterOverflow)).toBeLessThan(3);
   },

@@ -53,12 +53,12 @@ export async function session(
   const result = await run(agent.launch(url, agent.model, `Change the word in ${last}.`), place);
 
   const requests = [...own.requests, ...other.requests];
-  function expectDone() {
+  function expectDone(status = 0) {
     const told = `${result.stdout}\n${result.stderr}\n${JSON.stringify(records.map(({ skipped, attempts }) => [skipped, attempts.map(({ reason }) => reason)]))}`;
     // A provider refuses what another account of its kind has signed, and is then asked again without that.
     const strict = backup.api === agent.vendor ? other.requests : requests;
     expect(strict.filter(({ state }) => state === "rejected").length, told).toBe(0);
-    expect(result.status, told).toBe(0);
+    expect(result.status, told).toBe(status);
     expect(result.stdout, told).toContain(LAST_WORDS);
     expect(place.read(last)).toBe(`${NEW_WORD}\n`);
     // The model was shown the file before it had spoken the word itself.
