@@ -42,6 +42,9 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
   #notedTokens: number;
   /** After a refusal, it asks again only at its next tick. */
   #wasRefused = false;
+  /** The output that has come, and how much of it came with the latest chunk. */
+  #seen = 0;
+  #step = 0;
   #isAsking = false;
   #isInputCounted = false;
   #hasLed = false;
@@ -72,9 +75,11 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
   progressed(): void {
     if (this.#isClosed) return;
     if (!this.#isInputCounted) this.#countInput();
+    const { seen } = (this.#attempt as Metered).activity;
+    if (seen > this.#seen) [this.#step, this.#seen] = [seen - this.#seen, seen];
     if (this.#made > this.#notedTokens) this.#noteWork();
     if (!this.#isStream || this.#isCovered) return;
-    if (this.#left < (this.#wasRefused ? this.#costOf(SHORTEST_TICK_MS) : this.#headroom)) void this.#topUp();
+    if (this.#left < (this.#wasRefused ? this.#untilNextLook : this.#headroom)) void this.#topUp();
   }
 
   onAlarm(now: number): void {
@@ -122,7 +127,16 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
   }
 
   get #headroom(): Nanos {
-    return Math.max(this.#costOf(HEADROOM_MS), HEADROOM_SHARE * (this.held - this.exposure.input));
+    return Math.max(
+      this.#costOf(HEADROOM_MS),
+      2 * this.#untilNextLook,
+      HEADROOM_SHARE * (this.held - this.exposure.input),
+    );
+  }
+
+  /** What may be used before the next tick or chunk. With less than this left, it must end. */
+  get #untilNextLook(): Nanos {
+    return Math.max(this.#costOf(SHORTEST_TICK_MS), 1.5 * this.#step * this.exposure.perToken);
   }
 
   #costOf(ms: number): Nanos {
@@ -148,7 +162,7 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
     while (!this.#isCovered && this.#left < this.#headroom) {
       const toReachCap = this.exposure.most - this.held;
       const nanos = Math.min(toReachCap, Math.ceil(3 * this.#headroom - this.#left));
-      const grant = await this.#add({ nanos, least: Math.min(nanos, Math.ceil(this.#costOf(SHORTEST_TICK_MS))) });
+      const grant = await this.#add({ nanos, least: Math.min(nanos, Math.ceil(this.#untilNextLook)) });
       if (this.#isClosed) return;
       if (grant.kind === "held") continue;
       this.#wasRefused = true;
@@ -159,8 +173,7 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
         const isUrgent = this.#left < this.#headroom / 2;
         if (isUrgent && streams.newerThan(this, grant.ceiling).some((newer) => newer.giveWay(grant))) continue;
       }
-      if (this.#left < this.#costOf(SHORTEST_TICK_MS))
-        this.#attempt?.halt(ranOut(this.#ledger, grant, this.hold.tenant));
+      if (this.#left < this.#untilNextLook) this.#attempt?.halt(ranOut(this.#ledger, grant, this.hold.tenant));
       return;
     }
     streams.served(this);
