@@ -1,14 +1,14 @@
 import type { BudgetCeiling } from "../../spend/budgets.js";
-import { type Ask, type Grant, obtain, type Shortfall } from "../../spend/funds/ask.js";
+import type { Ask, Grant, Shortfall } from "../../spend/funds/ask.js";
 import type { OpenStream } from "../../spend/funds/open-streams.js";
 import type { Ledger } from "../../spend/ledger.js";
-import { voidCharge } from "../../store/accounting.js";
 import type { Hold, Nanos } from "../../store/store.js";
 import { Alarm, type AlarmOwner } from "../../util/alarm.js";
 import type { Clock } from "../../util/clock.js";
 import type { AttemptMeter, Metered } from "../attempt/stages.js";
 import { oldestAsk } from "./asks.js";
 import type { Exposure } from "./exposure.js";
+import { ExtraHolds } from "./extra-holds.js";
 import { ranOut } from "./money-errors.js";
 
 /** A stream is looked at this often, and more often as its money runs low. */
@@ -34,11 +34,9 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
   readonly #ledger: Ledger;
   readonly #isStream: boolean;
   readonly #alarm = new Alarm(this);
-  readonly #laterHolds: Hold[] = [];
+  readonly #extras: ExtraHolds;
   #attempt: Metered | undefined;
-  #holdCount = 0;
-  /** What it is charged if this process dies, and the output that this allows for. */
-  #ifLost: Nanos;
+  /** The output that it is charged for if this process dies. */
   #notedTokens: number;
   /** After a refusal, it asks again only at its next tick. */
   #wasRefused = false;
@@ -57,7 +55,7 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
     this.hold = hold;
     this.#ledger = ledger;
     this.#isStream = isStream;
-    this.#ifLost = hold.ifLost ?? 0;
+    this.#extras = new ExtraHolds(ledger, hold);
     this.#notedTokens = exposure.history.usualOutput;
   }
 
@@ -84,6 +82,8 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
 
   onAlarm(now: number): void {
     this.#wasRefused = false;
+    // Its need may have passed, as when its silence turns out to be an illness.
+    if (!this.#isAsking && this.#left >= this.#headroom) this.#ledger.streams.served(this);
     if (this.#ledger.streams.oldest(this.ceilings) === this) void this.lead();
     this.progressed();
     if (!this.#isClosed) this.#setAlarm(now);
@@ -107,7 +107,7 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
     const ledger = this.#ledger;
     this.#isClosed = true;
     this.#alarm.clear();
-    for (const hold of this.#laterHolds.splice(0)) ledger.settle(voidCharge(hold), []);
+    this.#extras.release();
     if (!this.#isStream) return;
     ledger.streams.remove(this);
     if (this.ceilings.some((ceiling) => ledger.waitingFor(ceiling) > 0)) ledger.streams.oldest(this.ceilings)?.lead();
@@ -147,12 +147,13 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
   #countInput(): void {
     const { facts, activity } = this.#attempt as Metered;
     if (facts) this.exposure.counted(facts);
-    if (this.exposure.likely(0) > 2 * this.#ifLost) this.#noteWork();
+    if (this.exposure.likely(0) > 2 * this.#extras.ifLost) this.#noteWork();
     this.#isInputCounted = facts?.usage !== undefined || activity.seen > 0;
   }
 
   #setAlarm(now: number): void {
-    const lastsMs = this.#isStream && !this.#isCovered ? this.#left / this.#costOf(1) : Infinity;
+    const mayRunOut = this.#isStream && !this.#isCovered && this.#attempt?.activity.hasHead;
+    const lastsMs = mayRunOut ? this.#left / this.#costOf(1) : Infinity;
     this.#alarm.set(now + Math.min(LONGEST_TICK_MS, Math.max(SHORTEST_TICK_MS, lastsMs / 2 || 0)), now);
   }
 
@@ -166,6 +167,8 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
       if (this.#isClosed) return;
       if (grant.kind === "held") continue;
       this.#wasRefused = true;
+      // With no headers yet it may be a hang, which is worth neither another stream nor a budget's error.
+      if (!this.#attempt?.activity.hasHead) break;
       if (grant.kind === "unavailable") {
         if (this.ceilings.every(({ budget }) => budget.allowWhenStoreDown)) break;
       } else {
@@ -181,31 +184,15 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
 
   async #add(ask: Ask): Promise<Grant> {
     this.#isAsking = true;
-    const grant = await obtain(this.#ledger.store, this.#nextHold(0), ask, this.ceilings);
+    const grant = await this.#extras.topUp(ask, this.ceilings);
     this.#isAsking = false;
-    this.#keep(grant);
+    if (grant.kind === "held") this.held += grant.hold.nanos;
     return grant;
   }
 
-  /** A hold of nothing, which only adds to what is charged if this process dies. Noting ahead keeps those few. */
+  /** Noting ahead keeps the writes few. */
   #noteWork(): void {
     this.#notedTokens = Math.max(this.#notedTokens, Math.ceil(NOTED_AHEAD * this.#made));
-    const more = Math.min(this.held, this.exposure.likely(this.#notedTokens)) - this.#ifLost;
-    if (more <= 0) return;
-    this.#ifLost += more;
-    void obtain(this.#ledger.store, this.#nextHold(more), { nanos: 0, least: 0 }, []).then((grant) =>
-      this.#keep(grant),
-    );
-  }
-
-  #nextHold(ifLost: Nanos): Hold {
-    return { ...this.hold, id: `${this.hold.id}.${this.#holdCount++}`, ifLost };
-  }
-
-  #keep(grant: Grant): void {
-    if (grant.kind !== "held") return;
-    this.held += grant.hold.nanos;
-    if (this.#isClosed) this.#ledger.settle(voidCharge(grant.hold), this.ceilings);
-    else this.#laterHolds.push(grant.hold);
+    this.#extras.noteWork(Math.min(this.held, this.exposure.likely(this.#notedTokens)));
   }
 }
