@@ -136,7 +136,9 @@ export class Meter implements AttemptMeter, OpenStream, AlarmOwner {
 
   /** What may be used before the next tick or chunk. With less than this left, it must end. */
   get #untilNextLook(): Nanos {
-    return Math.max(this.#costOf(SHORTEST_TICK_MS), 1.5 * this.#step * this.exposure.perToken);
+    // One burst must not end a stream that has much of its money left.
+    const chunk = Math.min(1.5 * this.#step * this.exposure.perToken, this.held / 10);
+    return Math.max(this.#costOf(SHORTEST_TICK_MS), chunk);
   }
 
   #costOf(ms: number): Nanos {
