@@ -24,7 +24,9 @@ export function Budgets({ state: { spend, now } }: { state: DashboardState }) {
               {usd(budget.spentUsd)} of {usd(budget.limitUsd)} <span class="muted">{percent(budget.share)}</span>
             </span>
             <Bar share={budget.share} tone={budgetTone(budget.share)} />
-            <small>{standing(budget)}</small>
+            <small>
+              {budget.scope === "each" && !spend?.breakdown ? "Still counting who has used it" : standing(budget)}
+            </small>
             <small class="muted">{terms(budget, now)}</small>
           </li>
         ))}
