@@ -213,6 +213,17 @@ describe("operating a gateway", () => {
     expect(await once(child, "exit")).toEqual([0, null]);
   });
 
+  test("a write to the gateway's own file that finds no room is rejected, and the process goes on to its end", () => {
+    const script = `const { openGatewayStore } = await import(process.argv[1]);
+      const { notes, close } = openGatewayStore(".");
+      const note = { group: "g", name: "n", value: "x".repeat(5e6), forMs: 1000 };
+      console.log(await notes.write([note]).catch(() => "rejected"));
+      await close();`;
+    const node = [process.execPath, "--input-type=module", "-e", script, join(build(), "store/gateway/index.js")];
+    const limited = spawnSync("sh", ["-c", 'ulimit -f 1000 && exec "$@"', "sh", ...node], { cwd: temporaryFolder() });
+    expect([limited.status, String(limited.stdout)]).toEqual([0, "rejected\n"]);
+  });
+
   test("check --live says its cost first, tries each target once, and fails with any", async () => {
     const a = await provider({ apiKey: "good-key" });
     const at = (api, path, apiKey) => ({ api, baseUrl: a.url + path, apiKey });

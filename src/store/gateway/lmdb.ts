@@ -1,4 +1,5 @@
 import type { Database, RootDatabase } from "lmdb";
+import { withTimeLimit } from "../../util/time-limit.js";
 import { loadLmdb } from "../lmdb/load.js";
 import {
   type GatewayStore,
@@ -18,17 +19,36 @@ export const GATEWAY_FILE = "gateway.mdb";
 const TOTAL = "!";
 /** The ledger is on the same disk, and must never be the one to find it full. */
 const SPARED_BYTES = 64 * 2 ** 20;
+/** After a commit has failed, lmdb waits for its flush for ever. */
+const CLOSE_MS = 1000;
 
 /** A file of its own in the store's folder. Commits happen on lmdb's thread, and never hold the ledger's lock. */
 export function inFolder(folder: string): GatewayStore {
   const fs = process.getBuiltinModule("node:fs");
   fs.mkdirSync(folder, { recursive: true });
-  const root = loadLmdb().lmdb.open({ path: `${folder}/${GATEWAY_FILE}`, noSubdir: true, encoding: "json" });
+  // With batching by turn, a commit that fails rejects a promise of lmdb's own, which would end the process.
+  const root = loadLmdb().lmdb.open({
+    path: `${folder}/${GATEWAY_FILE}`,
+    noSubdir: true,
+    encoding: "json",
+    eventTurnBatching: false,
+  });
   const checkRoom = async () => {
     const { bavail, bsize } = await fs.promises.statfs(folder);
     if (bavail * bsize < SPARED_BYTES) throw new Error(`The disk of ${folder} is nearly full.`);
   };
-  return { log: new LmdbLog(root, checkRoom), notes: new LmdbNotes(root), close: () => root.close() };
+  const close = async () => void (await withTimeLimit(root.close(), CLOSE_MS));
+  return { log: new LmdbLog(root, checkRoom), notes: new LmdbNotes(root), close };
+}
+
+async function commit(database: Pick<Database, "transaction">, change: () => void): Promise<void> {
+  try {
+    await database.transaction(change);
+  } catch (error) {
+    // lmdb gives the cause as a second promise, which rejects too.
+    (error as { commitError?: Promise<never> }).commitError?.catch(() => {});
+    throw error;
+  }
 }
 
 class LmdbLog implements LogTables {
@@ -49,7 +69,7 @@ class LmdbLog implements LogTables {
 
   async add(rows: readonly Row[]) {
     await this.#checkRoom();
-    await this.#calls.transaction(() => {
+    await commit(this.#calls, () => {
       const added = rows.filter(({ id }) => !this.#calls.doesExist(id));
       for (const { id, value, scopes, kind, position } of added) {
         this.#calls.putSync(id, value);
@@ -60,7 +80,7 @@ class LmdbLog implements LogTables {
   }
 
   async remove(rows: readonly Row[]) {
-    await this.#calls.transaction(() => {
+    await commit(this.#calls, () => {
       const removed = rows.filter(({ id }) => this.#calls.removeSync(id));
       for (const { scopes, kind, position } of removed)
         for (const scope of scopes) this.#index.removeSync(scope + kind + position);
@@ -121,7 +141,7 @@ class LmdbNotes implements Notes {
   }
 
   async write(notes: readonly Note[]) {
-    await this.#groups.transaction(() => {
+    await commit(this.#groups, () => {
       const now = Date.now();
       for (const { group, name, value, forMs, keepsFirst } of notes) {
         const before = this.#groups.get(group);
