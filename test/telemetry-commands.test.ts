@@ -64,7 +64,7 @@ it("has sent a batch's spans, metrics and alerts by the time it exits", async ()
   const { metrics } = posts["/v1/metrics"][0].resourceMetrics[0].scopeMetrics[0];
   expect(metrics.find(({ name }) => name === "stormjib.calls").sum.dataPoints).toMatchObject([{ asDouble: 3 }]);
   expect(metrics.find(({ name }) => name === "stormjib.budget.used").gauge.dataPoints).toMatchObject([{ asDouble: 1 }]);
-  expect(metrics.find(({ name }) => name === "stormjib.breaker.state").gauge.dataPoints).toHaveLength(7);
+  expect(metrics.find(({ name }) => name === "stormjib.breaker.state").gauge.dataPoints).toHaveLength(8);
   expect(posts["/alerts"]).toMatchObject([{ name: "budget_warning" }, { name: "budget_spent" }]);
 });
 
