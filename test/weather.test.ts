@@ -145,6 +145,12 @@ test("open targets are probed by the newest call, although older ones join their
   expect(requests.find(({ call }) => !call.poison).at).toBeLessThan(500);
 });
 
+test("a pool member that refuses most requests loses only the first few", async () => {
+  const pool = [{}, { spells: [{ fault: "refuse", share: 0.8 }] }];
+  const { lost } = await run(steady({}, { traffic: [{ calls: 60, perSecond: 50 }], pool, backup: undefined }));
+  expect(lost).toBeLessThan(6);
+});
+
 test.each([
   ["slow", { slowness: 10 }],
   ["failing fast", { spells: [{ fault: "status", status: 500, share: 0.6 }] }],

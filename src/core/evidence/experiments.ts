@@ -77,9 +77,10 @@ export class Experiments<T extends Target> {
   reviewRefusal(now: number): Advice<T> | "target" | "caller" {
     const subject = this.#observations.findLast(({ attempt }) => !attempt.isHedge);
     if (subject?.symptom !== "refusing") return "caller";
-    // A backup that refuses so much is no judge of a request that its first choice may yet answer.
-    const isDoubtfulBackup = subject.attempt.movedBecause && subject.history.departures.refusing.isSurge;
-    if (isDoubtfulBackup && this.#candidates[0]?.standing !== "ruledOut") return "target";
+    // A backup or fellow pool member that refuses so much is no judge of a request that its first choice may yet answer.
+    const [first] = this.#candidates;
+    const isDoubtful = subject.attempt.candidate !== first && subject.history.departures.refusing.isSurge;
+    if (isDoubtful && first?.standing !== "ruledOut") return "target";
     if (!this.#rivals.hasWellOther(now)) return "caller";
     if (subject.evidence.symptom === "refusing") return "target";
     const isSuspect = subject.history.departures.refusing.isUnbroken;
