@@ -82,10 +82,17 @@ function auditBill(record, served, allAttempts) {
 /** An error before any content is free, but for the input that a Messages stream has counted in its opening. */
 function reportedUsage(served, attempt) {
   const usage = served?.request.usage;
+  if (usage && showsNoModel(served)) return undefined;
   if (!usage || !served.reply.error) return usage;
   const { api } = served.request;
   if (api === "messages" && served.reply.at !== "headers") return { ...usage, outputTokens: 1 };
   return served.reply.at === "midway" && attempt.usage === undefined ? usage : undefined;
+}
+
+/** A reply that ends, or is garbage, before any byte of a model's. Only streams open with events, and not Gemini's. */
+function showsNoModel({ reply: { fault, at }, request: { api, stream } }) {
+  const isAtStart = at !== "midway" && (at !== "opening" || !stream || api === "gemini");
+  return (fault === "end" || fault === "malformed") && isAtStart;
 }
 
 function priceOf({ inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens }, target) {
