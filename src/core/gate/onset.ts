@@ -16,8 +16,11 @@ export class Onset {
 
   /** Whether a failure may be the request's own. `unrefusedAt` is the latest start of an attempt that still stands. */
   leavesDoubt({ waiter, startedAt }: Permit, unrefusedAt: number, now: number): boolean {
-    const isLater = waiter.arrival > this.#arrival || startedAt >= this.#at + FIRST_PROBE_INTERVAL_MS;
-    const isFreshTest = isLater && waiter.failures === 0;
+    // A call that came later counts by its quick retry too, and one that was only sent later by its first try.
+    const isFreshTest =
+      waiter.arrival > this.#arrival
+        ? waiter.failures <= 1
+        : waiter.failures === 0 && startedAt >= this.#at + FIRST_PROBE_INTERVAL_MS;
     return !isFreshTest && waiter.target.breaker.failures === undefined && unrefusedAt > now - PROBE_PLACE_MS;
   }
 }
