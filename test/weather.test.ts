@@ -145,10 +145,10 @@ test("open targets are probed by the newest call, although older ones join their
   expect(requests.find(({ call }) => !call.poison).at).toBeLessThan(500);
 });
 
-test("a pool member that refuses most requests loses only the first few", async () => {
+test("a pool member that refuses most requests from the start loses next to none", async () => {
   const pool = [{}, { spells: [{ fault: "refuse", share: 0.8 }] }];
   const { lost } = await run(steady({}, { traffic: [{ calls: 60, perSecond: 50 }], pool, backup: undefined }));
-  expect(lost).toBeLessThan(6);
+  expect(lost).toBeLessThan(2);
 });
 
 test.each([

@@ -77,9 +77,12 @@ export class Experiments<T extends Target> {
   reviewRefusal(now: number): Advice<T> | "target" | "caller" {
     const subject = this.#observations.findLast(({ attempt }) => !attempt.isHedge);
     if (subject?.symptom !== "refusing") return "caller";
-    // A backup or fellow pool member that refuses so much is no judge of a request that its first choice may yet answer.
+    // A backup or fellow pool member that refuses much, or has never answered, is no judge of a request that its first
+    // choice may yet answer.
     const [first] = this.#candidates;
-    const isDoubtful = subject.attempt.candidate !== first && subject.history.departures.refusing.isSurge;
+    const isUnproven =
+      subject.history.departures.refusing.isSurge || subject.attempt.target.gate.answeredAt === -Infinity;
+    const isDoubtful = subject.attempt.candidate !== first && isUnproven;
     if (isDoubtful && first?.standing !== "ruledOut") return "target";
     if (!this.#rivals.hasWellOther(now)) return "caller";
     if (subject.evidence.symptom === "refusing") return "target";
