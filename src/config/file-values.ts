@@ -26,8 +26,9 @@ class Written {
 }
 
 /** Throws unless the document holds options that pass the schema. */
-export function optionsIn(document: ConfigDocument, environment: Environment): StormjibOptions {
-  const tree = document.contents((scalar) => new Written(scalar)) ?? {};
+export function optionsIn(document: ConfigDocument, environment: Environment, only?: string): StormjibOptions {
+  const whole = document.contents((scalar) => new Written(scalar)) ?? {};
+  const tree = only ? Object.fromEntries(Object.entries(whole).filter(([name]) => name === only)) : whole;
   const unfilled: string[] = [];
   const readings = new Map<string, readonly unknown[]>();
   const firstReading = mapScalars(tree, (written, path) => {

@@ -4,12 +4,14 @@ import { existsSync, readFileSync } from "node:fs";
 import { isStormjibError, StormjibError } from "../core/errors.js";
 import { ConfigDocument } from "./file-document.js";
 import { optionsIn } from "./file-values.js";
-import { type Environment, fillReferences } from "./file-variables.js";
+import { type Environment, fillReferences, maskReferences } from "./file-variables.js";
 import type { StormjibOptions } from "./options.js";
 
 export const DEFAULT_FILE = "stormjib.yaml";
 /** To pass over it in silence would be to run without its keys and budgets. */
 const NEAR_MISS = "stormjib.yml";
+/** More words and marks than a key has. */
+const LONGEST_RUN = 16;
 
 export interface ConfigFile {
   /** They have passed the schema. */
@@ -29,9 +31,13 @@ const UNREADABLE: Readonly<Record<string, string>> = {
 
 /**
  * Reads the given file, or the default one if that exists. Throws a `StormjibError` with a line for each problem, which
- * gives its place and never its value.
+ * gives its place and never its value. With `only`, the other options are not read, and need no variables.
  */
-export function readConfigFile(given?: string, environment: Environment = process.env): ConfigFile {
+export function readConfigFile(
+  given?: string,
+  environment: Environment = process.env,
+  only?: keyof StormjibOptions,
+): ConfigFile {
   const file = given ?? DEFAULT_FILE;
   if (file === DEFAULT_FILE && !existsSync(file)) {
     if (existsSync(NEAR_MISS))
@@ -39,7 +45,7 @@ export function readConfigFile(given?: string, environment: Environment = proces
     if (given === undefined) return NO_FILE;
   }
   const document = new ConfigDocument(file, readText(file));
-  const options = optionsIn(document, environment);
+  const options = optionsIn(document, environment, only);
   return {
     options,
     use(start) {
@@ -54,19 +60,44 @@ export function readConfigFile(given?: string, environment: Environment = proces
 }
 
 /**
- * Every value that a file has, as far as the environment fills them in, even if its options are refused. `undefined`
- * where it cannot be read, is not sound YAML or is empty, and so plainly says nothing.
+ * Every value that a file may have, as far as the environment fills them in, even if it is refused. `undefined` where it
+ * plainly says nothing: it cannot be read, is empty, or is broken and does not get as far as its keys.
  */
 export function valuesInFile(file: string, environment: Environment = process.env): string[] | undefined {
   try {
-    const values: string[] = [];
-    new ConfigDocument(file, readText(file)).contents(({ value, source = "" }) =>
-      values.push(typeof value === "string" ? fillReferences(value, environment, () => {}) : source),
-    );
-    return values.some(Boolean) ? values : undefined;
+    const source = readText(file);
+    const values = soundValues(file, source) ?? (/\bkeys["']?:/.test(source) ? possibleValues(source) : []);
+    const filled = values.map((value) => fillReferences(value, environment, () => {}));
+    return filled.some(Boolean) ? filled : undefined;
   } catch {
     return undefined;
   }
+}
+
+function soundValues(file: string, source: string): string[] | undefined {
+  try {
+    const values: string[] = [];
+    new ConfigDocument(file, source).contents(({ value, source = "" }) =>
+      values.push(typeof value === "string" ? value : source),
+    );
+    return values;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Broken YAML has no one reading, so this gives each run of a line's words and marks. It errs towards too many. */
+function possibleValues(source: string): string[] {
+  return maskReferences(source)
+    .split(/[\r\n]+/)
+    .filter((line) => !/^\s*#/.test(line))
+    .flatMap((line) => {
+      const parts = line.split(/([\s"',:{}[\]])/).filter(Boolean);
+      return parts.flatMap((_, at) => {
+        let run = "";
+        return parts.slice(at, at + LONGEST_RUN).map((part) => (run += part));
+      });
+    });
 }
 
 function readText(file: string): string {

@@ -157,12 +157,12 @@ export class Gateway {
 
   /** Runs a step of handling a request. Whatever it refuses or throws is answered, and the process carries on. */
   #guarded(exchange: Exchange, step: () => MaybePromise<Refusal | undefined>): void {
-    const { response, pathname } = exchange;
+    const { response } = exchange;
     const answer = (refusal: Refusal | undefined) => refusal && this.#refuse(exchange, refusal);
     const fail = (error: unknown) => {
       this.#parts.onError(error);
       if (response.headersSent) response.destroy();
-      else refuse(response, pathname, INTERNAL);
+      else this.#refuseAsFailed(exchange);
     };
     try {
       const result = step();
@@ -170,6 +170,15 @@ export class Gateway {
       else answer(result);
     } catch (error) {
       fail(error);
+    }
+  }
+
+  /** The same fault may keep it from being recorded. */
+  #refuseAsFailed(exchange: Exchange): void {
+    try {
+      this.#refuse(exchange, INTERNAL);
+    } catch {
+      if (!exchange.response.headersSent) refuse(exchange.response, exchange.pathname, INTERNAL);
     }
   }
 }

@@ -1,5 +1,9 @@
 import { hash } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
+import { runCalls } from "../../src/cli/calls/calls.js";
+import { valuesInFile } from "../../src/config/file.js";
 import { chat } from "../support/clients.js";
 import { gateway } from "../support/doors.js";
 import { provider, server, stormjib, twoTargets } from "../support/harness.js";
@@ -52,6 +56,17 @@ describe("the call log", () => {
     expect(records).toHaveLength(refusals.length);
     expect(instance.stats.overall().count).toBe(0);
   });
+
+  test("has a fault of the gateway's own, which is an error", async () => {
+    const { url, instance } = await gateway((await provider()).url, { gateway: TENANTS });
+    const { fleet } = instance.engine;
+    Object.defineProperty(instance.engine, "fleet", {
+      get: vi.fn(() => fleet).mockImplementationOnce(() => JSON.parse("{")),
+    });
+    const fault = await post(url, CHAT, chatBody(), as("red"));
+    expect(await logged(url, `id=${idOf(fault)}`)).toMatchObject([{ fate: "failed", status: 500, tenant: "red" }]);
+    expect(instance.stats.overall()).toMatchObject({ count: 1, errors: 1 });
+  });
 });
 
 describe("what one tenant's call made", () => {
@@ -65,6 +80,10 @@ describe("what one tenant's call made", () => {
     const { body } = await post(first.url, RESPONSES, response({ stream }), as("red"));
     const [responseId, itemId] = [/resp_\w+/, /msg_\w+/].map((pattern) => pattern.exec(body)[0]);
     const uses = [{ previous_response_id: responseId }, { input: [{ type: "item_reference", id: itemId }] }];
+    const bare = [{ role: "assistant" }, { type: "message", content: [] }, { type: "web_search_call", action: {} }];
+    const inputs = [{ id: itemId }, ...bare.map((item) => [{ ...item, id: itemId }])];
+    for (const input of inputs)
+      expect((await post(first.url, RESPONSES, response({ input }), as("blue"))).status).toBe(404);
     const statuses = (url, key) =>
       Promise.all(uses.map(async (use) => (await post(url, RESPONSES, response(use), as(key))).status));
     expect(await statuses(first.url, "blue")).toEqual([404, 404]);
@@ -75,6 +94,8 @@ describe("what one tenant's call made", () => {
     expect((await post(url, `${RESPONSES}/compact`, response(uses[0]), as("blue"))).status).toBe(404);
     expect(a.requests).toHaveLength(1);
     expect(await statuses(url, "red")).toEqual([200, 200]);
+    const input = [{ id: itemId, role: "assistant", content: "Its own words" }];
+    expect((await post(url, RESPONSES, response({ input }), as("blue"))).status).toBe(200);
   });
 
   test("includes a thread and a container, and cannot be taken over by naming it in an answer", async () => {
@@ -98,6 +119,48 @@ describe("what one tenant's call made", () => {
     ];
     for (const use of uses)
       expect([(await ask("blue", use)).status, (await ask("red", use)).status]).toEqual([404, 200]);
+  });
+});
+
+describe("a file that cannot be used", () => {
+  const saved = (text) => {
+    const file = join(temporaryFolder(), "stormjib.yaml");
+    writeFileSync(file, text);
+    return file;
+  };
+
+  test.for(['x: "open', "\tx: 1", "gateway: {}", "x: [1"])(
+    "stops only the keys that it lacks, with %j",
+    async (slip) => {
+      const names = ["plain", "from-env", "two, words", "digested", "commented", "gone"];
+      const keys = names.map((key) => ({ key }));
+      const { url, revokeAllBut } = await gateway((await provider()).url, { gateway: { keys } });
+      const entries = [
+        "key: plain # a note",
+        `{ key: \${KEY} }`,
+        'key: "two, words"',
+        `sha256: ${hash("sha256", "digested")}`,
+      ];
+      const lines = [slip, "gateway:", "  keys:", ...entries.map((entry) => `  - ${entry}`), "  # - key: commented"];
+      revokeAllBut(valuesInFile(saved(lines.join("\n")), { KEY: "from-env" }));
+      const answers = await Promise.all(names.map((key) => post(url, CHAT, chatBody(), as(key))));
+      expect(answers.map(({ status }) => status)).toEqual([200, 200, 200, 200, 401, 401]);
+    },
+  );
+
+  test("says nothing of keys if it breaks off before them", () => {
+    expect(valuesInFile(saved('providers: { a: "http'))).toBeUndefined();
+  });
+
+  test("for want of its secrets still tells `stormjib calls` where the log is", async () => {
+    const store = temporaryFolder();
+    const { url, close } = await gateway((await provider()).url, { store });
+    const id = idOf(await post(url));
+    await close(0);
+    const config = saved(`store: ${store}\ngateway: { adminKey: "\${NOT_SET_HERE}" }`);
+    let printed = "";
+    await runCalls(id, { config, json: true }, { write: (text) => (printed += text) });
+    expect(JSON.parse(printed).id).toBe(id);
   });
 });
 

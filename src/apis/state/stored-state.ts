@@ -24,14 +24,18 @@ export const messagesState: StoredState = {
     (thread ?? container) != null || items(tools).some((tool) => (fields(tool).type ?? "custom") !== "custom"),
 };
 
-/** An item that brings no content of its own is looked up by its id. */
-const isLookedUp = ({ type, role, encrypted_content }: JsonObject) =>
-  type === "item_reference" || (type ?? role) == null || (type === "reasoning" && !encrypted_content);
+/** A provider may fill in any item from its id, but for these. Some servers give their ids to more than one caller. */
+function bringsItsContent({ type, role, content, call_id, encrypted_content, ...item }: JsonObject): boolean {
+  if (type === "item_reference" || (type ?? role) == null) return false;
+  if ((type ?? "message") === "message") return Boolean(text(content) ?? items(content).length);
+  const payload = item.arguments ?? item.input ?? item.action ?? item.operation ?? item.output;
+  return Boolean(encrypted_content) || (call_id != null && payload != null);
+}
 
 export const responsesState: StoredState = {
   usedBy({ previous_response_id, conversation, input, tools }) {
-    const inputs = items(input).map(fields);
-    const references = [previous_response_id, conversation, ...inputs.filter(isLookedUp)];
+    const inputs = [input].flat().map(fields);
+    const references = [previous_response_id, conversation, ...inputs.filter((item) => !bringsItsContent(item))];
     someObject([tools, inputs.map((item) => item.tools)], ({ container, container_id }) => {
       references.push(container, container_id);
       return false;
@@ -46,7 +50,9 @@ export const responsesState: StoredState = {
 };
 
 export const interactionsState: StoredState = {
-  usedBy: ({ previous_interaction_id, previousInteractionId, environment }) =>
-    idsOf(previous_interaction_id, previousInteractionId, environment, fields(environment).environment_id),
+  usedBy({ previous_interaction_id, previousInteractionId, environment }) {
+    const { environment_id, environmentId } = fields(environment);
+    return idsOf(previous_interaction_id, previousInteractionId, environment, environment_id, environmentId);
+  },
   mayMake: ({ store, environment }) => store !== false || environment != null,
 };

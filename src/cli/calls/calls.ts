@@ -39,7 +39,7 @@ export async function runCalls(id: string | undefined, flags: CallsFlags, output
 }
 
 function placeOfLog(file: string | undefined): string {
-  const config = readConfigFile(file);
+  const config = readConfigFile(file, process.env, "store");
   const { store = DEFAULT_FOLDER } = config.options;
   config.use(() => checkStoreAddress(store));
   if (store === "memory") throw new Error('the store is "memory", so only the gateway\'s own dashboard has its calls.');
