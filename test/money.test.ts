@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { wireApiAt } from "../src/apis/index.js";
 import { DEFAULT_TEXT } from "../src/testing/index.js";
 import { anthropic, chat, OFFICIAL } from "./support/clients.js";
-import { alone, withBackup } from "./support/harness.js";
+import { alone, server, stormjib, withBackup } from "./support/harness.js";
 
 const usage = { inputTokens: 1000, outputTokens: 500 };
 /** At 3 and 15 dollars a million, as `claude-sonnet-4-6` is. */
@@ -314,6 +314,41 @@ describe("budgets", () => {
     expect(await statuses([saying("7,".repeat(50_000)), saying("reef the sail ".repeat(7000))])).toEqual([402, 200]);
   });
 
+  test.each([
+    ["digits between spaces", "7 ", 1],
+    ["hex", "9f3ac07be1d4", 0.9],
+    ["base64", "qZx8vKw+jb3Rzt/m", 0.8],
+    ["a sequence of bases", "gattacacgt", 0.5],
+    ["letters that make no words", "qzx vkw jbz ", 0.7],
+    ["emoji", "🦩", 0.75],
+  ])("a prompt of %s is refused if its tokens would pass the budget", async (_, piece, tokensPerByte) => {
+    const { a, sdk } = await alone(anthropic, budgeted({ usd: 0.2, per: "day" }));
+    const content = piece.repeat(0.201 / 3e-6 / tokensPerByte / Buffer.byteLength(piece));
+    expect(await statuses([boundedCall(sdk, "default", { messages: [{ role: "user", content }] })])).toEqual([402]);
+    expect(a.requests).toEqual([]);
+  });
+
+  test.each([
+    ["Chinese", "风暴帆在大风中使用", 9],
+    ["digits", "31415926535", 11],
+    ["emoji", "🦩🦩🦩🦩", 10],
+  ])("a stream of %s ends before its tokens pass the budget", async (_, piece, tokens) => {
+    const { jib, records } = stormjib({ ...budgeted({ usd: 0.03, per: "day" }), ...priced(chat.model) });
+    const { url } = await server(async (_, response) => {
+      const chunk = { id: "c", choices: [{ index: 0, delta: { content: piece.repeat(5) } }] };
+      response.writeHead(200, { "content-type": "text/event-stream" });
+      for (; !response.destroyed; await sleep(2)) response.write(`data: ${JSON.stringify(chunk)}\n\n`);
+    });
+    const { client, body } = chat.connect(url, jib.fetch);
+    const stream = await client.chat.completions.create({ ...body, max_tokens: 16_000, stream: true });
+    let received = 0;
+    await expect(async () => {
+      for await (const _ of stream) received += 5 * tokens;
+    }).rejects.toThrow("ran out");
+    expect(records).toMatchObject([{ reason: "budget_exceeded" }]);
+    expect(received * 15e-6).toSatisfy((usd) => usd > 0.018 && usd < 0.0303);
+  });
+
   test("an inline image is reserved for as an image, not by its bytes", async () => {
     const { sdk } = await alone(anthropic, budgeted({ usd: 0.05, per: "day" }));
     const image = { type: "image", source: { type: "base64", media_type: "image/png", data: "A".repeat(1_000_000) } };
@@ -464,6 +499,16 @@ describe("no way round a budget", () => {
     const { statuses, jib } = await statusesUnder({ allowUnmetered: true });
     expect(await jib.charge("whisper-1", { inputTokens: 1 })).toEqual({ costUsd: null });
     expect([statuses, (await jib.spend()).unpriced]).toEqual([Array(6).fill(200), 6]);
+  });
+
+  test.each([
+    ["PATCH", "/v1beta/cachedContents/c", 402],
+    ["POST", "/v1/vector_stores/v/files", 402],
+    ["DELETE", "/v1beta/cachedContents/c", 200],
+  ])("storage that is paid for by time: %s %s is a %i", async (method, path, status) => {
+    const { a, jib } = await alone(chat, budgeted({ usd: 1, per: "day" }));
+    a.always({ raw: { body: {} } });
+    expect(await jib.fetch(a.url + path, { method, body: "{}" })).toMatchObject({ status });
   });
 
   test("images and transcripts are priced from their usage, and stop at the budget", async () => {

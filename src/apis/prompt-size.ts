@@ -1,4 +1,4 @@
-import { fields, isObject, type JsonObject, text } from "../util/json.js";
+import { fields, isObject, type JsonObject, parseJson, text } from "../util/json.js";
 
 /** What a request's prompt is made of, in any of the APIs. */
 export interface PromptSize {
@@ -79,16 +79,6 @@ export function preambleTokens(body: JsonObject): number {
   return (body.tools ?? body.output_config ?? body.response_format) ? 750 : 0;
 }
 
-/**
- * The most tokens that a byte of this text is likely to make. Small letters and spaces join into words; anything else
- * may be a token by itself, as in code, numbers, base64 and most scripts of the world.
- */
-export function mostTokensPerByte(source: string): number {
-  const bytes = new TextEncoder().encode(source);
-  const joining = bytes.reduce((sum, byte) => sum + Number(byte === 32 || (byte >= 97 && byte <= 122)), 0);
-  return 1 - (0.7 * joining) / Math.max(1, bytes.length);
-}
-
 const BYTES_PER_TOKEN = 4;
 const USUAL_IMAGE_TOKENS = 1500;
 const USUAL_FILE_TOKENS = 5000;
@@ -115,14 +105,32 @@ const DEEPEST = 8;
 
 /** A guess at the tokens of output in an answer or one of its events, in any of the APIs. */
 export function likelyOutputTokens(value: unknown, isOutput = false, depth = 0): number {
-  if (typeof value === "string") return isOutput ? tokensOfText(value.length) : 0;
+  if (typeof value === "string") return isOutput ? tokensOfText(value) : 0;
   if (typeof value !== "object" || value === null || depth > DEEPEST) return 0;
   let tokens = 0;
   for (const key in value) tokens += likelyOutputTokens((value as JsonObject)[key], OUTPUT_FIELDS.has(key), depth + 1);
   return tokens;
 }
 
-/** A delta is never less than one token. */
-export function tokensOfText(length: number): number {
-  return length === 0 ? 0 : Math.max(1, length / BYTES_PER_TOKEN);
+/** A guess, by what the text is made of. A delta is never less than one token. */
+function tokensOfText(source: string, from = 0, to = source.length): number {
+  let tokens = 0;
+  for (let at = from; at < to; at++) tokens += tokensOfUnit(source.charCodeAt(at));
+  return tokens === 0 ? 0 : Math.max(1, tokens);
+}
+
+/** The same for a JSON string, in which some servers escape all that is not ASCII. */
+export function tokensOfQuoted(quoted: string): number {
+  const unescaped = quoted.includes("\\u") ? text(parseJson(quoted)) : undefined;
+  return unescaped ? tokensOfText(unescaped) : tokensOfText(quoted, 1, quoted.length - 1);
+}
+
+/** From here on come the scripts of East Asia, and the halves of an emoji. */
+const FIRST_DENSE_UNIT = 0x2e80;
+
+function tokensOfUnit(unit: number): number {
+  if (unit >= FIRST_DENSE_UNIT) return 1;
+  if (unit >= 48 && unit <= 57) return 0.75;
+  const small = unit | 32;
+  return unit <= 32 || (small >= 97 && small <= 122) ? 1 / BYTES_PER_TOKEN : 0.5;
 }

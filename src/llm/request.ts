@@ -1,5 +1,5 @@
 import { type Signature, signatureIn } from "../apis/bedrock/signer.js";
-import { isFreePath } from "../apis/billing/free-paths.js";
+import { isFree } from "../apis/billing/free-paths.js";
 import { CREDENTIAL_HEADERS, KEY_PARAMETER, sdkHints } from "../apis/headers.js";
 import { onlyReads, vendorOf, wireApiAt } from "../apis/index.js";
 import { withoutBearer } from "../apis/secrets.js";
@@ -61,7 +61,7 @@ export class LlmRequest {
 
   /** Only what is known to be free is not. */
   get mayCost(): boolean {
-    return this.inference ? !this.inference.api.isFree : this.http.method === "POST" && !isFreePath(this.pathname);
+    return this.inference ? !this.inference.api.isFree : !isFree(this.http.method, this.pathname);
   }
 
   get vendor(): Vendor {

@@ -1,8 +1,9 @@
+import { readFileSync } from "node:fs";
 import { inspect } from "node:util";
 import { afterAll, afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { FORMAT } from "../../src/store/backend.js";
 import { HEARTBEAT_MS } from "../../src/store/shared.js";
-import { charge, everyone, hold, openForTest } from "../support/spend-entries.js";
+import { charge, DAY, everyone, hold, openForTest } from "../support/spend-entries.js";
 import { sharedStoreContract } from "../support/store-contract.js";
 import { startRelay } from "./redis-relay.js";
 import { RedisServer } from "./redis-server.js";
@@ -27,6 +28,28 @@ describe("the Redis store", () => {
     expect(keys).toContain(`${prefix}format`);
     expect(keys.filter((key) => !key.startsWith(prefix))).toEqual([]);
     await expect(openForTest(url.replace("?", "/99?")).flush()).rejects.toThrow("DB index is out of range");
+  });
+
+  it("opens whole what 0.1.0 wrote before it died with a hold, and adds to it", async () => {
+    const { url, prefix } = server.place();
+    const fixture = readFileSync(new URL("../fixtures/store-format-1.redis.jsonl", import.meta.url), "utf8");
+    for (const line of fixture.trim().split("\n")) {
+      const [command, key, ...values] = JSON.parse(line);
+      // The lease has run out, whatever today's date.
+      await server.call(command, prefix + key, ...(key === "leases" ? values.with(0, 0) : values));
+    }
+    const store = openForTest(url);
+    store.settle(charge({ nanos: 50_000, saved: 9, tags: { feature: "chat" } }));
+    await store.flush();
+
+    expect(await everyone(store)).toEqual({ spent: 54_321, reserved: 0 });
+    expect((await store.totals("2026-12-31", DAY)).sort((a, b) => a.spent - b.spent)).toMatchObject([
+      { day: "2026-12-31", tenant: "acme", calls: 1, spent: 1, inputTokens: 5, outputTokens: 7, saved: 0 },
+      { day: DAY, tenant: "嵐 & co", calls: 1, unpriced: 1, spent: 300, hedged: 300 },
+      { day: DAY, tenant: "acme", calls: 1, spent: 54_020, failed: 4020, estimated: 4000, saved: 9 },
+    ]);
+    const history = (await store.history(9)).map(({ kind, nanos }) => `${kind} ${nanos}`);
+    expect(history).toEqual(["answer 50000", "lost 4000", "answer null", "hedge 300", "failed 20", "answer 1"]);
   });
 
   it("refuses a newer format, and writes nothing", async () => {

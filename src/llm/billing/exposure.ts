@@ -1,5 +1,6 @@
 import { maxOutputOf } from "../../apis/billing/output-caps.js";
-import { likelyTokens, mostTokensPerByte, type PromptSize, promptSize } from "../../apis/prompt-size.js";
+import { tokensSavedByWords } from "../../apis/billing/word-joins.js";
+import { likelyTokens, type PromptSize, promptSize } from "../../apis/prompt-size.js";
 import type { Usage } from "../../apis/usage.js";
 import type { AnswerFacts, Demand } from "../../apis/wire-api.js";
 import type { Allowance } from "../../config/defaults.js";
@@ -81,8 +82,10 @@ export class Exposure {
 
   /** For a call that would otherwise be refused: bounds its text by what it is made of. Returns whether that helped. */
   narrow(): boolean {
-    const perByte = Math.min(1, Math.max(mostTokensPerByte(this.#source), this.history.tokensPerByte));
-    const inputTokens = Math.ceil(this.#bounds.inputTokens - this.#size.textBytes * (1 - perByte));
+    const savedAtDensest = this.#size.textBytes * Math.max(0, 1 - this.history.tokensPerByte);
+    const inputTokens = Math.ceil(
+      this.#bounds.inputTokens - Math.min(tokensSavedByWords(this.#source), savedAtDensest),
+    );
     const before = this.input;
     this.input = Math.min(before, this.#worstCost({ ...this.#bounds, inputTokens, outputTokens: 0 }));
     return this.input < before;

@@ -1,6 +1,6 @@
 import type { EventCursor, Framer, StreamEvent } from "../../apis/framing.js";
 import { judgeError } from "../../apis/index.js";
-import { likelyOutputTokens, tokensOfText } from "../../apis/prompt-size.js";
+import { likelyOutputTokens, tokensOfQuoted } from "../../apis/prompt-size.js";
 import type { AnswerFacts, EventKind, StreamReader, WireApi } from "../../apis/wire-api.js";
 import type { HttpHead } from "../../transport/transport.js";
 import { ByteQueue, encode } from "../../util/bytes.js";
@@ -129,7 +129,7 @@ export class StreamGuard implements BodyReader {
     const { translator, watch } = this.#terms;
     const plain = this.#hasContent && !watch && (translator ? this.#reader.plainText : this.#reader.plainDelta);
     for (let quoted = plain && cursor.skip(plain); plain && quoted; quoted = cursor.skip(plain)) {
-      this.#outputSeen += tokensOfText(quoted.length - 2);
+      this.#outputSeen += tokensOfQuoted(quoted);
       translator?.readText(quoted);
     }
     return cursor.next();
