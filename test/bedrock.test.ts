@@ -178,6 +178,19 @@ test("a caller of the Messages endpoint is under a budget at AWS's price, with n
 });
 
 describe("a caller that signs", () => {
+  test("is sent with its own cap or not at all, however short money is", async () => {
+    const { url, requests } = await bedrockServer();
+    const { jib } = stormjib({ store: "memory", budgets: [{ usd: 0.3, per: "day" }] });
+    const messages = [{ role: "user", content: [{ text: "Hello" }] }];
+    const cappedAt = (maxTokens) =>
+      awsSdk(url, jib.fetch).send(
+        new aws.ConverseCommand({ modelId: MODEL, messages, inferenceConfig: { maxTokens } }),
+      );
+    await expect(cappedAt(60_000)).rejects.toThrow("It would fit with");
+    await cappedAt(9000);
+    expect(requests.map(({ signer }) => signer?.id)).toEqual([KEYS.accessKeyId]);
+  });
+
   test("shares a pause with every call of its access key", async () => {
     const { url, requests } = await bedrockServer(failure(429, "ThrottlingException", { "retry-after-ms": "300" }));
     const { jib } = stormjib();

@@ -130,7 +130,7 @@ const FIRST_DENSE_UNIT = 0x2e80;
 
 function tokensOfUnit(unit: number): number {
   if (unit >= FIRST_DENSE_UNIT) return 1;
-  if (unit >= 48 && unit <= 57) return 0.75;
+  if (unit >= 48 && unit <= 57) return 0.8;
   const small = unit | 32;
   return unit <= 32 || (small >= 97 && small <= 122) ? 1 / BYTES_PER_TOKEN : 0.5;
 }
