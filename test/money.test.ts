@@ -349,6 +349,26 @@ describe("budgets", () => {
     expect(received * 15e-6).toSatisfy((usd) => usd > 0.018 && usd < 0.0303);
   });
 
+  test.each([
+    ["stop", 200],
+    ["length", 402],
+  ])("under a lowered cap, several choices of which the last ends with %s are a %i", async (last, status) => {
+    const { a, sdk } = await alone(chat, { ...budgeted({ usd: 0.3, per: "day" }), ...priced(chat.model) });
+    const choices = ["stop", "stop", last].map((finish_reason) => ({ message: { content: "Hi" }, finish_reason }));
+    a.always({ raw: { body: { choices, usage: { prompt_tokens: 10, completion_tokens: 9000 } } } });
+    expect(await statuses([sdk.client.chat.completions.create({ ...sdk.body, n: 3 })])).toEqual([status]);
+    expect(a.requests).toHaveLength(1);
+  });
+
+  test("a refusal suggests no cap that is below the call's thinking budget", async () => {
+    const { sdk } = await alone(anthropic, budgeted({ usd: 0.05, per: "day" }));
+    const more = { max_tokens: 16_000, thinking: { type: "enabled", budget_tokens: 8000 } };
+    await expect(boundedCall(sdk, "default", more)).rejects.toMatchObject({
+      status: 402,
+      message: expect.not.stringContaining("would fit"),
+    });
+  });
+
   test("an inline image is reserved for as an image, not by its bytes", async () => {
     const { sdk } = await alone(anthropic, budgeted({ usd: 0.05, per: "day" }));
     const image = { type: "image", source: { type: "base64", media_type: "image/png", data: "A".repeat(1_000_000) } };

@@ -13,3 +13,6 @@ export function maxOutputOf(model: string): number | undefined {
 
 /** Whether a stop reason, in any API's words, says that the answer ran into its cap. */
 export const reachedCap = (stopReason: string | undefined): boolean => REACHED_CAP.test(stopReason ?? "");
+
+/** An answer's stop reason, given those of its choices: one that was cut speaks for all. */
+export const stopReasonAmong = (reasons: readonly (string | undefined)[]) => reasons.find(reachedCap) ?? reasons[0];

@@ -1,5 +1,6 @@
 import { encode } from "../../util/bytes.js";
 import { count, fields, isObject, items, type JsonObject, numberIn, someObject, text } from "../../util/json.js";
+import { stopReasonAmong } from "../billing/output-caps.js";
 import { hasError, outOfList } from "../failure.js";
 import { sse } from "../sse.js";
 import type { Usage } from "../usage.js";
@@ -152,7 +153,8 @@ const readers: FactReaders = {
       items(answer.candidates).some(usesMaps),
       text(answer.modelVersion),
     ),
-    stopReason: text(fields(items(answer.candidates)[0]).finishReason) ?? blockReason(answer),
+    stopReason:
+      stopReasonAmong(items(answer.candidates).map((one) => text(fields(one).finishReason))) ?? blockReason(answer),
   }),
   readStream: (request) => new GeminiStreamReader(request),
 };

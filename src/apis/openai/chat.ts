@@ -1,4 +1,5 @@
 import { count, fields, isObject, items, type JsonObject, someObject, text } from "../../util/json.js";
+import { stopReasonAmong } from "../billing/output-caps.js";
 import { hasError } from "../failure.js";
 import { eventPattern, inertMember, STRING } from "../plain-deltas.js";
 import type { AnswerFacts, Billing, EventKind, FactReaders, StreamReader, WireApi } from "../wire-api.js";
@@ -111,7 +112,7 @@ const readers: FactReaders = {
     billing: chatBilling(usage, service_tier, model),
     usage: chatUsage(usage),
     model: text(model),
-    stopReason: text(fields(items(choices)[0]).finish_reason),
+    stopReason: stopReasonAmong(items(choices).map((choice) => text(fields(choice).finish_reason))),
   }),
   readStream: (request) => new ChatStreamReader(request),
 };

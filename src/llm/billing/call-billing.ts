@@ -45,10 +45,11 @@ export class CallBilling implements Billing {
 
   /** An answer that our own cap cut must never pass for the one that was asked for. */
   readonly inspect: InspectStage = (answer, { worded }) => {
-    const cap = worded?.loweredCap;
-    if (cap === undefined) return answer;
+    if (worded?.loweredCap === undefined) return answer;
+    const { loweredCap: cap, api, body, model } = worded;
+    const capOfAll = cap * api.demand(body, model).choices;
     const { facts, outputSeen } = answer;
-    if (!reachedCap(facts?.stopReason) && (facts?.usage?.outputTokens ?? 0) < cap) return answer;
+    if (!reachedCap(facts?.stopReason) && (facts?.usage?.outputTokens ?? 0) < capOfAll) return answer;
     this.#cutAt = Math.max(this.#cutAt, cap);
     return { ...cutByOurCap(cap), facts, outputSeen };
   };

@@ -15,7 +15,7 @@ export function overBudget(spent: Spent, needed: Nanos, tenant: string, exposure
   const { budget, left } = spent;
   let message = `The budget ${named(budget, tenant)} has ${formatUsd(left)} left, and this call could cost ${formatUsd(needed)}. ${reset(spent)}`;
   const fittingCap = exposure ? Math.floor(exposure.outputWithin(left) / exposure.demand.choices) : 0;
-  if (fittingCap >= 1 && fittingCap < Infinity)
+  if (fittingCap > Math.max(0, exposure?.demand.thinkingTokens ?? 0) && fittingCap < Infinity)
     message += ` It would fit with ${exposure?.demand.capName} set to ${fittingCap} or less.`;
   return { status: 402, code: "budget_exceeded", message };
 }
