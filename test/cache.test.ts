@@ -319,3 +319,37 @@ test("a gateway's metrics count hits and what they saved, and no tokens or cost 
     ["stormjib_cache_calls_total.*hit", "stormjib_cache_saved_usd_total", "stormjib_cost_usd_total"].map(sample),
   ).toEqual([1, records[0].costUsd, records[0].costUsd]);
 });
+
+test.each([
+  ["a search model", { model: "gpt-4o-search-preview" }],
+  ["Sonar", { model: "perplexity/sonar-pro" }],
+  ["an online model", { model: "gpt-4o:online" }],
+  ["a plugin", { plugins: [{ id: "web" }] }],
+  ["a route to a search model", { model: "news" }],
+  ["a route that adds a search", { model: "grounded" }],
+])("the web is searched anew by %s", async (_, body) => {
+  const a = await provider();
+  const { jib } = stormjib({
+    cache,
+    providers: { a: { api: "openai", baseUrl: `${a.url}/v1`, apiKey: "key" } },
+    routes: {
+      news: ["a/gpt-5-search-api"],
+      grounded: [{ target: "a/gpt-4o", params: { web_search_options: {} } }],
+    },
+  });
+  for (const _ of [1, 2]) await markOf(post(jib.fetch, a.url, body));
+  expect(a.requests).toHaveLength(2);
+});
+
+test("no client's tenant, session or key in the query gets another's answer", async () => {
+  const { a, jib } = await alone(chat, { cache });
+  const keyed = (key) => (url, init) => jib.fetch(`${url}?key=${key}`, init);
+  const callers = ["one", "two"].flatMap((name) => [
+    () => post(jib.with({ tenant: name }).fetch, a.url),
+    () => post(jib.fetch, a.url, {}, { "x-session-id": name }),
+    () => post(jib.fetch, a.url, {}, { "openai-project": name }),
+    () => post(keyed(name), a.url),
+  ]);
+  const round = () => Promise.all(callers.map((call) => markOf(call())));
+  expect([await round(), await round()]).toEqual([Array(8).fill("miss"), Array(8).fill("hit")]);
+});

@@ -185,6 +185,9 @@ describe("a loop", () => {
     ["CSV", "north,open,none\n".repeat(400)],
     ["code", `\`\`\`asm\n${"nop\n".repeat(1000)}\`\`\``],
     ["code with no fence", "    step(state);\n".repeat(300)],
+    ["Python with no fence", "move_forward()\n".repeat(300)],
+    ["YAML", "- name: unknown\n  done: false\n".repeat(100)],
+    ["aligned columns", "pending    none    none\n".repeat(200)],
     ["base64", `data:image/png;base64,${"A".repeat(6000)}`],
     ["a song", rows(40, (index) => `Verse ${index} goes here\n${"Row the boat, row the boat ashore\n".repeat(4)}`)],
   ])("is not %s", (_, text) => expect(loops(text)).toBe(false));
@@ -280,4 +283,81 @@ test("a batch checks its lines by their route, and pays once for those that are 
   bench.provider.always((request) => ({ delayMs: 20, stop: says(request, "Long") ? "length" : "end" }));
   expect((await bench.run()).progress).toMatchObject({ answered: 2, refused: 1 });
   expect(bench.provider.requests).toHaveLength(3);
+});
+
+describe.each([
+  ["Chat", chat, false],
+  ["Chat, streamed", chat, true],
+  ["Gemini", google, false],
+  ["Gemini, streamed", google, true],
+])("several choices, %s", (_, client, stream) => {
+  const chatChoice = (content, index, isLast) => ({
+    index,
+    [stream ? "delta" : "message"]: { role: "assistant", content },
+    finish_reason: isLast ? "stop" : null,
+  });
+  const candidate = (text, index, isLast) => ({
+    index,
+    content: { role: "model", parts: [{ text }] },
+    finishReason: isLast ? "STOP" : undefined,
+  });
+  const bodyOf = (choices) => JSON.stringify(client === chat ? { id: "c", choices } : { candidates: choices });
+  const choice = client === chat ? chatChoice : candidate;
+
+  /** A stream's choices take turns. */
+  function answering(texts) {
+    if (!stream) return new Response(bodyOf(texts.map((text, index) => choice(text, index, true))));
+    const events = [
+      ...texts.map((text, index) => bodyOf([choice(text.slice(0, 4), index, false)])),
+      ...texts.map((text, index) => bodyOf([choice(text.slice(4), index, true)])),
+      ...(client === chat ? ["[DONE]"] : []),
+    ];
+    const headers = { "content-type": "text/event-stream" };
+    return new Response(events.map((data) => `data: ${data}\n\n`).join(""), { headers });
+  }
+
+  test.each([
+    [GOOD, undefined],
+    ['{"total":"7"}', "rejected_schema"],
+    ['{"total":13}', "rejected_accept"],
+    [LOOP, "rejected_loop"],
+  ])("are each checked apart (%#)", async (second, reason) => {
+    const { jib, records } = stormjib({
+      fetch: async () => answering([GOOD, second]),
+      reject: ["schema", "loop"],
+      accept: async ({ text }) => !text.includes("13"),
+      retry: { maxBilled: 1 },
+    });
+    const sdk = client.connect("http://127.0.0.1:9", adding(DECLARING.get(client)[0], jib.fetch));
+    await (stream ? sdk.streams.iterator : sdk.ask)().catch(() => {});
+    expect(records.map(reasons)).toEqual([[reason]]);
+  });
+});
+
+test("the actions of Gemini's computer use count as offered", async () => {
+  const { a, jib, records } = await alone(google, { reject: ["schema"] });
+  a.always({ toolCalls: [{ name: "click_at", input: { x: 1, y: 2 } }] });
+  await google.connect(a.url, adding({ tools: [{ computerUse: {} }] }, jib.fetch)).ask();
+  expect(records.map(reasons)).toEqual([[undefined]]);
+});
+
+test.each([
+  ["/model/amazon.nova-pro-v1%3A0/converse", { messages: [] }],
+  ["/v1beta/interactions", { model: "gemini-2.5-flash", input: "Hello." }],
+])("a call to %s, whose answer cannot be checked, is not sent", async (path, body) => {
+  const { a, jib } = await alone(chat, { accept: () => false });
+  const response = await jib.fetch(a.url + path, { method: "POST", body: JSON.stringify(body) });
+  expect([response.status, a.requests.length]).toEqual([400, 0]);
+  expect(await response.text()).toContain("reject and accept cannot read");
+});
+
+test("nor is a provider's batch", async () => {
+  const bench = await workbench([chatLine("a", "One")], { routes: { m: ["openai/m"] }, reject: ["truncated"] });
+  await expect(bench.run({ providerBatch: true })).rejects.toThrow("--provider-batch cannot apply reject");
+  expect(bench.provider.requests).toHaveLength(0);
+});
+
+test("a check that never ends is ended by the call's deadline", async () => {
+  const { sdk } = await alone(chat, { accept: () => new Promise(() => {}), timeouts: { call: 150 } });
+  await expect(sdk.ask()).rejects.toMatchObject({ status: 504 });
 });

@@ -28,9 +28,9 @@ export const SHOULD_RETRY_HEADER = "x-should-retry";
 
 /** Headers that describe one request's journey or its client, and not what it asks or who asks it. */
 const INCIDENTAL_HEADER =
-  /^(user-agent|accept-encoding|content-length|trace(parent|state)|sentry-trace|x-cloud-trace-context|baggage|b3|x-goog-api-client|x-server-timeout|(x-stainless|amz-sdk|x-b3|x-datadog)-.*)$|idempotency-key|(trace|request|correlation|session|thread)[-_]id$/;
+  /^(user-agent|accept-encoding|content-length|trace(parent|state)|sentry-trace|x-cloud-trace-context|baggage|b3|x-goog-api-client|x-server-timeout|(x-stainless|amz-sdk|x-b3|x-datadog)-.*)$|idempotency-key|(trace|request|correlation)[-_]id$/;
 
-/** Whether another value of this header may get another answer. One that is unknown may be a proxy's credential. */
+/** Whether another value of this header may get another answer. One that is unknown may be a proxy's credential or session. */
 export function shapesAnswer(name: string): boolean {
   return !INCIDENTAL_HEADER.test(name);
 }

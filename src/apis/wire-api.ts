@@ -192,6 +192,8 @@ export interface WireApi extends FactReaders {
   readonly framing: Framing;
   /** Absent where requests and answers have no equal in other APIs, as with embeddings. */
   readonly codec?: Codec | undefined;
+  /** A model writes its answers, and with no codec, `reject` and `accept` cannot read them. */
+  readonly isUncheckable?: boolean;
   /** Answers from different models cannot stand in for each other. */
   readonly modelBound?: boolean;
   /** Removes the headers that a client sends for the model that it named, and that another may refuse. */

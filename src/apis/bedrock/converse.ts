@@ -83,6 +83,7 @@ export const converse: WireApi = {
   name: "converse",
   operation: "chat",
   vendor: bedrock,
+  isUncheckable: true,
   framing: eventStream({ open: (name, data) => ({ name, data }), seal: ({ name = "", data }) => [name, data] }),
 
   usesServerTools: hasSystemTool,

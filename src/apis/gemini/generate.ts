@@ -183,7 +183,8 @@ export const generateContent: WireApi = {
   usesServerTools: (body) => serverTools(body).length > 0,
   hasSideEffects: (body) => serverTools(body).some((kind) => !READING_TOOL.test(kind)),
   usesStoredState: (body) =>
-    (body.cachedContent ?? body.continuationToken) != null || someObject(body, isFileReference),
+    (body.cachedContent ?? body.cached_content ?? body.continuationToken ?? body.continuation_token) != null ||
+    someObject(body, isFileReference),
   cacheWrite: () => "none",
   demand(body) {
     const config = configIn(body);

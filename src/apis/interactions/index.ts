@@ -23,6 +23,7 @@ export const interactions: WireApi = {
   operation: "generate_content",
   vendor,
   framing: sse,
+  isUncheckable: true,
 
   serves: (path) => PATH.test(path),
   servedPath: (pathname) => (/^\/v1(beta)?\/interactions$/.test(pathname) ? pathname : undefined),

@@ -35,7 +35,8 @@ export interface AnswerContents {
 export interface ContentsReader {
   /** `data` is one event's parsed JSON. */
   read(data: unknown): void;
-  finish(): AnswerContents;
+  /** One for each choice. */
+  finish(): AnswerContents[];
 }
 
 /** Reads one API's stream. It does not detect errors or an incomplete stream: the stream guard does. */

@@ -55,6 +55,8 @@ export interface DeclaredSchemas {
   readonly output: JsonObject | undefined;
   /** Of each tool's input, by its name. */
   readonly tools: ReadonlyMap<unknown, JsonObject>;
+  /** The request also offers tools that it does not name. */
+  readonly hasUnnamedTools?: boolean;
 }
 
 export interface Fit {
@@ -77,9 +79,10 @@ export interface Codec {
 
   /** These three serve the checks of an answer, and read even what cannot be carried. */
   schemasIn(request: JsonObject): DeclaredSchemas;
-  contentsOf(answer: JsonObject): AnswerContents;
-  /** `onOutput` is given each piece that the model writes. */
-  contentsReader(onOutput?: (piece: string) => void): ContentsReader;
+  /** One for each choice. */
+  contentsOf(answer: JsonObject): AnswerContents[];
+  /** `listen` makes a listener for each choice, which is given each piece that the model writes there. */
+  contentsReader(listen?: () => (piece: string) => void): ContentsReader;
 
   /**
    * Takes up a broken stream, given the parsed data of every event that the caller has had. `undefined` unless the

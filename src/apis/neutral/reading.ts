@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, text } from "../../util/json.js";
+import { fields, isObject, items, type JsonObject, text } from "../../util/json.js";
 import { ContentsCollector } from "../contents/collector.js";
 import type { AnswerFacts, FactReaders } from "../wire-api.js";
 import type { AnswerEvent, EventDecoder, StopReason } from "./answer.js";
@@ -13,6 +13,8 @@ export interface AnswerDialect {
   idIn(data: JsonObject): unknown;
   /** `undefined` for a reason that leaves no usable answer. */
   stopOf(reason: string): StopReason | undefined;
+  /** The member that lists the choices, where a request may ask for several. The readers read only the first. */
+  readonly choices?: string;
   readBody(body: JsonObject, answer: AnswerSink): void;
   /** Returns the reader of one stream's events. */
   readStream(answer: AnswerSink): (event: JsonObject) => void;
@@ -32,23 +34,49 @@ export function answerReaders(dialect: AnswerDialect, api: FactReaders): AnswerR
     },
     decoder: () => decoderOf(dialect, api),
     contentsOf(body) {
-      const contents = new ContentsCollector();
-      dialect.readBody(body, contents);
-      return contents.finish(stopIn(api.facts(body), dialect));
+      const choices = choicesIn(body, dialect).map(({ alone }) => alone);
+      return (choices.length > 0 ? choices : [body]).map((alone) => {
+        const contents = new ContentsCollector();
+        dialect.readBody(alone, contents);
+        return contents.finish(stopIn(api.facts(alone), dialect));
+      });
     },
-    contentsReader(onOutput) {
-      const contents = new ContentsCollector(onOutput);
-      const read = dialect.readStream(contents);
-      const stream = api.readStream({});
+    contentsReader(listen) {
+      const readers = new Map<unknown, ReturnType<typeof choiceReader>>();
+      const outsideChoices = choiceReader(dialect, api, listen?.());
       return {
         read(data) {
           if (!isObject(data)) return;
-          stream.read(data, undefined);
-          read(data);
+          const choices = choicesIn(data, dialect);
+          if (choices.length === 0) outsideChoices.read(data);
+          for (const { index, alone } of choices) {
+            const reader = readers.get(index) ?? choiceReader(dialect, api, listen?.());
+            readers.set(index, reader);
+            reader.read(alone);
+          }
         },
-        finish: () => contents.finish(stopIn(stream.facts(), dialect)),
+        finish: () => (readers.size > 0 ? [...readers.values()] : [outsideChoices]).map(({ finish }) => finish()),
       };
     },
+  };
+}
+
+/** Each choice in a body or an event, with what that would be if it held no other. */
+function choicesIn(data: JsonObject, { choices }: AnswerDialect) {
+  if (!choices) return [];
+  return items(data[choices]).map((one) => ({ index: fields(one).index ?? 0, alone: { ...data, [choices]: [one] } }));
+}
+
+function choiceReader(dialect: AnswerDialect, api: FactReaders, onOutput: ((piece: string) => void) | undefined) {
+  const contents = new ContentsCollector(onOutput);
+  const read = dialect.readStream(contents);
+  const stream = api.readStream({});
+  return {
+    read(data: JsonObject) {
+      stream.read(data, undefined);
+      read(data);
+    },
+    finish: () => contents.finish(stopIn(stream.facts(), dialect)),
   };
 }
 

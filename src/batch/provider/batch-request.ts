@@ -41,8 +41,12 @@ export function batchRequest(engine: Engine, request: LlmRequest): BatchRequest 
   }
 }
 
-/** Throws, before anything is sent, for a model that cannot be reached through a batch API. */
+/** Throws, before anything is sent, for a model that cannot be reached through a batch API, or whose answers must be checked. */
 export const requireBatchApi = (engine: Engine) => (request: LlmRequest) => {
   const made = batchRequest(engine, request);
   if ("error" in made && made.error.code === "no_batch_api") throw new BatchError(made.error.message);
+  if ("entry" in made && request.inference?.api.codec && engine.plan(request).settings.checks)
+    throw new BatchError(
+      `--provider-batch cannot apply reject to the answers of ${made.entry.name}. Run without it, or set "reject: []" for that route.`,
+    );
 };

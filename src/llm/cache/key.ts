@@ -1,4 +1,5 @@
 import { shapesAnswer } from "../../apis/headers.js";
+import { usesOutsideInput } from "../../apis/state/outside-input.js";
 import { encode, toBase64 } from "../../util/bytes.js";
 import type { MaybePromise } from "../../util/maybe-promise.js";
 import type { Inference, LlmRequest } from "../request.js";
@@ -8,13 +9,20 @@ import type { RoutePlan } from "../routing/plan.js";
 const VERSION = 1;
 
 /** Whether a call's answer is one that the same request could be given again. */
-export function isCacheable({ inference, controls, signature }: LlmRequest, { settings, problem }: RoutePlan): boolean {
+export function isCacheable({ inference, controls, signature }: LlmRequest, plan: RoutePlan): boolean {
+  const { settings, problem } = plan;
   if (!settings.cache || !inference || problem || controls.cache === "off" || controls.target !== undefined)
     return false;
   // Only the provider can tell whether a signature is good, so none earns its caller an answer here.
   if (signature) return false;
-  const { api, body } = inference;
-  return !(api.isFree || api.usesStoredState(body) || api.usesServerTools(body) || api.hasSideEffects(body));
+  const { api, body, model } = inference;
+  if (api.isFree || api.hasSideEffects(body)) return false;
+  // A route may name another model, and add a search in its `params`.
+  return !firstChoices(plan).some(
+    ({ entry, api: targetApi }) =>
+      usesOutsideInput(api, body, entry?.model ?? model) ||
+      (entry?.params && usesOutsideInput(targetApi ?? api, entry.params, entry.model)),
+  );
 }
 
 /** The targets whose answers are kept. Any other is a backup, whose answer would outlive the outage. */

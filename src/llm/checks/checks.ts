@@ -5,7 +5,7 @@ import type { CheckSettings } from "../../config/defaults.js";
 import { messageOf } from "../../core/errors.js";
 import { decode } from "../../util/bytes.js";
 import { fields, type JsonObject, parseJson } from "../../util/json.js";
-import type { MaybePromise } from "../../util/maybe-promise.js";
+import { andThen, type MaybePromise } from "../../util/maybe-promise.js";
 import { type LlmFailure, ownFailure } from "../outcome.js";
 import type { Inference } from "../request.js";
 import { LoopDetector } from "./loop-detector.js";
@@ -37,7 +37,7 @@ export class Checks {
   readonly #settings: CheckSettings;
   readonly #inference: Inference;
 
-  /** `undefined` where there are none, or the API's answers cannot be read. */
+  /** `undefined` where there are none, or no model writes the API's answers for a reader, as with embeddings. */
   static of(settings: CheckSettings | undefined, inference: Inference | undefined): Checks | undefined {
     return settings && inference?.api.codec ? new Checks(settings, inference) : undefined;
   }
@@ -48,19 +48,25 @@ export class Checks {
     this.holdsStream = settings.accept !== undefined || settings.reject.some((name) => name !== "loop");
   }
 
-  /** Gives the first rejection, or the failure of a check that threw. It never throws. */
+  /** Gives the first rejection of any choice, or the failure of a check that threw. It never throws. */
   judge(judged: Judged): MaybePromise<LlmFailure | undefined> {
     const { reject, accept } = this.#settings;
-    const verdict = (isGood: unknown) => (isGood ? undefined : rejection("accept", "it did not pass accept()"));
     try {
-      const contents = this.#contentsOf(judged);
-      const answer = checkedAnswer(contents, judged.target);
-      for (const name of reject) {
-        const flaw = BUILT_IN[name](answer, this.#inference, contents);
-        if (flaw) return rejection(name, flaw);
-      }
-      const result = accept ? accept(answer) : true;
-      return typeof result === "boolean" ? verdict(result) : Promise.resolve(result).then(verdict, checkError);
+      const choices = this.#contentsOf(judged).map((contents) => ({
+        contents,
+        answer: checkedAnswer(contents, judged.target),
+      }));
+      for (const name of reject)
+        for (const { answer, contents } of choices) {
+          const flaw = BUILT_IN[name](answer, this.#inference, contents);
+          if (flaw) return rejection(name, flaw);
+        }
+      if (!accept) return undefined;
+      const passes = choices.reduce<MaybePromise<boolean>>(
+        (soFar, { answer }) => andThen(soFar, (isGood) => isGood && settled(accept(answer))),
+        true,
+      );
+      return typeof passes === "boolean" ? verdict(passes) : passes.then(verdict, checkError);
     } catch (error) {
       return checkError(error);
     }
@@ -69,15 +75,21 @@ export class Checks {
   /** Takes each event of a stream that `codec` reads, and gives the rejection as soon as the model is plainly looping. */
   watcher(codec: Codec): ((data: unknown) => LlmFailure | undefined) | undefined {
     if (!this.#settings.reject.includes("loop")) return undefined;
-    const detector = new LoopDetector();
-    const reader = codec.contentsReader((piece) => detector.push(piece));
+    let isLooping = false;
+    const reader = codec.contentsReader(() => {
+      const detector = new LoopDetector();
+      return (piece) => {
+        detector.push(piece);
+        isLooping ||= detector.isLooping;
+      };
+    });
     return (data) => {
       reader.read(data);
-      return detector.isLooping ? rejection("loop", LOOPS) : undefined;
+      return isLooping ? rejection("loop", LOOPS) : undefined;
     };
   }
 
-  #contentsOf({ body, json }: Judged): AnswerContents {
+  #contentsOf({ body, json }: Judged): AnswerContents[] {
     const { api, stream } = this.#inference;
     const codec = api.codec as Codec;
     const whole = json ?? (stream ? undefined : parseJson(decode(body)));
@@ -104,6 +116,12 @@ function loops({ text, toolCalls, stop }: AnswerContents): boolean {
   for (const { json } of toolCalls) detector.push(json);
   return detector.finish(stop === "length");
 }
+
+/** `accept` may be untyped, and give anything. */
+const settled = (result: unknown): MaybePromise<boolean> =>
+  typeof result === "boolean" ? result : Promise.resolve(result).then(Boolean);
+
+const verdict = (isGood: boolean) => (isGood ? undefined : rejection("accept", "it did not pass accept()"));
 
 function rejection(check: CheckName | "accept", flaw: string): LlmFailure {
   return { ...ownFailure(`rejected_${check}`, `The answer was rejected: ${flaw}.`), billed: true };

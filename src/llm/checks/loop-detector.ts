@@ -12,7 +12,8 @@ const REPEATS = { phrase: 12, paragraph: 6 };
 /** Tables, data and code may well: a blank grid, a matrix of zeros. */
 const DATA_RUN = 16_000;
 
-const DATA_MARK = /[|{}[\]<>=\t]|;\s*\n|\S,\S|": /;
+/** Markup, a statement's end, CSV, JSON, a call, aligned columns, or a nested key of YAML. */
+const DATA_MARK = /[|{}[\]<>=\t]|;\s*\n|\S,\S|": |\w\(|\S {3,}\S|\n {2,}[\w-]+: /;
 const FENCE = "```";
 
 /** Finds a model that is writing one passage over and over, word for word. */

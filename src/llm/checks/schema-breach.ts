@@ -11,12 +11,12 @@ const UNBOUNDED = ["pattern", "patternProperties", "format", "$ref", "$recursive
 
 /** How an answer breaks its request's output schema, or a tool call its tool's. */
 export function schemaBreach({ text, toolCalls }: CheckedAnswer, { api, body }: Inference): string | undefined {
-  const { output, tools } = (api.codec as Codec).schemasIn(body);
+  const { output, tools, hasUnnamedTools } = (api.codec as Codec).schemasIn(body);
   for (const { name, input } of toolCalls) {
     const schema = tools.get(name);
     const tool = `the tool ${JSON.stringify(clip(name))}`;
     // The provider may know of tools that the request does not spell out.
-    if (!schema && !api.usesStoredState(body) && !api.usesServerTools(body))
+    if (!schema && !hasUnnamedTools && !api.usesStoredState(body) && !api.usesServerTools(body))
       return `it calls ${tool}, which was not offered`;
     if (!isObject(input)) return `its input for ${tool} is not a JSON object`;
     const breach = schema && breachOf(schema, input);

@@ -9,6 +9,7 @@ export function schemasIn(body: JsonObject): DeclaredSchemas {
   const functions = repeated(tools).flatMap((tool) => repeated(message(tool).functionDeclarations).map(message));
   return {
     output: responseMimeType === "application/json" ? (schemaOf(responseJsonSchema, responseSchema) ?? {}) : undefined,
+    hasUnnamedTools: repeated(tools).some((tool) => message(tool).computerUse != null),
     tools: new Map(
       functions.map(({ name, parametersJsonSchema, parameters }) => [
         name,

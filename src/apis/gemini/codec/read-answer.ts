@@ -42,6 +42,7 @@ function readChunk(chunk: JsonObject, answer: AnswerSink, searched = new Set<unk
 }
 
 export const answers: AnswerDialect = {
+  choices: "candidates",
   idIn: ({ responseId }) => responseId,
   stopOf: (reason) => STOP_REASONS.get(reason),
   readBody: readChunk,

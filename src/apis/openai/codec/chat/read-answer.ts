@@ -31,6 +31,7 @@ function readText(message: JsonObject, answer: AnswerSink): JsonObject[] {
 const firstChoice = ({ choices }: JsonObject) => fields(items(choices)[0]);
 
 export const answers: AnswerDialect = {
+  choices: "choices",
   idIn: ({ id }) => id,
   stopOf: (reason) => STOP_REASONS.find(([words]) => words.test(reason))?.[1],
 
