@@ -2,10 +2,11 @@ import { describe, expect, test, vi } from "vitest";
 import { retry } from "../src/index.js";
 import { LoopDetector } from "../src/llm/checks/loop-detector.js";
 import { chatLine, says, workbench } from "./batch/workbench.js";
+import { frame } from "./support/bedrock.js";
 import { reasons, WAYS } from "./support/cached.js";
 import { anthropic, chat, google, responses } from "./support/clients.js";
 import { DOORS } from "./support/doors.js";
-import { alone, provider, stormjib, twoTargets, withBackup } from "./support/harness.js";
+import { alone, provider, server, stormjib, twoTargets, withBackup } from "./support/harness.js";
 
 const schema = {
   type: "object",
@@ -341,17 +342,88 @@ test("the actions of Gemini's computer use count as offered", async () => {
   expect(records.map(reasons)).toEqual([[undefined]]);
 });
 
-test.each([
-  ["/model/amazon.nova-pro-v1%3A0/converse", { messages: [] }],
-  ["/v1beta/interactions", { model: "gemini-2.5-flash", input: "Hello." }],
-])("a call to %s, whose answer cannot be checked, is not sent", async (path, body) => {
-  const { a, jib } = await alone(chat, { accept: () => false });
-  const response = await jib.fetch(a.url + path, { method: "POST", body: JSON.stringify(body) });
-  expect([response.status, a.requests.length]).toEqual([400, 0]);
-  expect(await response.text()).toContain("reject and accept cannot read");
+const PAY = { name: "pay", input: { total: 7 } };
+
+/** Each makes a body and a stream's events of a text, with a call to `PAY` or without. */
+const OTHER_APIS = [
+  {
+    name: "Converse",
+    path: (stream) => `/model/amazon.nova-pro-v1%3A0/converse${stream ? "-stream" : ""}`,
+    request: {
+      messages: [],
+      outputConfig: { textFormat: { structure: { jsonSchema: { schema: JSON.stringify(schema) } } } },
+      toolConfig: { tools: [{ toolSpec: { name: "pay", inputSchema: { json: schema } } }] },
+    },
+    stops: { end: "end_turn", length: "max_tokens" },
+    body: (text, stopReason, toolUse) => ({
+      output: { message: { content: toolUse ? [{ text }, { toolUse }] : [{ text }] } },
+      stopReason,
+    }),
+    streamType: "application/vnd.amazon.eventstream",
+    events: (text, stopReason, call) => [
+      frame("contentBlockDelta", { contentBlockIndex: 0, delta: { text } }),
+      call && frame("contentBlockStart", { contentBlockIndex: 1, start: { toolUse: { name: call.name } } }),
+      call && frame("contentBlockDelta", { contentBlockIndex: 1, delta: { toolUse: { input: GOOD } } }),
+      frame("messageStop", { stopReason }),
+      frame("metadata", {}),
+    ],
+  },
+  {
+    name: "Interactions",
+    path: () => "/v1beta/interactions",
+    request: {
+      model: "gemini-2.5-flash",
+      response_format: { type: "text", mime_type: "application/json", schema },
+      tools: [{ type: "function", name: "pay", parameters: schema }],
+    },
+    stops: { end: "completed", length: "incomplete" },
+    body: (text, status, call) => ({
+      status,
+      steps: [
+        { type: "model_output", content: [{ type: "text", text }] },
+        ...(call ? [{ type: "function_call", name: call.name, arguments: call.input }] : []),
+      ],
+    }),
+    streamType: "text/event-stream",
+    events: (text, status, call) =>
+      [
+        { event_type: "step.delta", index: 0, delta: { type: "text", text } },
+        call && { event_type: "step.start", index: 1, step: { type: "function_call", name: call.name, arguments: {} } },
+        call && { event_type: "step.delta", index: 1, delta: { type: "arguments_delta", arguments: GOOD } },
+        { event_type: "interaction.completed", interaction: { status } },
+      ].map((event) => event && Buffer.from(`data: ${JSON.stringify(event)}\n\n`)),
+  },
+];
+
+describe.each(OTHER_APIS)("$name", ({ path, request, stops, body, streamType, events }) => {
+  test.each([false, true])("is checked too (stream: %s)", async (stream) => {
+    const answers = [
+      ['{"total":"7"}', stops.end],
+      ['{"to', stops.length],
+      [LOOP, stops.end],
+      ["Paying.", stops.end, PAY],
+    ];
+    const { url } = await server((_, response) => {
+      const answer = answers.shift();
+      response.setHeader("content-type", stream ? streamType : "application/json");
+      response.end(stream ? Buffer.concat(events(...answer).filter(Boolean)) : JSON.stringify(body(...answer)));
+    });
+    const accept = vi.fn(() => true);
+    const { jib, records } = stormjib({ reject: ["schema", "truncated", "loop"], accept });
+    for (const status of [422, 200]) {
+      const response = await jib.fetch(url + path(stream), {
+        method: "POST",
+        body: JSON.stringify({ ...request, stream }),
+      });
+      await response.arrayBuffer();
+      expect(response.status).toBe(status);
+    }
+    expect(records.flatMap(reasons)).toEqual(["rejected_schema", "rejected_truncated", "rejected_loop", undefined]);
+    expect(accept.mock.calls).toMatchObject([[{ text: "Paying.", toolCalls: [PAY], stopReason: "tool_use" }]]);
+  });
 });
 
-test("nor is a provider's batch", async () => {
+test("a provider's batch, whose lines cannot be checked, is not sent", async () => {
   const bench = await workbench([chatLine("a", "One")], { routes: { m: ["openai/m"] }, reject: ["truncated"] });
   await expect(bench.run({ providerBatch: true })).rejects.toThrow("--provider-batch cannot apply reject");
   expect(bench.provider.requests).toHaveLength(0);

@@ -2,7 +2,7 @@ import type { LimitReading, Load } from "../core/pacing/load.js";
 import type { JsonObject } from "../util/json.js";
 import type { ErrorDialect, HeaderMap } from "./failure.js";
 import type { Framing } from "./framing.js";
-import type { Codec } from "./neutral/codec.js";
+import type { AnswerInspector, Codec } from "./neutral/codec.js";
 import type { StoredState } from "./state/stored-state.js";
 import type { Usage } from "./usage.js";
 
@@ -192,8 +192,8 @@ export interface WireApi extends FactReaders {
   readonly framing: Framing;
   /** Absent where requests and answers have no equal in other APIs, as with embeddings. */
   readonly codec?: Codec | undefined;
-  /** A model writes its answers, and with no codec, `reject` and `accept` cannot read them. */
-  readonly isUncheckable?: boolean;
+  /** Reads its answers for their checks, where there is no codec to do so. */
+  readonly inspector?: AnswerInspector;
   /** Answers from different models cannot stand in for each other. */
   readonly modelBound?: boolean;
   /** Removes the headers that a client sends for the model that it named, and that another may refuse. */
@@ -247,3 +247,6 @@ export interface WireApi extends FactReaders {
 export function sharesBodies(a: WireApi | undefined, b: WireApi | undefined): boolean {
   return a === b || (a?.codec !== undefined && a.codec === b?.codec);
 }
+
+/** Absent where no model writes the answers for a reader, as with embeddings. */
+export const inspectorOf = ({ codec, inspector }: WireApi): AnswerInspector | undefined => codec ?? inspector;

@@ -2,6 +2,7 @@ import { count, fields, isObject, items, type JsonObject, numberIn, someObject, 
 import { hasError } from "../failure.js";
 import type { Usage } from "../usage.js";
 import type { AnswerFacts, EventKind, StreamReader, Wholeness, WireApi } from "../wire-api.js";
+import { converseInspector } from "./converse-contents.js";
 import { eventStream, exceptionFrame } from "./event-stream.js";
 import { modelPaths } from "./paths.js";
 import { bedrock } from "./vendor.js";
@@ -45,7 +46,8 @@ class ConverseStreamReader implements StreamReader {
     return this.#closing.stopReason === "end_turn";
   }
 
-  read(data: unknown, name: string | undefined): EventKind {
+  /** A check has an event's data alone, and wants only why the answer stopped. */
+  read(data: unknown, name: string | undefined = fields(data).stopReason ? "messageStop" : undefined): EventKind {
     if (name === "error") return "error";
     if (!isObject(data)) return "malformed";
     if (name === "contentBlockDelta") return isEmpty(fields(data.delta)) ? "quiet" : "content";
@@ -83,7 +85,7 @@ export const converse: WireApi = {
   name: "converse",
   operation: "chat",
   vendor: bedrock,
-  isUncheckable: true,
+  inspector: converseInspector({ facts, readStream: () => new ConverseStreamReader() }),
   framing: eventStream({ open: (name, data) => ({ name, data }), seal: ({ name = "", data }) => [name, data] }),
 
   usesServerTools: hasSystemTool,

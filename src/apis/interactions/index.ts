@@ -3,6 +3,7 @@ import { sse } from "../sse.js";
 import { interactionsState } from "../state/stored-state.js";
 import type { WireApi } from "../wire-api.js";
 import { errorIn, facts, InteractionStreamReader, readTier } from "./answer.js";
+import { inspector } from "./contents.js";
 import { PATH, vendor } from "./vendor.js";
 
 /** Tools that the caller runs. The provider runs any other. */
@@ -23,7 +24,7 @@ export const interactions: WireApi = {
   operation: "generate_content",
   vendor,
   framing: sse,
-  isUncheckable: true,
+  inspector,
 
   serves: (path) => PATH.test(path),
   servedPath: (pathname) => (/^\/v1(beta)?\/interactions$/.test(pathname) ? pathname : undefined),

@@ -65,24 +65,26 @@ export interface Fit {
   readonly dropped: readonly string[];
 }
 
+/** Serves the checks of an answer, and reads even what cannot be carried. */
+export interface AnswerInspector {
+  schemasIn(request: JsonObject): DeclaredSchemas;
+  /** One for each choice. */
+  contentsOf(answer: JsonObject): AnswerContents[];
+  /** `listen` makes a listener for each choice, which is given each piece that the model writes there. */
+  contentsReader(listen?: () => (piece: string) => void): ContentsReader;
+}
+
 /**
  * One wire API, to and from the neutral form. Whatever reads or writes may throw `Untranslatable`. A `request` is the
  * caller's body, and a patch is a JSON merge patch to it.
  */
-export interface Codec {
+export interface Codec extends AnswerInspector {
   readRequest(body: JsonObject, headers: HeaderMap): Prompt;
   writeRequest(prompt: Prompt, to: Destination): WrittenRequest;
   readAnswer(body: JsonObject): AnswerEvent[];
   writeAnswer(events: readonly AnswerEvent[], request: JsonObject): JsonObject;
   decoder(): EventDecoder;
   encoder(request: JsonObject): EventEncoder;
-
-  /** These three serve the checks of an answer, and read even what cannot be carried. */
-  schemasIn(request: JsonObject): DeclaredSchemas;
-  /** One for each choice. */
-  contentsOf(answer: JsonObject): AnswerContents[];
-  /** `listen` makes a listener for each choice, which is given each piece that the model writes there. */
-  contentsReader(listen?: () => (piece: string) => void): ContentsReader;
 
   /**
    * Takes up a broken stream, given the parsed data of every event that the caller has had. `undefined` unless the

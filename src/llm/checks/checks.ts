@@ -1,5 +1,6 @@
 import type { AnswerContents } from "../../apis/neutral/answer.js";
-import type { Codec } from "../../apis/neutral/codec.js";
+import type { AnswerInspector } from "../../apis/neutral/codec.js";
+import { inspectorOf, type WireApi } from "../../apis/wire-api.js";
 import type { CheckedAnswer, CheckName } from "../../config/call-options.js";
 import type { CheckSettings } from "../../config/defaults.js";
 import { messageOf } from "../../core/errors.js";
@@ -37,9 +38,9 @@ export class Checks {
   readonly #settings: CheckSettings;
   readonly #inference: Inference;
 
-  /** `undefined` where there are none, or no model writes the API's answers for a reader, as with embeddings. */
+  /** `undefined` where there are none, or the API's answers are not of a kind to check. */
   static of(settings: CheckSettings | undefined, inference: Inference | undefined): Checks | undefined {
-    return settings && inference?.api.codec ? new Checks(settings, inference) : undefined;
+    return settings && inference && inspectorOf(inference.api) ? new Checks(settings, inference) : undefined;
   }
 
   private constructor(settings: CheckSettings, inference: Inference) {
@@ -72,11 +73,11 @@ export class Checks {
     }
   }
 
-  /** Takes each event of a stream that `codec` reads, and gives the rejection as soon as the model is plainly looping. */
-  watcher(codec: Codec): ((data: unknown) => LlmFailure | undefined) | undefined {
+  /** Takes each event of a stream in `api`, and gives the rejection as soon as the model is plainly looping. */
+  watcher(api: WireApi): ((data: unknown) => LlmFailure | undefined) | undefined {
     if (!this.#settings.reject.includes("loop")) return undefined;
     let isLooping = false;
-    const reader = codec.contentsReader(() => {
+    const reader = (inspectorOf(api) as AnswerInspector).contentsReader(() => {
       const detector = new LoopDetector();
       return (piece) => {
         detector.push(piece);
@@ -91,10 +92,10 @@ export class Checks {
 
   #contentsOf({ body, json }: Judged): AnswerContents[] {
     const { api, stream } = this.#inference;
-    const codec = api.codec as Codec;
+    const inspector = inspectorOf(api) as AnswerInspector;
     const whole = json ?? (stream ? undefined : parseJson(decode(body)));
-    if (whole) return codec.contentsOf(fields(whole));
-    const reader = codec.contentsReader();
+    if (whole) return inspector.contentsOf(fields(whole));
+    const reader = inspector.contentsReader();
     const cursor = api.framing.read(body);
     for (let event = cursor.next(); event; event = cursor.next()) reader.read(parseJson(event.data));
     return reader.finish();

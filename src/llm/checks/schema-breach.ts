@@ -1,4 +1,5 @@
-import type { Codec } from "../../apis/neutral/codec.js";
+import type { AnswerInspector } from "../../apis/neutral/codec.js";
+import { inspectorOf } from "../../apis/wire-api.js";
 import type { CheckedAnswer } from "../../config/call-options.js";
 import { clip } from "../../util/clip.js";
 import { isObject, type JsonObject, parseJson, someObject } from "../../util/json.js";
@@ -11,7 +12,7 @@ const UNBOUNDED = ["pattern", "patternProperties", "format", "$ref", "$recursive
 
 /** How an answer breaks its request's output schema, or a tool call its tool's. */
 export function schemaBreach({ text, toolCalls }: CheckedAnswer, { api, body }: Inference): string | undefined {
-  const { output, tools, hasUnnamedTools } = (api.codec as Codec).schemasIn(body);
+  const { output, tools, hasUnnamedTools } = (inspectorOf(api) as AnswerInspector).schemasIn(body);
   for (const { name, input } of toolCalls) {
     const schema = tools.get(name);
     const tool = `the tool ${JSON.stringify(clip(name))}`;

@@ -64,7 +64,7 @@ function answerReader(
     request: worded.body,
     buffering,
     isJudged: checks?.holdsStream,
-    watch: checks?.watcher(worded.api.codec as Codec),
+    watch: checks?.watcher(worded.api),
     translator,
     hidesUsage: worded.asksUsage,
     isContinued: continuation?.isUnderWay,

@@ -1,4 +1,4 @@
-import { type PlainError, sharesBodies } from "../../apis/wire-api.js";
+import { sharesBodies } from "../../apis/wire-api.js";
 import { targetSettings } from "../../config/defaults.js";
 import type { Config } from "../../config/schema.js";
 import type { Controls } from "../controls.js";
@@ -43,7 +43,6 @@ export class Router {
     if (entries.length === 0 && isAddressedToDisabled(request, this.table.providers))
       problem ??= noTarget(skipped.length > 0 ? skipped : [{ target: first.name, reason: DISABLED }]);
     const settings = this.#settings.for(route?.config, request.client);
-    if (settings.checks && inference?.api.isUncheckable) problem ??= uncheckable(inference);
     return { route, targets: [first, ...others], skipped, settings, warnings, problem };
   };
 
@@ -57,12 +56,6 @@ export class Router {
     warnings.push({ topic: `route ${route.name}`, message });
     return undefined;
   }
-}
-
-/** Whoever sets a check relies on it, so an answer that would escape it is not asked for. */
-function uncheckable({ api, model }: Inference): PlainError {
-  const message = `reject and accept cannot read answers in the API "${api.name}", so the call was not sent. Set them only on the routes or clients that use other APIs, and not for "${model}".`;
-  return { status: 400, code: "bad_request", message };
 }
 
 /** The entries that the caller's headers leave in play. */
