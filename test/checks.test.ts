@@ -433,3 +433,34 @@ test("a check that never ends is ended by the call's deadline", async () => {
   const { sdk } = await alone(chat, { accept: () => new Promise(() => {}), timeouts: { call: 150 } });
   await expect(sdk.ask()).rejects.toMatchObject({ status: 504 });
 });
+
+test("a streamed call to a custom tool has its name and its text", async () => {
+  const deltas = [{ id: "c1", type: "custom", custom: { name: "sql", input: "SELECT" } }, { custom: { input: " 1" } }];
+  const choices = [
+    ...deltas.map((call) => ({ delta: { tool_calls: [{ index: 0, ...call }] } })),
+    { delta: {}, finish_reason: "tool_calls" },
+  ];
+  const { url } = await server((_, response) => {
+    response.setHeader("content-type", "text/event-stream");
+    response.end(choices.map((choice) => `data: ${JSON.stringify({ id: "c", choices: [choice] })}\n\n`).join(""));
+  });
+  const accept = vi.fn(() => true);
+  const { jib } = stormjib({ reject: ["schema"], accept });
+  await chat
+    .connect(url, adding({ tools: [{ type: "custom", custom: { name: "sql" } }] }, jib.fetch))
+    .streams.iterator();
+  expect(accept.mock.calls).toMatchObject([[{ toolCalls: [{ name: "sql", input: { input: "SELECT 1" } }] }]]);
+});
+
+test("a tool call that Gemini itself finds malformed breaks the schema, and is never cached", async () => {
+  const { url } = await server((_, response) => {
+    response.setHeader("content-type", "application/json");
+    response.end(JSON.stringify({ candidates: [{ content: {}, finishReason: "MALFORMED_FUNCTION_CALL" }] }));
+  });
+  const { jib, records } = stormjib({ cache: {} });
+  for (const _ of [1, 2]) await google.connect(url, jib.fetch).ask();
+  expect(records.map(({ cache }) => cache)).toEqual(["miss", "miss"]);
+  await expect(google.connect(url, jib.with({ reject: ["schema"] }).fetch).ask()).rejects.toMatchObject({
+    status: 422,
+  });
+});

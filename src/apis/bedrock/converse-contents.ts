@@ -20,6 +20,7 @@ const callIn = ({ toolUse }: JsonObject) =>
   toolUse != null && fields(toolUse).type !== "server_tool_use" ? fields(toolUse) : undefined;
 
 const answers: AnswerDialect = {
+  malformed: ["malformed_tool_use", "malformed_model_output"],
   idIn: () => undefined,
   stopOf: (reason) => STOP_REASONS.get(reason),
 

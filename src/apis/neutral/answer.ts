@@ -29,6 +29,8 @@ export interface AnswerContents {
   readonly toolCalls: readonly { readonly name: string; readonly json: string }[];
   /** Absent for a reason that has no equal in other APIs. */
   readonly stop: StopReason | undefined;
+  /** The provider has itself found a call or the output to be malformed, and left it out. */
+  readonly isMalformed?: boolean;
 }
 
 /** Gathers the contents of one stream. */

@@ -1,6 +1,14 @@
 import type { JsonObject } from "../../util/json.js";
 import type { HeaderMap } from "../failure.js";
-import type { AnswerContents, AnswerEvent, ContentsReader, EventDecoder, EventEncoder, Resumption } from "./answer.js";
+import type {
+  AnswerContents,
+  AnswerEvent,
+  ContentsReader,
+  EventDecoder,
+  EventEncoder,
+  Resumption,
+  StopReason,
+} from "./answer.js";
 import type { DroppedSettings } from "./fit-settings.js";
 import type { Prompt } from "./prompt.js";
 
@@ -67,6 +75,8 @@ export interface Fit {
 
 /** Serves the checks of an answer, and reads even what cannot be carried. */
 export interface AnswerInspector {
+  /** `undefined` for a reason that leaves no usable answer. */
+  stopOf(reason: string): StopReason | undefined;
   schemasIn(request: JsonObject): DeclaredSchemas;
   /** One for each choice. */
   contentsOf(answer: JsonObject): AnswerContents[];

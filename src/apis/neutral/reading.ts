@@ -1,7 +1,7 @@
 import { fields, isObject, items, type JsonObject, text } from "../../util/json.js";
 import { ContentsCollector } from "../contents/collector.js";
 import type { AnswerFacts, FactReaders } from "../wire-api.js";
-import type { AnswerEvent, EventDecoder, StopReason } from "./answer.js";
+import type { AnswerContents, AnswerEvent, EventDecoder, StopReason } from "./answer.js";
 import { AnswerBuilder, type AnswerSink } from "./answer-builder.js";
 import { type Codec, cannotCarry } from "./codec.js";
 import { randomId } from "./ids.js";
@@ -13,6 +13,8 @@ export interface AnswerDialect {
   idIn(data: JsonObject): unknown;
   /** `undefined` for a reason that leaves no usable answer. */
   stopOf(reason: string): StopReason | undefined;
+  /** The reasons by which the provider says that the model wrote a call, or an output, that it could not take. */
+  readonly malformed?: readonly string[];
   /** The member that lists the choices, where a request may ask for several. The readers read only the first. */
   readonly choices?: string;
   readBody(body: JsonObject, answer: AnswerSink): void;
@@ -20,7 +22,7 @@ export interface AnswerDialect {
   readStream(answer: AnswerSink): (event: JsonObject) => void;
 }
 
-type AnswerReaders = Pick<Codec, "readAnswer" | "decoder" | "contentsOf" | "contentsReader">;
+type AnswerReaders = Pick<Codec, "readAnswer" | "decoder" | "stopOf" | "contentsOf" | "contentsReader">;
 
 export function answerReaders(dialect: AnswerDialect, api: FactReaders): AnswerReaders {
   return {
@@ -33,12 +35,13 @@ export function answerReaders(dialect: AnswerDialect, api: FactReaders): AnswerR
       return [startOf(dialect.idIn(body), facts), ...remainderOf(answer, facts, dialect)];
     },
     decoder: () => decoderOf(dialect, api),
+    stopOf: dialect.stopOf,
     contentsOf(body) {
       const choices = choicesIn(body, dialect).map(({ alone }) => alone);
       return (choices.length > 0 ? choices : [body]).map((alone) => {
         const contents = new ContentsCollector();
         dialect.readBody(alone, contents);
-        return contents.finish(stopIn(api.facts(alone), dialect));
+        return finished(contents, api.facts(alone), dialect);
       });
     },
     contentsReader(listen) {
@@ -76,8 +79,13 @@ function choiceReader(dialect: AnswerDialect, api: FactReaders, onOutput: ((piec
       stream.read(data, undefined);
       read(data);
     },
-    finish: () => contents.finish(stopIn(stream.facts(), dialect)),
+    finish: () => finished(contents, stream.facts(), dialect),
   };
+}
+
+function finished(contents: ContentsCollector, facts: AnswerFacts, dialect: AnswerDialect): AnswerContents {
+  const isMalformed = dialect.malformed?.includes(facts.stopReason ?? "") ?? false;
+  return { ...contents.finish(stopIn(facts, dialect)), isMalformed };
 }
 
 function decoderOf(dialect: AnswerDialect, api: FactReaders): EventDecoder {

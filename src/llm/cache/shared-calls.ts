@@ -1,3 +1,4 @@
+import { inspectorOf } from "../../apis/wire-api.js";
 import type { CacheSettings } from "../../config/defaults.js";
 import { traitsOf } from "../../core/reasons.js";
 import type { Clock } from "../../util/clock.js";
@@ -66,13 +67,11 @@ function nameOf({ key, request, plan: { settings } }: Member): string {
   return `${key} ${[request.controls.fallback, recover, hedge, firstContent, idle, attempt, Object.values(retry)]}`;
 }
 
-/** Not an empty answer, a backup's, or one that may have been joined from two. */
-function isWorthKeeping({ status, target, stream, attempts }: CallRecord, plan: RoutePlan): boolean {
+/** Not an empty answer, a backup's, one that may have been joined from two, or one that its provider gave up on. */
+function isWorthKeeping({ status, target, stream, stopReason, attempts }: CallRecord, plan: RoutePlan): boolean {
   const mayBeJoined = stream && plan.settings.recover === "continue" && attempts.length > 1;
-  return (
-    status === 200 &&
-    !mayBeJoined &&
-    attempts.some(({ verdict }) => verdict === "ok") &&
-    firstChoices(plan).some(({ name }) => name === target)
-  );
+  const api = firstChoices(plan).find(({ name }) => name === target)?.api;
+  if (!api || status !== 200 || mayBeJoined || !attempts.some(({ verdict }) => verdict === "ok")) return false;
+  const inspector = inspectorOf(api);
+  return !inspector || stopReason === undefined || inspector.stopOf(stopReason) !== undefined;
 }

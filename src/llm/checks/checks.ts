@@ -20,7 +20,8 @@ const BUILT_IN: Record<
   refusal: ({ stopReason }) => stopReason === "refusal" && "the model refused",
   loop: (_answer, _asked, contents) => loops(contents) && LOOPS,
   truncated: ({ stopReason }) => stopReason === "length" && "it was cut off at its limit of tokens",
-  schema: schemaBreach,
+  schema: (answer, asked, { isMalformed }) =>
+    isMalformed ? "the provider found it malformed" : schemaBreach(answer, asked),
 };
 const LOOPS = "it repeats itself without end";
 

@@ -43,6 +43,7 @@ function readChunk(chunk: JsonObject, answer: AnswerSink, searched = new Set<unk
 
 export const answers: AnswerDialect = {
   choices: "candidates",
+  malformed: ["MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "MALFORMED_RESPONSE"],
   idIn: ({ responseId }) => responseId,
   stopOf: (reason) => STOP_REASONS.get(reason),
   readBody: readChunk,

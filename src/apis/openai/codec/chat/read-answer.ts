@@ -50,17 +50,24 @@ export const answers: AnswerDialect = {
 
   readStream(answer) {
     const calls = new Map<unknown, { readonly givenId: unknown; readonly call: CallInProgress }>();
+    /** A custom tool's input is no JSON until it is whole. */
+    const freeTexts = new Map<CallInProgress, string>();
     return (chunk) => {
-      for (const { index, id, function: called } of readText(fields(firstChoice(chunk).delta), answer)) {
-        const { name, arguments: json } = fields(called);
+      const { delta, finish_reason: finishReason } = firstChoice(chunk);
+      for (const { index, id, function: called, custom } of readText(fields(delta), answer)) {
+        const { name, arguments: json, input } = fields(called ?? custom);
         let open = calls.get(index);
         // Some servers give every call the same index, or none.
         if (!open || (text(id) && text(name) && id !== open.givenId)) {
           open = { givenId: id, call: answer.call(id, name) };
           calls.set(index, open);
         }
-        answer.input(open.call, json);
+        if (called || !custom) answer.input(open.call, json);
+        else freeTexts.set(open.call, (freeTexts.get(open.call) ?? "") + (text(input) ?? ""));
       }
+      if (!finishReason) return;
+      for (const [call, input] of freeTexts) answer.input(call, asToolInput(input));
+      freeTexts.clear();
     };
   },
 };
