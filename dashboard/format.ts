@@ -42,7 +42,14 @@ export function costOf({ costUsd, estimated }: { costUsd: number | null; estimat
   return estimated && !text.startsWith("<") ? `≈${text}` : text;
 }
 
-const dayAndTime = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+const dayAndTime = new Intl.DateTimeFormat("en-GB", {
+  day: "numeric",
+  month: "short",
+  year: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  timeZoneName: "short",
+});
 const ISO_TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g;
 
 export function withLocalTimes(text: string): string {

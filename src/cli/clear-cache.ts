@@ -7,7 +7,7 @@ import { checkStoreAddress, DEFAULT_FOLDER, isServer } from "../store/index.js";
 import { type Output, printable, Terminal } from "./terminal.js";
 
 export async function clearCache(file: string | undefined, output: Output): Promise<void> {
-  const config = readConfigFile(file);
+  const config = readConfigFile(file, process.env, "store");
   const { store = DEFAULT_FOLDER } = config.options;
   config.use(() => checkStoreAddress(store));
   new Terminal(output).print(printable(await clear(store)));

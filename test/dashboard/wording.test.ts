@@ -72,7 +72,7 @@ test("a timeline has waits and attempts in order, and counts those that were lef
 
 test("an alert's times become local, and a tenant's name that only looks like one stays", () => {
   const time = new Date(2027, 0, 5, 9, 30).toISOString();
-  expect(withLocalTimes(`9999-99-99T00:00:00.000Z resets at ${time}.`)).toBe(
-    "9999-99-99T00:00:00.000Z resets at 5 Jan 2027, 09:30.",
+  expect(withLocalTimes(`9999-99-99T00:00:00.000Z resets at ${time}.`)).toMatch(
+    /^9999-99-99T00:00:00.000Z resets at 5 Jan 2027, 09:30 [A-Z]{3}\S*\.$/,
   );
 });

@@ -1,8 +1,8 @@
 import { onlyReads } from "../index.js";
 
-/** Uploads, cancellations, stored conversations, and the exchange of a credential for a token. */
+/** Uploads, cancellations, stored conversations, a local model's details, and the exchange of a credential for a token. */
 const FREE =
-  /\/(files|uploads(\/[^/]+\/(parts|complete))?|conversations(\/[^/]+(\/items)?)?|token|tokenize|detokenize)\/?$|[/:](cancel|computeTokens)$/;
+  /\/(files|uploads(\/[^/]+\/(parts|complete))?|conversations(\/[^/]+(\/items)?)?|token|tokenize|detokenize|api\/show)\/?$|[/:](cancel|computeTokens)$/;
 /** What is put here is charged for by the day. */
 const RENTED = /\/vector_stores\/[^/]+\/files\/?$/;
 const WRITES = /^(POST|PUT|PATCH)$/;
