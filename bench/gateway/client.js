@@ -2,10 +2,13 @@ import { Pool } from "undici";
 import { API_KEY, CLAUDE, GPT, MAX_TOKENS, promptOf } from "../sdks.js";
 
 /** A Chat client that takes little of the cores that it shares with the gateway. `ask` gives the raw answer. */
-export function chatClient(gateway, { provider = "openai", stream = false, promptBytes = 1000 }) {
+export function chatClient(gateway, { provider = "openai", stream = false, promptBytes = 1000, turns = 1 }) {
   const pool = new Pool(gateway.url, { connect: { timeout: 60_000 } });
   const model = gateway.modelPrefix + (provider === "openai" ? GPT : CLAUDE);
-  const messages = [{ role: "user", content: promptOf(promptBytes) }];
+  const messages = Array.from({ length: turns }, (_, turn) => ({
+    role: (turns - turn) % 2 ? "user" : "assistant",
+    content: promptOf(promptBytes / turns),
+  }));
   const request = {
     method: "POST",
     path: "/v1/chat/completions",

@@ -13,8 +13,8 @@ export const gatewayRows = [
   },
   {
     name: "gateway-large",
-    title: "a 200 KB request",
-    ...gatewayCalls({ calls: 600, promptBytes: 200_000 }),
+    title: "a 200 KB request in 200 messages",
+    ...gatewayCalls({ calls: 600, promptBytes: 200_000, turns: 200 }),
     targets: shareOfPortkey(1 / 3),
   },
   {
