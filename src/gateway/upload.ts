@@ -114,11 +114,9 @@ function flawIn(json: Buffer): Refusal | undefined {
   const isShallow = countUpTo(json, OPEN_OBJECT) + countUpTo(json, OPEN_ARRAY) <= DEEPEST_JSON;
   if (isShallow && (json.length <= MOST_JSON_PARTS || countUpTo(json, COLON) <= DEEPEST_JSON)) return undefined;
   let [depth, parts] = [0, 0];
-  let inString = false;
   for (let i = 0; i < json.length && parts <= MOST_JSON_PARTS; i++) {
     const byte = json[i];
-    if (byte === QUOTE) inString = !inString;
-    else if (inString) i += byte === BACKSLASH ? 1 : 0;
+    if (byte === QUOTE) i = closingQuote(json, i);
     else if (byte === COLON) parts++;
     else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) depth--;
     else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
@@ -127,6 +125,16 @@ function flawIn(json: Buffer): Refusal | undefined {
     }
   }
   return parts > MOST_JSON_PARTS ? TOO_DENSE : undefined;
+}
+
+/** Most of a large body is text, which a native search passes many times faster than the walk. */
+function closingQuote(json: Buffer, opening: number): number {
+  for (let at = json.indexOf(QUOTE, opening + 1); at >= 0; at = json.indexOf(QUOTE, at + 1)) {
+    let backslashes = 0;
+    while (json[at - backslashes - 1] === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return json.length;
 }
 
 function countUpTo(json: Buffer, byte: number): number {
