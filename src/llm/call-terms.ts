@@ -3,6 +3,7 @@ import type { PlainError } from "../apis/wire-api.js";
 import { type HedgeBudget, Hedging } from "../core/loop/hedging.js";
 import type { CallTerms } from "../core/loop/job.js";
 import type { Clock } from "../util/clock.js";
+import { withFields } from "../util/json.js";
 import { mayEstimateCount } from "./layers/count-estimate.js";
 import type { LlmRequest } from "./request.js";
 import type { Affinity } from "./routing/affinity.js";
@@ -32,7 +33,7 @@ export function callTerms(
   const targets = plan.targets.map((planned, index): LlmTarget => {
     const state = gates.for(planned.identity, planned.name);
     const load = inference && planned.api && loadOf(inference, planned.api);
-    return { ...planned, state, gate: state.gate, load, distance: distances?.[index] };
+    return withFields(planned, { state, gate: state.gate, load, distance: distances?.[index] });
   });
   const mayRepeat = inference !== undefined && request.mayResend(true);
   const kind = inference?.stream ? "stream" : "whole";

@@ -9,6 +9,7 @@ import type { Ledger } from "../spend/ledger.js";
 import type { Fleet } from "../store/fleet.js";
 import type { HttpHead, Transport } from "../transport/transport.js";
 import type { Emitter } from "../util/emitter.js";
+import { withFields } from "../util/json.js";
 import type { MaybePromise } from "../util/maybe-promise.js";
 import { type AnswerSink, type AttemptParts, HttpAttempt } from "./attempt/http-attempt.js";
 import { stagesFor } from "./attempt/pipeline.js";
@@ -168,7 +169,7 @@ export class LlmCall implements CallHandle, Job<LlmTarget, LlmOutcome>, Prefligh
   attemptEnded(attempt: LlmAttempt): void {
     if (!this.#events.wants("attempt")) return;
     const { startedAt, scope } = this.#call;
-    const event = { ...attemptRecord(attempt, startedAt), callId: this.#request.id, attempt: attempt.number };
+    const event = withFields(attemptRecord(attempt, startedAt), { callId: this.#request.id, attempt: attempt.number });
     scope.runInAsyncScope(() => this.#events.emit("attempt", event), undefined);
   }
 

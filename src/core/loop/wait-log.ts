@@ -1,3 +1,4 @@
+import { withFields } from "../../util/json.js";
 import type { Candidate } from "./candidate.js";
 import { backoffEnd } from "./select-target.js";
 
@@ -56,7 +57,7 @@ export class WaitLog {
 
   end(now: number): void {
     const open = this.#open;
-    if (open) this.waits.push({ ...open, durationMs: now - this.#startedAt - open.offsetMs });
+    if (open) this.waits.push(withFields(open, { durationMs: now - this.#startedAt - open.offsetMs }));
     this.#open = undefined;
   }
 }

@@ -6,6 +6,7 @@ import { type Interruption, interrupted } from "../../core/loop/outcome.js";
 import type { Exchange, HttpHead, Receiver, Transport } from "../../transport/transport.js";
 import { Alarm, type AlarmOwner } from "../../util/alarm.js";
 import type { Clock } from "../../util/clock.js";
+import { withFields } from "../../util/json.js";
 import { whenDone } from "../../util/maybe-promise.js";
 import { type Activity, OutputTiming } from "../billing/output-timing.js";
 import { type Answer, type LlmAttempt, type LlmFailure, type LlmOutcome, ownFailure } from "../outcome.js";
@@ -253,7 +254,7 @@ export class HttpAttempt implements Work<LlmOutcome>, Receiver, BodySink, AlarmO
     const usage = outcome.facts?.usage;
     const described: LlmOutcome =
       outcome.verdict === "ok"
-        ? { ...outcome, ...about, used: usage && worded && countedOf(usage, worded.api.vendor) }
+        ? withFields(outcome, { used: usage && worded && countedOf(usage, worded.api.vendor), ...about })
         : { ...outcome, ...about, billed: outcome.billed || wasSlow };
     const { metIllness, activity } = this;
     const progress = { isCommitted: this.#isCommitted, mayHaveRun, metIllness, activity };

@@ -3,7 +3,7 @@ import type { Codec, Destination, Fit } from "../../apis/neutral/codec.js";
 import { DroppedSettings, patchBetween } from "../../apis/neutral/fit-settings.js";
 import type { Prompt } from "../../apis/neutral/prompt.js";
 import { sharesBodies, type WireApi } from "../../apis/wire-api.js";
-import { fields, isObject, type JsonObject } from "../../util/json.js";
+import { fields, isObject, type JsonObject, withFields } from "../../util/json.js";
 import { merge, patchJson } from "../../util/json-patch.js";
 import type { Inference, LlmRequest } from "../request.js";
 import { conversationId } from "../routing/affinity.js";
@@ -122,7 +122,7 @@ export class Writer {
     if (asked === this.#base) this.#prompt ??= read();
     const prompt = (asked === this.#base && this.#prompt) || read();
     const written = ((target.api as WireApi).codec as Codec).writeRequest(prompt, this.#destination(target));
-    return { ...written, source: JSON.stringify(written.body), prompt };
+    return withFields(written, { source: JSON.stringify(written.body), prompt });
   }
 
   #destination({ entry }: Addressee): Destination {

@@ -2,6 +2,7 @@ import { reachedCap } from "../../apis/billing/output-caps.js";
 import type { Allowance } from "../../config/defaults.js";
 import type { Ask } from "../../spend/funds/ask.js";
 import type { Ledger } from "../../spend/ledger.js";
+import { withFields } from "../../util/json.js";
 import type { Halt, InspectStage, Outgoing, PrepareStage, SettleStage } from "../attempt/stages.js";
 import type { TargetRequest } from "../attempt/target-requests.js";
 import { patched } from "../attempt/wording.js";
@@ -68,7 +69,7 @@ export class CallBilling implements Billing {
       this.account.book(meter?.hold ?? this.account.newHold(worded.model), cost, outcome);
     meter?.close();
     this.account.attempted();
-    return { ...outcome, cost };
+    return withFields(outcome, { cost });
   };
 
   async #reserve(outgoing: Outgoing, worded: TargetRequest): Promise<Halt | undefined> {

@@ -2,6 +2,7 @@ import { reportsMediaUsage } from "../../apis/billing/media.js";
 import type { Codec } from "../../apis/neutral/codec.js";
 import { sse } from "../../apis/sse.js";
 import type { HttpHead } from "../../transport/transport.js";
+import { withFields } from "../../util/json.js";
 import type { Outgoing } from "../attempt/stages.js";
 import type { TargetRequest } from "../attempt/target-requests.js";
 import { answerEdit } from "../attempt/translate-answer.js";
@@ -72,5 +73,5 @@ function answerReader(
   if (worded.api.framing !== api.framing) head.headers["content-type"] = api.framing.contentType;
   // Every encoder writes server-sent events.
   const reframe = reframer(translator ? sse : worded.api.framing, api.framing);
-  return new StreamGuard({ ...terms, reframe }, head, sink);
+  return new StreamGuard(withFields(terms, { reframe }), head, sink);
 }

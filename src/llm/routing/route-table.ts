@@ -2,6 +2,7 @@ import { passesThrough, type TargetSettings, targetSettings } from "../../config
 import type { CallConfig, Config, GuardConfig } from "../../config/schema.js";
 import { invalidOptions } from "../../config/validate.js";
 import type { JsonObject } from "../../util/json.js";
+import { withFields } from "../../util/json.js";
 import { endpointFor, type Provider, readProviders } from "./providers.js";
 
 const WILDCARD = "*";
@@ -102,7 +103,12 @@ export class RouteTable {
     const provider = named ?? (this.#passesThrough && model && usual ? this.#providers.get(usual) : undefined);
     if (!provider) return undefined;
     const bare = named ? model.slice(slash + 1) : model;
-    const entry = { ...addressOf(provider, bare), rank: 0, weight: 1, params: undefined, settings: provider.settings };
+    const entry = withFields(addressOf(provider, bare), {
+      rank: 0,
+      weight: 1,
+      params: undefined,
+      settings: provider.settings,
+    });
     return { name: undefined, entries: [entry] };
   }
 
