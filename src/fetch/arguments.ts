@@ -6,6 +6,7 @@ import {
   type HttpRequest,
   isStreamBody,
 } from "../transport/transport.js";
+import { withFields } from "../util/json.js";
 
 export type FetchInput = Parameters<typeof fetch>[0];
 
@@ -50,7 +51,7 @@ export async function readAnyArguments(
   const body = await readBody(checked, init?.body, wireApiAt(pathname, query, headers) !== undefined, signal);
   if (!isStreamBody(body)) delete headers["content-length"];
   return {
-    request: { method, origin: url.origin, path: url.path, headers, body, init: { ...init, redirect } },
+    request: { method, origin: url.origin, path: url.path, headers, body, init: withFields(init ?? {}, { redirect }) },
     signal,
   };
 }
