@@ -184,7 +184,7 @@ export class Gate implements Entrance {
     this.provenAt = Math.max(this.provenAt, permit.startedAt);
     this.failingShare *= 1 - FAILING_LEARNING_RATE;
     this.unusableUntil = -Infinity;
-    this.#onset = undefined;
+    if (this.#onset?.isEndedBy(permit, now)) this.#onset = undefined;
     this.evidence.answered(permit.startedAt, now);
     if (permit.pace) this.pacer?.accepted(permit.pace);
     if (this.breaker.state === "closed") return;

@@ -14,6 +14,11 @@ export class Onset {
     this.#at = now;
   }
 
+  /** Answers that were already on their way keep coming in the first moments of an outage, and say nothing about it. */
+  isEndedBy(answered: Permit, now: number): boolean {
+    return answered.startedAt >= this.#at || now - this.#at > PROBE_PLACE_MS;
+  }
+
   /** Whether a failure may be the request's own. `unrefusedAt` is the latest start of an attempt that still stands. */
   leavesDoubt({ waiter, startedAt }: Permit, unrefusedAt: number, now: number): boolean {
     // A call that came later counts by its quick retry too, and one that was only sent later by its first try.

@@ -366,3 +366,10 @@ test("a long brownout does not open the breaker by chance", async () => {
   await sim.clock.run();
   expect(sim.health).toEqual([]);
 });
+
+test("answers that were on their way when an outage began do not keep the breaker closed", () => {
+  const sim = new Simulation();
+  const a = sim.target("A", () => (sim.clock.time > 2000 ? refused() : ok(1010)));
+  sim.traffic([a, sim.target("B", ok, { rank: 1 })], { seconds: 2.4 });
+  expect(a.starts.filter((at) => at > 2000).length).toBeLessThanOrEqual(6);
+});
