@@ -1,7 +1,7 @@
 import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { isFreePath } from "../../src/apis/billing/free-paths.js";
+import { isFree } from "../../src/apis/billing/free-paths.js";
 import { judgeError, servedPath } from "../../src/apis/index.js";
 import { promptSize } from "../../src/apis/prompt-size.js";
 import { readEntry } from "../../src/batch/input/entry.js";
@@ -79,7 +79,7 @@ test("long text in a header, a path, an error or a batch line", () =>
     takeControls(headers);
     for (const { api } of SAMPLES) api.intent(text, {});
     servedPath(text);
-    isFreePath(text);
+    isFree("POST", text);
     readEntry({ number: 1, bytes: Buffer.from(text) }, {});
     isTornResult(text);
   }));
